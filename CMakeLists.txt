@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(libcompute VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LIBCOMPUTE_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
+option(LIBCOMPUTE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the installed layout, so plugins are found the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# Host constants and references must not depend on whether the host has fused multiply-add.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+                    $<$<BOOL:${LIBCOMPUTE_WERROR}>:-Werror>)
+
+include(cmake/dependencies.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(core)
+add_subdirectory(backends)
+add_subdirectory(tools/computectl)
+
+if(LIBCOMPUTE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
+endif()

@@ -1,0 +1,21 @@
+// NVIDIA GPUs. The schedule was tuned on an H100.
+#include "opencl/profile.hpp"
+
+using namespace libcompute::opencl;
+
+namespace {
+
+constexpr uint32_t pci_vendor = 0x10de;
+
+constexpr Profile profile{
+    .name = "nvidia",
+    .claims = [](const Identity& d) { return d.kind == COMPUTE_KIND_GPU && d.vendor_id == pci_vendor; },
+    .tuning = {.max_group = 1024, .local_kib = 48, .launch_log2 = 22, .field_lanes = 4},
+    .advice = "install the NVIDIA driver with its OpenCL library, libnvidia-opencl.so.1",
+    // Containers often have this library without the nvidia.icd file that names it.
+    .unregistered_driver = "libnvidia-opencl.so.1",
+    .register_option = "-cl-nv-maxrregcount="};
+
+}  // namespace
+
+const compute_plugin* compute_plugin_entry() { return plugin_for<profile>(); }

@@ -1,0 +1,102 @@
+#include "opencl/clfft.hpp"
+
+#include <clFFT.h>
+
+#include <locale>
+
+#include "opencl/shared_state.hpp"
+
+namespace libcompute::opencl {
+namespace {
+
+void check(clfftStatus status, const char* step) {
+  if (status == CLFFT_NOTIMPLEMENTED) {
+    fail(COMPUTE_UNSUPPORTED, "clFFT does not take this size; use the reproducible mode");
+  }
+  if (status != CLFFT_SUCCESS) fail_with_code(status, fmt::format("clFFT's {}", step));
+}
+
+struct Library {
+  static void start() {
+    clfftSetupData setup;
+    check(clfftInitSetupData(&setup), "set-up");
+    check(clfftSetup(&setup), "set-up");
+  }
+  static void stop() { clfftTeardown(); }
+};
+
+using State = SharedState<Library>;
+
+// clFFT prints its kernels' constants in the global C++ locale, and then computes nonsense.
+void require_plain_numbers() {
+  const std::locale locale;
+  const auto& numbers = std::use_facet<std::numpunct<char>>(locale);
+  if (numbers.decimal_point() != '.' || !numbers.grouping().empty()) {
+    fail(COMPUTE_UNSUPPORTED,
+         "clFFT gives wrong results under the global C++ locale '{}', which does not write numbers "
+         "as C does; use the reproducible mode",
+         locale.name());
+  }
+}
+
+}  // namespace
+
+int64_t Clfft::length_from(int64_t least) {
+  for (int64_t length = round_up(std::max<int64_t>(least, 4), 2);; length += 2) {
+    int64_t rest = length;
+    for (const int64_t prime : {2, 3, 5, 7}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return length;
+  }
+}
+
+Clfft::Clfft(Planner& planner, Direction direction, int64_t rows, int64_t columns, bool is_double)
+    : queue_(planner.queue().get()), direction_(direction) {
+  require_plain_numbers();
+  planner.queue().retain(State::share());
+  using Sizes = std::array<size_t, 2>;
+  const Sizes lengths{static_cast<size_t>(columns), static_cast<size_t>(rows)};
+  Sizes from{1, lengths[0]};
+  Sizes to{1, lengths[0] / 2 + 1};
+  std::array layouts{CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED};
+  if (direction == Direction::to_grid) {
+    std::swap(from, to);
+    std::swap(layouts[0], layouts[1]);
+  }
+
+  plan_.reset(new clfftPlanHandle{}, [](clfftPlanHandle* handle) {
+    const auto lock = State::lock();
+    if (*handle != 0) clfftDestroyPlan(handle);
+    delete handle;
+  });
+  const auto lock = State::lock();
+  check(clfftCreateDefaultPlan(plan_.get(), planner.queue().context(), CLFFT_2D, lengths.data()),
+        "planning");
+  const clfftPlanHandle plan = *plan_;
+  check(clfftSetPlanPrecision(plan, is_double ? CLFFT_DOUBLE : CLFFT_SINGLE), "planning");
+  check(clfftSetLayout(plan, layouts[0], layouts[1]), "planning");
+  check(clfftSetResultLocation(plan, CLFFT_OUTOFPLACE), "planning");
+  check(clfftSetPlanInStride(plan, CLFFT_2D, from.data()), "planning");
+  check(clfftSetPlanOutStride(plan, CLFFT_2D, to.data()), "planning");
+  check(clfftSetPlanDistance(plan, from[1] * rows, to[1] * rows), "planning");
+  // The scale is a float even in a double plan, so the caller applies it.
+  check(clfftSetPlanScale(plan, CLFFT_BACKWARD, 1), "planning");
+  check(clfftBakePlan(plan, 1, &queue_, nullptr, nullptr), "compiling");
+  size_t bytes = 0;
+  check(clfftGetTmpBufSize(plan, &bytes), "planning");
+  if (bytes > 0) temporary_ = planner.scratch(static_cast<int64_t>(bytes));
+}
+
+void Clfft::run(const Memory& from, const Memory& to) const {
+  cl_command_queue queue = queue_;
+  cl_mem input = from.get();
+  cl_mem output = to.get();
+  const auto lock = State::lock();
+  check(clfftEnqueueTransform(*plan_,
+                              direction_ == Direction::to_spectrum ? CLFFT_FORWARD : CLFFT_BACKWARD,
+                              1, &queue, 0, nullptr, nullptr, &input, &output, temporary_.get()),
+        "transform");
+}
+
+}  // namespace libcompute::opencl

@@ -1,0 +1,27 @@
+// A 2-D real transform by clFFT, out of place and unscaled.
+#pragma once
+
+#include "opencl/work.hpp"
+
+namespace libcompute::opencl {
+
+class Clfft {
+ public:
+  enum class Direction { to_spectrum, to_grid };
+
+  // The least length from `least` on that clFFT takes.
+  static int64_t length_from(int64_t least);
+
+  // Between a grid [rows][columns] and its half spectrum [rows][columns / 2 + 1].
+  Clfft(Planner& planner, Direction direction, int64_t rows, int64_t columns, bool is_double);
+
+  void run(const Memory& from, const Memory& to) const;
+
+ private:
+  cl_command_queue queue_;
+  Direction direction_;
+  std::shared_ptr<size_t> plan_;
+  Memory temporary_;
+};
+
+}  // namespace libcompute::opencl

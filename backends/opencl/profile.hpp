@@ -1,0 +1,82 @@
+// What a vendor's plugin supplies, and how it turns that into a plugin table.
+#pragma once
+
+#include <libcompute/plugin.h>
+
+
+#define OPENCL_LAYER_API __attribute__((visibility("default")))
+
+namespace libcompute::opencl {
+
+// The schedule. No value here changes a result. docs/performance.md lists the names by which a
+// call's profile string overrides them. The defaults suit any OpenCL GPU.
+struct Tuning {
+  int max_group = 256;
+  int local_kib = 32;
+  int launch_log2 = 20;  // A launch covers up to 2^this cells per compute unit.
+  int group = 256;       // For kernels without a value of their own.
+
+  int field_lanes = 2;  // Targets per work-item.
+  int field_group = 128;
+  int field_unroll = 4;
+
+  int stencil_bytes = 16;  // Of each row, per work-item.
+  int stencil_rows = 4;
+  int stencil_group = 128;
+
+  int scale_bytes = 16;
+  int scale_steps = 2;  // Vectors per work-item.
+  int scale_group = 256;
+
+  int fft_values = 16;        // Per work-item. 0 gives an item a whole transform.
+  int fft_row_group = 64;     // Short transforms share a group, up to these sizes.
+  int fft_column_group = 64;
+  int fft_columns = 2;        // The fewest columns in a group, where its limits allow.
+  int fft_block = 2;          // Columns that lie side by side in the spectra.
+  int fft_skew = 0;           // Unused row pairs after each block of columns.
+  int fft_split = 0;          // 1 exchanges real and imaginary parts in turn even if both fit.
+  int fft_pass_log2 = 24;     // Tiles go through the passes together, up to 2^this cells.
+  int fft_row_registers = 0;  // Caps, for the vendor's own compiler. 0 is none.
+  int fft_column_registers = 0;
+};
+
+// What a profile sees when it decides whether a device is its own.
+struct Identity {
+  int32_t kind;  // A COMPUTE_KIND_ value.
+  uint32_t vendor_id;
+};
+
+struct Profile {
+  const char* name;
+  // Null claims the devices that no other profile does.
+  bool (*claims)(const Identity& device);
+  Tuning tuning;
+  // What to do when it finds no device, or null if that is normal.
+  const char* advice = nullptr;
+  // A driver to try when the ICD loader lists none of this profile's devices.
+  const char* unregistered_driver = nullptr;
+  // The build option, less its number, that caps registers on this profile's own devices.
+  const char* register_option = nullptr;
+};
+
+// Registers the profile, and gives a table that lacks the three slots below.
+OPENCL_LAYER_API compute_plugin shared_table(const Profile& profile);
+OPENCL_LAYER_API compute_status enumerate(const Profile& profile, int64_t* count);
+OPENCL_LAYER_API compute_status describe(const Profile& profile, int64_t index,
+                                         compute_device_info* info);
+OPENCL_LAYER_API compute_status open(const Profile& profile, int64_t index,
+                                     compute_plugin_queue** queue);
+
+template <const Profile& profile>
+const compute_plugin* plugin_for() {
+  static const compute_plugin table = [] {
+    compute_plugin own = shared_table(profile);
+    own.enumerate = [](int64_t* count) { return enumerate(profile, count); };
+    own.describe = [](int64_t i, compute_device_info* info) { return describe(profile, i, info); };
+    own.open = [](int64_t i, compute_plugin_queue** queue) { return open(profile, i, queue); };
+    return own;
+  }();
+  return &table;
+}
+
+}  // namespace libcompute::opencl

@@ -1,0 +1,117 @@
+#include "opencl/queue.hpp"
+
+#include <boost/compute/buffer.hpp>
+#include <boost/compute/command_queue.hpp>
+
+#include "base/error.hpp"
+#include "opencl/context.hpp"
+
+namespace libcompute::opencl {
+namespace {
+
+namespace bc = boost::compute;
+
+bool is_out_of_memory(cl_int code) {
+  return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
+}
+
+}  // namespace
+
+Memory::Memory(const bc::buffer& buffer)
+    : buffer_(std::make_shared<bc::buffer>(buffer)), handle_(buffer.get()) {}
+
+Kernel::Kernel(const bc::kernel& kernel) : kernel_(std::make_shared<bc::kernel>(kernel)) {}
+
+void Kernel::set_bytes(int index, const void* value, size_t bytes) {
+  try {
+    kernel_->set_arg(index, bytes, value);
+  } catch (const bc::opencl_error& error) {
+    const cl_int code = error.error_code();
+    if (code < CL_INVALID_ARG_SIZE || code > CL_INVALID_VALUE) throw;
+    reject("argument {} of the kernel {}, which takes {}, was refused: {}", index, kernel_->name(),
+           kernel_->arity(), error.what());
+  }
+}
+
+Queue::Queue(const Hardware& hardware)
+    : hardware_(hardware),
+      queue_(std::make_unique<bc::command_queue>(Context::of(hardware).get(),
+                                                 bc::device(hardware.id))) {}
+
+// Work still running at exit would meet a driver that is shutting down.
+Queue::~Queue() { clFinish(get()); }
+
+cl_command_queue Queue::get() const { return queue_->get(); }
+
+cl_context Queue::context() const { return Context::of(hardware_).get().get(); }
+
+Memory Queue::allocate(int64_t bytes) const {
+  if (bytes > hardware_.info.max_buffer_bytes) {
+    fail(COMPUTE_OUT_OF_MEMORY, "out of memory: a buffer of {} bytes is over the device's limit of {}",
+         bytes, hardware_.info.max_buffer_bytes);
+  }
+  try {
+    return Memory(bc::buffer(Context::of(hardware_).get(), bytes));
+  } catch (const bc::opencl_error& error) {
+    fail_with_code(error.error_code(), fmt::format("allocating {} bytes", bytes));
+  }
+}
+
+void Queue::write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) {
+  queue_->enqueue_write_buffer(memory.buffer(), offset, bytes, data);
+}
+
+void Queue::read(const Memory& memory, int64_t offset, void* data, int64_t bytes) {
+  queue_->enqueue_read_buffer(memory.buffer(), offset, bytes, data);
+}
+
+void Queue::copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
+                 int64_t bytes) {
+  queue_->enqueue_copy_buffer(from.buffer(), to.buffer(), from_offset, to_offset, bytes);
+}
+
+// Boost.Compute's finish drops the status, which is where a failed kernel shows.
+void Queue::finish() {
+  if (const cl_int code = clFinish(get()); code != CL_SUCCESS) fail_with_code(code, "queued work");
+}
+
+Kernel Queue::build(const std::string& source, const std::string& name, std::string options) const {
+  if (hardware_.exact_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  const bc::program program = Context::of(hardware_).program(source, options);
+  try {
+    return Kernel(program.create_kernel(name));
+  } catch (const bc::opencl_error& error) {
+    if (error.error_code() != CL_INVALID_KERNEL_NAME) throw;
+    reject("the program has no kernel named '{}'", name);
+  }
+}
+
+// Boost.Compute's launch makes an event, which adds microseconds to each one.
+void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
+                   std::span<const size_t> local) {
+  const cl_int code =
+      clEnqueueNDRangeKernel(get(), kernel.get().get(), global.size(), nullptr, global.data(),
+                             local.empty() ? nullptr : local.data(), 0, nullptr, nullptr);
+  if (code != CL_SUCCESS) fail_with_code(code, "launching " + kernel.get().name());
+}
+
+void Queue::retain(std::shared_ptr<void> state) {
+  const std::lock_guard lock(mutex_);
+  retained_.insert(std::move(state));
+}
+
+void fail_with_code(cl_int code, std::string_view what) {
+  fail(is_out_of_memory(code) ? COMPUTE_OUT_OF_MEMORY : COMPUTE_DEVICE_ERROR,
+       "{}{} failed: {} ({})", is_out_of_memory(code) ? "out of memory: " : "", what,
+       bc::opencl_error::to_string(code), code);
+}
+
+void rethrow_as_failure() {
+  try {
+    throw;
+  } catch (const bc::opencl_error& error) {
+    fail_with_code(error.error_code(), "an OpenCL call");
+  }
+}
+
+}  // namespace libcompute::opencl

@@ -1,0 +1,143 @@
+// The plugin table that all OpenCL profiles share.
+#include "opencl/profiles.hpp"
+#include "opencl/work.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): named by the plugin interface.
+struct compute_plugin_queue : libcompute::opencl::Queue {
+  using Queue::Queue;
+};
+struct compute_plugin_memory {
+  libcompute::opencl::Memory memory;
+};
+struct compute_plugin_plan {
+  libcompute::opencl::Queue& queue;
+  std::unique_ptr<libcompute::opencl::Work> work;
+  std::vector<cl_mem> operands;
+};
+struct compute_plugin_kernel {
+  libcompute::opencl::Queue& queue;
+  libcompute::opencl::Kernel kernel;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace libcompute::opencl {
+namespace {
+
+std::string& last_error() {
+  thread_local std::string message;
+  return message;
+}
+
+template <class Body>
+compute_status guarded(Body&& body) noexcept {
+  return status_of(last_error(), [&] {
+    try {
+      body();
+    } catch (...) {
+      rethrow_as_failure();
+    }
+  });
+}
+
+compute_status finish(compute_plugin_queue* queue) {
+  return guarded([&] { queue->finish(); });
+}
+
+compute_status allocate(compute_plugin_queue* queue, int64_t bytes, compute_plugin_memory** made) {
+  return guarded([&] { *made = new compute_plugin_memory{queue->allocate(bytes)}; });
+}
+
+compute_status write(compute_plugin_queue* queue, compute_plugin_memory* to, int64_t offset,
+                     const void* data, int64_t bytes) {
+  return guarded([&] { queue->write(to->memory, offset, data, bytes); });
+}
+
+compute_status read(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t offset,
+                    void* data, int64_t bytes) {
+  return guarded([&] { queue->read(from->memory, offset, data, bytes); });
+}
+
+compute_status copy(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t from_offset,
+                    compute_plugin_memory* to, int64_t to_offset, int64_t bytes) {
+  return guarded([&] { queue->copy(from->memory, from_offset, to->memory, to_offset, bytes); });
+}
+
+compute_status plan_create(compute_plugin_queue* queue, const compute_work* work,
+                           compute_plugin_plan** plan) {
+  return guarded([&] {
+    *plan = new compute_plugin_plan{*queue, plan_work(*queue, *work),
+                                    std::vector<cl_mem>(work->operand_count)};
+  });
+}
+
+compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const* operands,
+                        compute_progress progress, void* user) {
+  return guarded([&] {
+    for (size_t i = 0; i < plan->operands.size(); ++i) plan->operands[i] = operands[i]->memory.get();
+    plan->work->run(plan->operands, Runner(plan->queue, progress, user));
+  });
+}
+
+compute_status kernel_build(compute_plugin_queue* queue, const char* source, const char* name,
+                            const char* options, compute_plugin_kernel** kernel) {
+  return guarded(
+      [&] { *kernel = new compute_plugin_kernel{*queue, queue->build(source, name, options)}; });
+}
+
+compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
+                             const int64_t* global, const int64_t* local,
+                             const compute_plugin_argument* arguments, int64_t count) {
+  return guarded([&] {
+    for (int index = 0; index < count; ++index) {
+      const compute_plugin_argument& argument = arguments[index];
+      if (argument.memory != nullptr) {
+        built->kernel.set(index, argument.memory->memory);
+      } else {
+        built->kernel.set_bytes(index, argument.value, argument.bytes);
+      }
+    }
+    using Sizes = std::vector<size_t>;
+    built->queue.launch(built->kernel, Sizes(global, global + dimensions),
+                        local != nullptr ? Sizes(local, local + dimensions) : Sizes());
+  });
+}
+
+}  // namespace
+
+compute_plugin shared_table(const Profile& profile) {
+  register_profile(profile);
+  return {.version = COMPUTE_PLUGIN_VERSION,
+          .size = sizeof(compute_plugin),
+          .name = profile.name,
+          .last_error = [] { return last_error().c_str(); },
+          .close = [](compute_plugin_queue* queue) { delete queue; },
+          .finish = finish,
+          .allocate = allocate,
+          .release = [](compute_plugin_memory* memory) { delete memory; },
+          .write = write,
+          .read = read,
+          .copy = copy,
+          .plan_create = plan_create,
+          .plan_run = plan_run,
+          .plan_release = [](compute_plugin_plan* plan) { delete plan; },
+          .kernel_build = kernel_build,
+          .kernel_launch = kernel_launch,
+          .kernel_release = [](compute_plugin_kernel* kernel) { delete kernel; }};
+}
+
+compute_status enumerate(const Profile& profile, int64_t* count) {
+  return guarded([&] {
+    *count = std::ssize(hardware_of(profile));
+    if (*count == 0) throw Failure(COMPUTE_NO_DEVICE, absence_note(profile));
+  });
+}
+
+compute_status describe(const Profile& profile, int64_t index, compute_device_info* info) {
+  return guarded([&] { *info = hardware_of(profile).at(index)->info; });
+}
+
+compute_status open(const Profile& profile, int64_t index, compute_plugin_queue** queue) {
+  return guarded([&] { *queue = new compute_plugin_queue(*hardware_of(profile).at(index)); });
+}
+
+}  // namespace libcompute::opencl

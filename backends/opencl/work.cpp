@@ -1,0 +1,84 @@
+#include "opencl/work.hpp"
+
+#include "kernel_sources.hpp"
+#include "opencl/profiles.hpp"
+
+namespace libcompute::opencl {
+
+Planner::Planner(Queue& queue, const compute_work& work)
+    : queue_(queue), work_(work), tuning_(resolve_tuning(*queue.hardware().profile, work.profile)) {}
+
+int64_t Planner::group_size(int64_t wanted) const {
+  return std::min({wanted, int64_t{tuning_.max_group}, queue_.hardware().info.max_group_size});
+}
+
+int64_t Planner::local_bytes() const {
+  return std::min(int64_t{tuning_.local_kib} * 1024, queue_.hardware().info.local_memory_bytes);
+}
+
+int64_t Planner::launch_cells() const {
+  const int64_t units = std::max(queue_.hardware().info.compute_units, 1);
+  return std::min(units << tuning_.launch_log2, int64_t{1} << 30);
+}
+
+Kernel Planner::build(const Program& program, const std::string& name) const {
+  const Hardware& hardware = queue_.hardware();
+  if (program.is_double && hardware.info.has_float64 == 0) {
+    fail(COMPUTE_NO_DEVICE, "this device has no float64 arithmetic; ask for single precision");
+  }
+  std::string source = kernel_source("common");
+  for (const std::string_view file : program.files) source += kernel_source(file);
+  std::string options = fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={}", program.is_double ? 64 : 32);
+  for (const Define& define : program.defines) {
+    options += fmt::format(" -D{}={}", define.name, define.value);
+  }
+  if (program.registers > 0 && hardware.profile->register_option != nullptr) {
+    options += fmt::format(" {}{}", hardware.profile->register_option, program.registers);
+  }
+  return queue_.build(source, name, options);
+}
+
+LinearKernel Planner::build_linear(Program program, const std::string& name, int64_t group) const {
+  program.defines.emplace_back("GROUP", group_size(group));
+  return {build(program, name), group_size(group)};
+}
+
+Memory Planner::scratch(int64_t bytes) {
+  scratch_bytes_ += bytes;
+  if (scratch_bytes_ > work_.scratch_limit) {
+    fail(COMPUTE_OUT_OF_MEMORY,
+         "the work needs at least {} bytes beside its arrays; the memory limit leaves {}",
+         scratch_bytes_, work_.scratch_limit);
+  }
+  return queue_.allocate(std::max<int64_t>(bytes, 1));
+}
+
+Memory Planner::upload(const void* data, int64_t bytes) {
+  Memory memory = scratch(bytes);
+  queue_.write(memory, 0, data, bytes);
+  return memory;
+}
+
+void Runner::reached(int64_t done, int64_t total) const {
+  if (progress_ == nullptr) return;
+  queue_.finish();
+  if (progress_(user_, static_cast<double>(done) / static_cast<double>(total)) != 0) {
+    fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
+  }
+}
+
+std::unique_ptr<Work> plan_work(Queue& queue, const compute_work& work) {
+  Planner planner(queue, work);
+  const bool library = work.mode == COMPUTE_MODE_LIBRARY;
+  switch (work.workload) {
+    case COMPUTE_WORK_REPACK: return plan_repack(planner);
+    case COMPUTE_WORK_FIELD: return plan_field(planner);
+    case COMPUTE_WORK_STENCIL: return plan_stencil(planner);
+    case COMPUTE_WORK_SCALE: return library ? plan_library_scale(planner) : plan_scale(planner);
+    case COMPUTE_WORK_CONVOLVE:
+      return library ? plan_library_convolve(planner) : plan_convolve(planner);
+    default: fail(COMPUTE_UNSUPPORTED, "this backend has no workload {}", work.workload);
+  }
+}
+
+}  // namespace libcompute::opencl

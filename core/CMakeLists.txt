@@ -1,0 +1,19 @@
+# The public headers and the header-only part of base/, for the backends.
+add_library(compute_base INTERFACE)
+target_include_directories(compute_base INTERFACE . include)
+target_link_libraries(compute_base INTERFACE fmt::fmt)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(compute SHARED ${sources})
+add_library(libcompute::compute ALIAS compute)
+target_include_directories(compute PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_definitions(compute PRIVATE LIBCOMPUTE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(compute PRIVATE compute_base compute_kernels system::xxhash Threads::Threads
+                                      ${CMAKE_DL_LIBS})
+target_link_options(compute PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                    LINKER:-z,nodelete)
+set_target_properties(compute PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                         INSTALL_RPATH "$ORIGIN;$ORIGIN/libcompute")
+
+install(TARGETS compute LIBRARY DESTINATION lib)
+install(DIRECTORY include/libcompute DESTINATION include)

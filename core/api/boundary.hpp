@@ -1,0 +1,72 @@
+// What every C function does with its arguments: handles, sized structs, arrays and errors.
+#pragma once
+
+#include <cstring>
+#include <functional>
+
+#include "devices/device.hpp"
+#include "engine/job.hpp"
+#include "engine/plan.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): named by the C interface.
+struct compute_device {
+  std::shared_ptr<libcompute::core::Device> device;
+};
+struct compute_buffer : libcompute::core::Buffer {
+  using Buffer::Buffer;
+};
+struct compute_plan : libcompute::core::Plan {
+  using Plan::Plan;
+};
+struct compute_kernel : libcompute::core::SourceKernel {
+  using SourceKernel::SourceKernel;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace libcompute::core {
+
+std::string& last_error();
+
+template <class Body>
+compute_status guarded(Body&& body) noexcept {
+  return status_of(last_error(), std::forward<Body>(body));
+}
+
+template <class T>
+T& required(T* pointer, std::string_view name) {
+  if (pointer == nullptr) reject("{} is null", name);
+  return *pointer;
+}
+
+// The `size` member of a caller's struct, refused if it was never set.
+size_t size_of_struct(const void* given, std::string_view name);
+void read_struct(const void* given, void* own, size_t own_size, std::string_view name);
+
+// A shorter struct, from an older caller, gets defaults. A longer one may not use its extra part.
+template <class T>
+T read_sized(const T* given, std::string_view name) {
+  T own{};
+  if (given != nullptr) read_struct(given, &own, sizeof own, name);
+  return own;
+}
+
+// Writes as much as the caller's struct holds.
+template <class T>
+void write_sized(T value, T* destination, std::string_view name) {
+  value.size = size_of_struct(destination, name);
+  std::memcpy(destination, &value, std::min(value.size, sizeof value));
+}
+
+void require_in_enum(int32_t value, int32_t last, std::string_view name);
+
+Argument read_array(const compute_array* array, std::string name);
+
+// The three entry points of a workload, given the function that validates its arguments.
+using MakeJob = std::function<std::shared_ptr<Job>(const Settings&)>;
+compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out);
+compute_status run_call(const compute_call* call, const MakeJob& make, const compute_array* out,
+                        compute_report* report);
+compute_status make_plan(const compute_call* call, const MakeJob& make, const compute_array* out,
+                         compute_plan** plan);
+
+}  // namespace libcompute::core

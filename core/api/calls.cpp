@@ -1,0 +1,109 @@
+// Calls and plans of any workload.
+#include "api/boundary.hpp"
+#include "devices/registry.hpp"
+#include "engine/host_call.hpp"
+
+namespace libcompute::core {
+namespace {
+
+Settings settings_of(const compute_call& call) {
+  require_in_enum(call.mode, COMPUTE_MODE_LIBRARY, "call->mode");
+  require_in_enum(call.precision, COMPUTE_PRECISION_DOUBLE, "call->precision");
+  if (call.memory_limit < 0) reject("call->memory_limit is {}", call.memory_limit);
+  Settings settings;
+  settings.mode = call.mode;
+  settings.precision = call.precision;
+  settings.verify = call.verify != 0;
+  settings.check_values = call.check_values != 0;
+  if (call.memory_limit > 0) settings.memory_limit = call.memory_limit;
+  if (call.profile != nullptr) settings.profile = call.profile;
+  settings.progress = {call.progress, call.user};
+  return settings;
+}
+
+std::shared_ptr<Device> device_of(const compute_call& call) {
+  if (call.device_count < 0) reject("call->device_count is {}", call.device_count);
+  if (call.device_count > 1) {
+    fail(COMPUTE_UNSUPPORTED, "the call names {} devices; a job runs on one", call.device_count);
+  }
+  if (call.device_count == 0) {
+    if (call.devices != nullptr) reject("call->devices is set, but call->device_count is 0");
+    return open_device("auto");
+  }
+  return required(required(call.devices, "call->devices"), "call->devices[0]").device;
+}
+
+// A call with all its arguments validated, in the order in which a user would want to hear of them.
+struct Request {
+  Settings settings;
+  std::shared_ptr<Job> job;
+  std::shared_ptr<Device> device;
+
+  Request(const compute_call* given, const MakeJob& make, const compute_array* out) {
+    const compute_call call = read_sized(given, "call");
+    settings = settings_of(call);
+    job = make(settings);
+    job->bind_output(read_array(out, "out"));
+    device = device_of(call);
+  }
+};
+
+void deliver(compute_report report, Device& device, compute_report* destination) {
+  set_text(report.device, device.name());
+  report.flaws = device.flaws();
+  report.numerics_revision = numerics_revision;
+  write_sized(report, destination, "report");
+}
+
+}  // namespace
+
+compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out) {
+  return guarded([&] {
+    const Layout layout = make(settings_of(read_sized(call, "call")))->output.given.layout;
+    required(out, "out") = layout.to_c();
+    out->order = layout.order() == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
+  });
+}
+
+compute_status run_call(const compute_call* call, const MakeJob& make, const compute_array* out,
+                        compute_report* report) {
+  return guarded([&] {
+    if (report != nullptr) size_of_struct(report, "report");
+    const Request request(call, make, out);
+    compute_report own{};
+    call_on_host(request.device, request.job, request.settings, own);
+    if (report != nullptr) deliver(own, *request.device, report);
+  });
+}
+
+compute_status make_plan(const compute_call* call, const MakeJob& make, const compute_array* out,
+                         compute_plan** plan) {
+  return guarded([&] {
+    required(plan, "plan") = nullptr;
+    const Request request(call, make, out);
+    *plan = new compute_plan(request.device, request.job, request.settings);
+  });
+}
+
+}  // namespace libcompute::core
+
+using namespace libcompute;
+using namespace libcompute::core;
+
+compute_status compute_plan_run(compute_plan* plan, compute_buffer* const* buffers, int64_t count) {
+  return guarded([&] {
+    if (count < 0) reject("count is {}", count);
+    const auto* first = &required(buffers, "buffers");
+    required(plan, "plan").run(std::vector<Buffer*>(first, first + count));
+  });
+}
+
+compute_status compute_plan_report(compute_plan* plan, compute_report* report) {
+  return guarded([&] {
+    compute_report own{};
+    required(plan, "plan").report(own);
+    deliver(own, plan->device(), report);
+  });
+}
+
+void compute_plan_release(compute_plan* plan) { delete plan; }

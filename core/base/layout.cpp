@@ -1,0 +1,110 @@
+#include "base/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace libcompute::core {
+namespace {
+
+// Leaves room for sums of offsets and sizes in 64 bits.
+constexpr int64_t max_bytes = int64_t{1} << 56;
+
+}  // namespace
+
+Layout Layout::dense(Dtype dtype, Shape shape, Order order) {
+  Layout layout{dtype, std::move(shape), {}};
+  layout.strides.resize(layout.shape.size());
+  int64_t stride = element_bytes(dtype);
+  for (int n = 0; n < layout.rank(); ++n) {
+    const int axis = order == Order::c ? layout.rank() - 1 - n : n;
+    const int64_t extent = std::max<int64_t>(layout.shape[axis], 1);
+    if (extent > max_bytes / stride) {
+      reject("an array of shape {} is too large to address", shape_text(layout.shape));
+    }
+    layout.strides[axis] = stride;
+    stride *= extent;
+  }
+  return layout;
+}
+
+int64_t Layout::count() const {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>());
+}
+
+int64_t Layout::lowest() const {
+  if (count() == 0) return 0;
+  int64_t sum = 0;
+  for (int axis = 0; axis < rank(); ++axis) {
+    sum += std::min<int64_t>(strides[axis] * (shape[axis] - 1), 0);
+  }
+  return sum;
+}
+
+int64_t Layout::highest() const {
+  if (count() == 0) return 0;
+  int64_t sum = element_bytes(dtype);
+  for (int axis = 0; axis < rank(); ++axis) {
+    sum += std::max<int64_t>(strides[axis] * (shape[axis] - 1), 0);
+  }
+  return sum;
+}
+
+Order Layout::order() const {
+  Shape steps;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape[axis] > 1) steps.push_back(std::abs(strides[axis]));
+  }
+  if (steps.size() < 2) steps = strides;
+  return steps.size() >= 2 && steps.front() < steps.back() ? Order::fortran : Order::c;
+}
+
+bool Layout::matches(const Layout& other) const {
+  if (dtype != other.dtype || shape != other.shape) return false;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != other.strides[axis]) return count() == 0;
+  }
+  return true;
+}
+
+bool Layout::overlaps_itself() const {
+  if (count() == 0) return false;
+  std::vector<std::pair<int64_t, int64_t>> axes;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (shape[axis] > 1) axes.emplace_back(std::abs(strides[axis]), shape[axis]);
+  }
+  std::sort(axes.begin(), axes.end());
+  int64_t reach = element_bytes(dtype);
+  for (const auto& [stride, extent] : axes) {
+    if (stride < reach) return true;
+    reach += stride * (extent - 1);
+  }
+  return false;
+}
+
+std::string Layout::index_text(int64_t position) const {
+  if (shape.empty()) return "";
+  Shape index;
+  for (int axis = 0; axis < rank(); ++axis) {
+    index.push_back(shape[axis] > 1 ? position * element_bytes(dtype) / strides[axis] % shape[axis]
+                                    : 0);
+  }
+  return fmt::format("[{}]", fmt::join(index, ", "));
+}
+
+compute_array Layout::to_c(int64_t offset) const {
+  compute_array array{};
+  array.offset = offset;
+  array.dtype = dtype;
+  array.rank = rank();
+  array.order = COMPUTE_STRIDED;
+  std::copy(shape.begin(), shape.end(), array.shape);
+  std::copy(strides.begin(), strides.end(), array.strides);
+  return array;
+}
+
+std::string shape_text(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+}  // namespace libcompute::core

@@ -1,0 +1,46 @@
+// Where an array's elements lie, apart from the memory that holds them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/dtype.hpp"
+
+namespace libcompute::core {
+
+using Shape = std::vector<int64_t>;
+
+enum class Order { c, fortran };
+
+struct Layout {
+  Dtype dtype = COMPUTE_FLOAT32;
+  Shape shape;
+  Shape strides;  // in bytes
+
+  // Refuses a shape whose size overflows.
+  static Layout dense(Dtype dtype, Shape shape, Order order = Order::c);
+
+  [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
+  [[nodiscard]] int64_t count() const;
+  [[nodiscard]] int64_t bytes() const { return count() * element_bytes(dtype); }
+
+  // The bytes that the elements touch, from element 0: [lowest, highest).
+  [[nodiscard]] int64_t lowest() const;
+  [[nodiscard]] int64_t highest() const;
+
+  // The dense order that these strides are nearest to.
+  [[nodiscard]] Order order() const;
+  // Whether both put the same type at the same addresses.
+  [[nodiscard]] bool matches(const Layout& other) const;
+  // Whether two elements may share memory.
+  [[nodiscard]] bool overlaps_itself() const;
+
+  // The logical index of the element at `position` in a dense array's memory, as "[3, 4]".
+  [[nodiscard]] std::string index_text(int64_t position) const;
+  [[nodiscard]] compute_array to_c(int64_t offset = 0) const;
+};
+
+// As NumPy prints it: "(3, 4)".
+std::string shape_text(const Shape& shape);
+
+}  // namespace libcompute::core

@@ -1,0 +1,146 @@
+#include "devices/device.hpp"
+
+#include "devices/probes.hpp"
+#include "engine/job.hpp"
+
+namespace libcompute::core {
+namespace {
+
+class PluginPlan final : public Executable {
+ public:
+  PluginPlan(std::shared_ptr<Device> device, const compute_work& work)
+      : device_(std::move(device)) {
+    device_->check(device_->plugin().plan_create(device_->queue(), &work, &plan_));
+  }
+  PluginPlan(const PluginPlan&) = delete;
+  PluginPlan& operator=(const PluginPlan&) = delete;
+  ~PluginPlan() override { device_->plugin().plan_release(plan_); }
+
+  void run(std::span<Buffer* const> operands, Progress progress) override {
+    memories_.clear();
+    for (const Buffer* buffer : operands) memories_.push_back(buffer->memory());
+    device_->check(
+        device_->plugin().plan_run(plan_, memories_.data(), progress.callback, progress.user));
+  }
+
+ private:
+  std::shared_ptr<Device> device_;
+  compute_plugin_plan* plan_ = nullptr;
+  std::vector<compute_plugin_memory*> memories_;
+};
+
+}  // namespace
+
+Device::Device(const compute_plugin& plugin, int64_t index, const compute_device_info& info)
+    : plugin_(plugin), info_(info) {
+  check(plugin_.open(index, &queue_));
+}
+
+Device::~Device() { plugin_.close(queue_); }
+
+void Device::check(compute_status status) const {
+  if (status == COMPUTE_OK) return;
+  const char* message = plugin_.last_error();
+  fail(status, "{}: {}", name(), message != nullptr ? message : "the plugin gave no reason");
+}
+
+void Device::finish() const { check(plugin_.finish(queue_)); }
+
+int32_t Device::flaws() {
+  const std::lock_guard lock(probe_mutex_);
+  if (!flaws_) flaws_ = builds_source() ? probe_arithmetic(shared_from_this()) : 0;
+  return *flaws_;
+}
+
+std::unique_ptr<Executable> Device::prepare(std::shared_ptr<const Job> job,
+                                            std::span<const Placement> operands,
+                                            const Settings& settings) {
+  std::vector<compute_array> views;
+  for (const Placement& operand : operands) views.push_back(operand.layout.to_c(operand.offset));
+  const std::shared_ptr<const void> descriptor = job->descriptor();
+  const compute_work work{.size = sizeof(compute_work),
+                          .workload = job->workload(),
+                          .mode = settings.mode,
+                          .descriptor = descriptor.get(),
+                          .operands = views.data(),
+                          .operand_count = std::ssize(views),
+                          .scratch_limit = settings.memory_limit,
+                          .profile = settings.profile.c_str()};
+  return std::make_unique<PluginPlan>(shared_from_this(), work);
+}
+
+Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
+    : device_(std::move(device)), bytes_(bytes) {
+  if (bytes < 0) reject("a buffer cannot have {} bytes", bytes);
+  // OpenCL has no empty buffers.
+  device_->check(device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &memory_));
+}
+
+Buffer::~Buffer() { device_->plugin().release(memory_); }
+
+void Buffer::check_range(int64_t offset, int64_t bytes) const {
+  if (offset < 0 || bytes < 0 || bytes > bytes_ - offset) {
+    reject("{} bytes at offset {} do not fit in a buffer of {}", bytes, offset, bytes_);
+  }
+}
+
+void Buffer::write(int64_t offset, const void* data, int64_t bytes) {
+  check_range(offset, bytes);
+  if (bytes == 0) return;
+  if (data == nullptr) reject("data is null");
+  device_->check(device_->plugin().write(device_->queue(), memory_, offset, data, bytes));
+}
+
+void Buffer::read(int64_t offset, void* data, int64_t bytes) {
+  check_range(offset, bytes);
+  if (bytes == 0) return;
+  if (data == nullptr) reject("data is null");
+  device_->check(device_->plugin().read(device_->queue(), memory_, offset, data, bytes));
+}
+
+void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t bytes) {
+  if (to.device_ != device_) reject("the two buffers belong to different device handles");
+  check_range(offset, bytes);
+  to.check_range(to_offset, bytes);
+  if (bytes == 0) return;
+  if (&to == this && std::abs(offset - to_offset) < bytes) reject("the two ranges overlap");
+  device_->check(
+      device_->plugin().copy(device_->queue(), memory_, offset, to.memory_, to_offset, bytes));
+}
+
+SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& source,
+                           const std::string& name, const std::string& options)
+    : device_(std::move(device)) {
+  if (!device_->builds_source()) {
+    fail(COMPUTE_UNSUPPORTED, "{} does not build kernels from source", device_->name());
+  }
+  device_->check(device_->plugin().kernel_build(device_->queue(), source.c_str(), name.c_str(),
+                                                options.c_str(), &kernel_));
+}
+
+SourceKernel::~SourceKernel() { device_->plugin().kernel_release(kernel_); }
+
+void SourceKernel::launch(const Shape& global, const Shape& local,
+                          const std::vector<KernelArgument>& arguments) {
+  for (size_t axis = 0; axis < global.size(); ++axis) {
+    const int64_t group = local.empty() ? 1 : local[axis];
+    if (global[axis] < 1 || group < 1 || global[axis] % group != 0) {
+      reject("the global size {} must be a positive multiple of the local size {}", global[axis],
+             group);
+    }
+  }
+  std::vector<compute_plugin_argument> passed;
+  for (const auto& [buffer, value, bytes] : arguments) {
+    if (buffer != nullptr && &buffer->device() != device_.get()) {
+      reject("argument {} is a buffer of another device handle", passed.size());
+    }
+    if (buffer == nullptr && bytes < 1) reject("argument {} has no buffer or size", passed.size());
+    passed.push_back({buffer != nullptr ? buffer->memory() : nullptr, value, bytes});
+  }
+  const std::lock_guard lock(mutex_);
+  device_->check(device_->plugin().kernel_launch(
+      kernel_, static_cast<int32_t>(global.size()), global.data(),
+      local.empty() ? nullptr : local.data(), passed.data(), std::ssize(passed)));
+}
+
+}  // namespace libcompute::core

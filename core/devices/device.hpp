@@ -1,0 +1,115 @@
+// An open device, and its buffers, prepared work and kernels.
+#pragma once
+
+#include <libcompute/plugin.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "base/layout.hpp"
+#include "engine/settings.hpp"
+
+namespace libcompute::core {
+
+class Buffer;
+class Job;
+
+// Where an operand lies in its buffer.
+struct Placement {
+  Layout layout;
+  int64_t offset = 0;
+};
+
+// A job that is ready to run.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  virtual void run(std::span<Buffer* const> operands, Progress progress) = 0;
+};
+
+// One queue of a plugin's device. What is made from a device keeps it alive.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  Device(const compute_plugin& plugin, int64_t index, const compute_device_info& info);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device();
+
+  [[nodiscard]] const compute_device_info& info() const { return info_; }
+  [[nodiscard]] std::string_view name() const { return info_.name; }
+  [[nodiscard]] bool is_reference() const { return info_.kind == COMPUTE_KIND_REFERENCE; }
+  [[nodiscard]] bool builds_source() const { return plugin_.kernel_build != nullptr; }
+
+  void finish() const;
+  // The sum of the COMPUTE_FLAW_ values that the probes find; they run once.
+  int32_t flaws();
+  // `settings.memory_limit` is what is left for scratch memory.
+  virtual std::unique_ptr<Executable> prepare(std::shared_ptr<const Job> job,
+                                              std::span<const Placement> operands,
+                                              const Settings& settings);
+
+  [[nodiscard]] const compute_plugin& plugin() const { return plugin_; }
+  [[nodiscard]] compute_plugin_queue* queue() const { return queue_; }
+  // Turns a slot's status into an exception that names this device.
+  void check(compute_status status) const;
+
+ private:
+  const compute_plugin& plugin_;
+  compute_device_info info_;
+  compute_plugin_queue* queue_ = nullptr;
+  std::mutex probe_mutex_;
+  std::optional<int32_t> flaws_;
+};
+
+class Buffer {
+ public:
+  Buffer(std::shared_ptr<Device> device, int64_t bytes);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] int64_t bytes() const { return bytes_; }
+  [[nodiscard]] compute_plugin_memory* memory() const { return memory_; }
+
+  void write(int64_t offset, const void* data, int64_t bytes);
+  void read(int64_t offset, void* data, int64_t bytes);
+  void copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t bytes);
+
+ private:
+  void check_range(int64_t offset, int64_t bytes) const;
+
+  std::shared_ptr<Device> device_;
+  int64_t bytes_;
+  compute_plugin_memory* memory_ = nullptr;
+};
+
+// As compute_argument.
+struct KernelArgument {
+  Buffer* buffer = nullptr;
+  const void* value = nullptr;
+  int64_t bytes = 0;
+};
+
+// A kernel built from OpenCL C source.
+class SourceKernel {
+ public:
+  SourceKernel(std::shared_ptr<Device> device, const std::string& source, const std::string& name,
+               const std::string& options = "");
+  SourceKernel(const SourceKernel&) = delete;
+  SourceKernel& operator=(const SourceKernel&) = delete;
+  ~SourceKernel();
+
+  // An empty `local` leaves the group size to the driver.
+  void launch(const Shape& global, const Shape& local,
+              const std::vector<KernelArgument>& arguments);
+
+ private:
+  std::shared_ptr<Device> device_;
+  compute_plugin_kernel* kernel_ = nullptr;
+  std::mutex mutex_;
+};
+
+}  // namespace libcompute::core

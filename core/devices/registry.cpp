@@ -1,0 +1,99 @@
+#include "devices/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <tuple>
+
+#include "devices/plugins.hpp"
+#include "devices/reference.hpp"
+
+namespace libcompute::core {
+namespace {
+
+std::string available_text() {
+  std::vector<std::string> names;
+  for (const compute_device_info& info : list_devices()) names.emplace_back(info.name);
+  return fmt::format("Available: {}", fmt::join(names, ", "));
+}
+
+// One line for each plugin that was rejected or, if `with_advice`, found no device.
+std::string plugin_notes(bool with_advice) {
+  if (plugins().empty()) {
+    return fmt::format("\n  no plugin was found in {}", fmt::join(plugin_folders(), " or "));
+  }
+  std::string notes;
+  for (Plugin& plugin : plugins()) {
+    if (!plugin.loaded()) {
+      notes += fmt::format("\n  {} was rejected: {}", plugin.path(), plugin.note());
+    } else if (with_advice && !plugin.note().empty()) {
+      notes += fmt::format("\n  {}: {}", plugin.name(), plugin.note());
+    }
+  }
+  return notes;
+}
+
+// GPUs before CPUs, a GPU with memory of its own first, then the larger; `cpu:0` among CPUs.
+auto merit(const compute_device_info& info) {
+  const bool gpu = info.kind == COMPUTE_KIND_GPU;
+  return std::tuple(gpu, gpu && info.shares_host_memory == 0,
+                    gpu ? int64_t{info.compute_units} * info.clock_mhz : 0,
+                    std::string_view(info.name) == "cpu:0");
+}
+
+std::shared_ptr<Device> open_best() {
+  std::optional<compute_device_info> best;
+  for (const compute_device_info& info : list_devices()) {
+    const bool eligible = info.kind == COMPUTE_KIND_GPU || info.kind == COMPUTE_KIND_CPU;
+    if (eligible && (!best || merit(info) > merit(*best))) best = info;
+  }
+  if (!best) {
+    fail(COMPUTE_NO_DEVICE, "no OpenCL GPU or CPU device was found. {}{}", available_text(),
+         plugin_notes(true));
+  }
+  return open_device(best->name);
+}
+
+int64_t index_in(std::string_view name) {
+  const size_t colon = name.find(':');
+  if (colon == std::string_view::npos) return 0;
+  int64_t index = -1;
+  const char* end = name.data() + name.size();
+  if (std::from_chars(name.data() + colon + 1, end, index).ptr != end || index < 0) {
+    reject("'{}' is not a device name; write one as nvidia:0, cpu, reference or auto", name);
+  }
+  return index;
+}
+
+}  // namespace
+
+std::vector<compute_device_info> list_devices() {
+  std::vector<compute_device_info> all;
+  for (Plugin& plugin : plugins()) {
+    all.insert(all.end(), plugin.devices().begin(), plugin.devices().end());
+  }
+  all.push_back(reference_info());
+  return all;
+}
+
+std::shared_ptr<Device> open_device(std::string_view name) {
+  if (name == "auto") return open_best();
+  if (name == "reference") return open_reference();
+  if (name == "all" || name.find(',') != std::string_view::npos) {
+    fail(COMPUTE_UNSUPPORTED, "'{}' names several devices; a job runs on one", name);
+  }
+  const std::string_view backend = name.substr(0, name.find(':'));
+  const int64_t index = index_in(name);
+  for (Plugin& plugin : plugins()) {
+    if (!plugin.loaded() || plugin.name() != backend) continue;
+    if (index < std::ssize(plugin.devices())) {
+      return std::make_shared<Device>(plugin.table(), index, plugin.devices()[index]);
+    }
+    fail(COMPUTE_NO_DEVICE, "there is no device {}:{}{}. {}", backend, index,
+         plugin.note().empty() ? "" : ": " + plugin.note(), available_text());
+  }
+  fail(COMPUTE_NO_DEVICE, "there is no device '{}': no backend has that name. {}{}", name,
+       available_text(), plugin_notes(false));
+}
+
+}  // namespace libcompute::core

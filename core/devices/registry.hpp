@@ -1,0 +1,14 @@
+// Devices by name.
+#pragma once
+
+#include "devices/device.hpp"
+
+namespace libcompute::core {
+
+// Every plugin's devices, then `reference`.
+std::vector<compute_device_info> list_devices();
+
+// Takes "nvidia:0", "nvidia", "reference" or "auto". A missing device is never replaced.
+std::shared_ptr<Device> open_device(std::string_view name);
+
+}  // namespace libcompute::core

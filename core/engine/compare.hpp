@@ -1,0 +1,39 @@
+// Comparison of two outputs, bit for bit or within an error bound.
+#pragma once
+
+#include <limits>
+
+#include "base/array.hpp"
+
+namespace libcompute::core {
+
+struct Tolerance {
+  // Bounds on |error|: none for the same bits, one for all elements, or one for each.
+  std::vector<double> elements;
+  // A bound on the L2 norm of the error.
+  double norm = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool exact() const { return elements.empty(); }
+  // The bound between two results that each keep this one.
+  [[nodiscard]] Tolerance doubled() const;
+};
+
+struct Difference {
+  int64_t outside = 0;  // Elements beyond their bound.
+  int64_t worst = -1;   // The position of the one furthest beyond.
+  bool norm_exceeded = false;
+  double error_norm = 0;
+  double relative_error = 0;  // error_norm over the norm of the expected values.
+
+  [[nodiscard]] bool within() const { return outside == 0 && !norm_exceeded; }
+};
+
+// Both arrays are dense, with one layout.
+Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance);
+
+// Words for a difference that is not within its tolerance. `worst_index` is as "[3, 4]".
+std::string explain(const Difference& difference, const Array& got, const Array& expected,
+                    const std::string& worst_index);
+std::string explain(const Difference& difference, const Array& got, const Array& expected);
+
+}  // namespace libcompute::core

@@ -1,0 +1,104 @@
+// A validated request for one workload, with its arithmetic fixed. It knows no device and holds no
+// operand data. Everything after validation is written once, against this interface.
+#pragma once
+
+#include <libcompute/work.h>
+
+#include <memory>
+#include <optional>
+
+#include "base/array.hpp"
+#include "engine/compare.hpp"
+
+namespace libcompute::core {
+
+// An array as the caller passed it.
+struct Argument {
+  std::string name;
+  std::string label;
+  Layout layout;
+  std::byte* data = nullptr;
+  int64_t offset = 0;
+  Array owner;  // Keeps `data` alive, where the core made it.
+
+  static Argument of(std::string name, const Array& array);
+
+  // The name, and the label if there is one: "over (Le.npy)".
+  [[nodiscard]] std::string title() const;
+  // Refuses an argument without host data.
+  [[nodiscard]] Array host() const;
+
+  // These refuse with a message that ends in `need`.
+  [[noreturn]] void reject_shape(std::string_view need) const;
+  [[noreturn]] void reject_value(const Array& dense, int64_t position, std::string_view need) const;
+  void require_real() const;
+  // `dense` is this argument's data, converted.
+  void require_finite(const Array& dense) const;
+};
+
+struct Operand {
+  Argument given;
+  Layout dense;  // The type and order in which kernels take it.
+};
+
+// One dense array per input.
+using Inputs = std::span<const Array>;
+
+class Job;
+
+// A smaller job that gives `positions` of a larger one's output, with the same bits.
+struct Sample {
+  std::shared_ptr<const Job> job;
+  std::vector<Array> inputs;
+  std::vector<int64_t> positions;
+};
+
+class Job {
+ public:
+  Job() = default;
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  virtual ~Job() = default;
+
+  std::vector<Operand> inputs;
+  Operand output;  // Until bind_output, `given` has the layout that suits the inputs.
+
+  // Refuses an output of another type or shape.
+  void bind_output(Argument out);
+
+  [[nodiscard]] virtual int32_t workload() const = 0;
+  // The struct from work.h. It may point into this job.
+  [[nodiscard]] virtual std::shared_ptr<const void> descriptor() const = 0;
+  [[nodiscard]] virtual bool has_library_mode() const { return false; }
+  // Whether the output may be the first input.
+  [[nodiscard]] virtual bool works_in_place() const { return false; }
+
+  // The extra operand in which the device leaves figures for the report, if there is one.
+  [[nodiscard]] virtual std::optional<Layout> tally(int32_t /*mode*/) const { return std::nullopt; }
+  virtual void read_tally(const Array& /*tally*/, compute_report& /*report*/) const {}
+
+  // Refuse what would silently poison the result, and a result that left its type's range.
+  virtual void check_inputs(Inputs inputs) const = 0;
+  virtual void check_output(const Array& /*out*/) const {}
+
+  // Computes the output, and the tally if given, on the host in higher precision.
+  virtual void reference(Inputs inputs, const Array& out, const Array* tally) const = 0;
+  // How far a correct output can lie from the exact one.
+  [[nodiscard]] virtual Tolerance tolerance(Inputs /*inputs*/) const { return {}; }
+  // A part of the work with about `effort` terms, if the whole has more.
+  [[nodiscard]] virtual std::optional<Sample> sample(Inputs /*inputs*/, int64_t /*effort*/) const {
+    return std::nullopt;
+  }
+
+ protected:
+  void add_input(Argument argument, Dtype dtype, Order order = Order::c);
+  // `natural` is the order suggested to the caller, and `dense` the one that kernels write.
+  void set_output(Dtype dtype, const Shape& shape, Order natural, Order dense);
+  // For workloads in which only overflow can turn finite inputs into a non-finite result.
+  static void require_in_range(const Array& out);
+};
+
+// The job's inputs, taken from the host data it was given.
+std::vector<Array> host_inputs(const Job& job);
+
+}  // namespace libcompute::core

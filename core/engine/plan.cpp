@@ -1,0 +1,174 @@
+#include "engine/plan.hpp"
+
+#include <array>
+
+#include "engine/repack.hpp"
+#include "engine/verify.hpp"
+
+namespace libcompute::core {
+namespace {
+
+void require_plannable(const Argument& view, const Layout& dense) {
+  if (view.layout.dtype != dense.dtype) {
+    reject("{} has type {}; a plan converts nothing, and this one needs {}", view.title(),
+           dtype_name(view.layout.dtype), dtype_name(dense.dtype));
+  }
+  const int64_t size = element_bytes(dense.dtype);
+  const auto misaligned = [&](int64_t bytes) { return bytes % size != 0; };
+  if (misaligned(view.offset) ||
+      std::any_of(view.layout.strides.begin(), view.layout.strides.end(), misaligned)) {
+    reject("{} has an offset or stride that is no multiple of its {}-byte elements", view.title(),
+           size);
+  }
+}
+
+bool overlap(const Argument& a, const Argument& b) {
+  return a.layout.count() > 0 && b.layout.count() > 0 &&
+         a.offset + a.layout.lowest() < b.offset + b.layout.highest() &&
+         b.offset + b.layout.lowest() < a.offset + a.layout.highest();
+}
+
+}  // namespace
+
+Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
+           std::optional<int64_t> dense_at)
+    : device_(std::move(device)), job_(std::move(job)), settings_(std::move(settings)) {
+  if (settings_.mode == COMPUTE_MODE_LIBRARY && !job_->has_library_mode()) {
+    fail(COMPUTE_UNSUPPORTED, "library mode exists only for convolve and scale");
+  }
+  for (const Operand& input : job_->inputs) slots_.push_back(make_slot(input, dense_at, false));
+  slots_.push_back(make_slot(job_->output, dense_at, true));
+  if (job_->output.dense.count() == 0) return;
+
+  std::vector<Placement> placements;
+  int64_t bytes = 0;
+  for (const Slot& slot : slots_) {
+    placements.push_back({slot.dense, slot.staging ? 0 : slot.view.offset});
+    if (slot.staging || dense_at) bytes += slot.dense.bytes();
+  }
+  tally_layout_ = job_->tally(settings_.mode);
+  if (tally_layout_) {
+    tally_ = std::make_unique<Buffer>(device_, tally_layout_->bytes());
+    placements.push_back({*tally_layout_, 0});
+  }
+  if (bytes > settings_.memory_limit) {
+    fail(COMPUTE_OUT_OF_MEMORY, "the arrays need {} bytes on the device; the memory limit is {}",
+         bytes, settings_.memory_limit);
+  }
+  Settings remaining = settings_;
+  remaining.memory_limit -= bytes;
+  executable_ = device_->prepare(job_, placements, remaining);
+}
+
+Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output) const {
+  Slot slot{operand.given, operand.dense, nullptr, nullptr};
+  slot.view.data = nullptr;
+  if (dense_at) {
+    slot.view.layout = operand.dense;
+    slot.view.offset = *dense_at;
+  }
+  require_plannable(slot.view, slot.dense);
+  if (slot.view.layout.matches(slot.dense)) return slot;
+
+  std::array ends{Placement{slot.view.layout, slot.view.offset}, Placement{slot.dense, 0}};
+  if (is_output) std::swap(ends[0], ends[1]);
+  Settings plain;
+  plain.profile = settings_.profile;
+  slot.staging = std::make_unique<Buffer>(device_, slot.dense.bytes());
+  slot.repack =
+      device_->prepare(std::make_shared<RepackJob>(ends[0].layout, ends[1].layout), ends, plain);
+  return slot;
+}
+
+void Plan::check_buffers(std::span<Buffer* const> buffers) const {
+  if (buffers.size() != slots_.size()) {
+    std::string names;
+    for (const Slot& slot : slots_) names += (names.empty() ? "" : ", ") + slot.view.name;
+    reject("the plan takes {} buffers ({}), not {}", slots_.size(), names, buffers.size());
+  }
+  const Slot& out = slots_.back();
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Argument& view = slots_[i].view;
+    if (buffers[i] == nullptr) reject("the buffer for {} is null", view.title());
+    if (&buffers[i]->device() != device_.get()) {
+      reject("the buffer for {} belongs to another device handle ({})", view.title(),
+             buffers[i]->device().name());
+    }
+    const int64_t lowest = view.offset + view.layout.lowest();
+    const int64_t highest = view.offset + view.layout.highest();
+    if (view.layout.count() > 0 && (lowest < 0 || highest > buffers[i]->bytes())) {
+      reject("{} spans bytes {} to {} of a buffer of {}", view.title(), lowest, highest,
+             buffers[i]->bytes());
+    }
+    if (&slots_[i] == &out || buffers[i] != buffers.back()) continue;
+    const bool in_place = i == 0 && job_->works_in_place() && view.offset == out.view.offset &&
+                          view.layout.matches(out.view.layout);
+    if (!in_place && !slots_[i].staging && !out.staging && overlap(view, out.view)) {
+      reject("{} overlaps {} in one buffer; give it memory of its own", out.view.title(),
+             view.title());
+    }
+  }
+}
+
+void Plan::launch(std::span<Buffer* const> buffers) {
+  if (!executable_) return;
+  std::vector<Buffer*> operands;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    operands.push_back(slot.staging ? slot.staging.get() : buffers[i]);
+    if (slot.staging && i + 1 < slots_.size()) {
+      slot.repack->run(std::array{buffers[i], slot.staging.get()}, {});
+    }
+  }
+  if (tally_) operands.push_back(tally_.get());
+  executable_->run(operands, settings_.progress);
+  if (const Slot& out = slots_.back(); out.staging) {
+    out.repack->run(std::array{out.staging.get(), buffers.back()}, {});
+  }
+  has_run_ = true;
+}
+
+Array Plan::download(size_t slot, Buffer& buffer) const {
+  const Argument& view = slots_[slot].view;
+  const int64_t lowest = view.layout.lowest();
+  const Layout& dense = slots_[slot].dense;
+  Array array(dense);
+  if (view.layout.matches(dense)) {
+    if (dense.count() > 0) buffer.read(view.offset, array.data(), dense.bytes());
+    return array;
+  }
+  const Array span(Layout::dense(COMPUTE_UINT8, {view.layout.highest() - lowest}));
+  buffer.read(view.offset + lowest, span.data(), span.count());
+  copy({view.layout, span.data() - lowest}, array);
+  return array;
+}
+
+void Plan::run(std::span<Buffer* const> buffers) {
+  check_buffers(buffers);
+  const std::lock_guard lock(mutex_);
+  if (!settings_.verify && !settings_.check_values) return launch(buffers);
+
+  verification_ = {};
+  std::vector<Array> inputs;
+  for (size_t i = 0; i + 1 < slots_.size(); ++i) inputs.push_back(download(i, *buffers[i]));
+  if (settings_.check_values) job_->check_inputs(inputs);
+  launch(buffers);
+  const Array out = download(slots_.size() - 1, *buffers.back());
+  if (settings_.verify) verify(*device_, job_, settings_, inputs, out, verification_);
+  if (settings_.check_values) job_->check_output(out);
+}
+
+void Plan::report(compute_report& report) {
+  const std::lock_guard lock(mutex_);
+  device_->finish();
+  set_text(report.verified_on, verification_.verified_on);
+  set_text(report.verification, verification_.verification);
+  report.verified_count = verification_.verified_count;
+  if (tally_ && has_run_) {
+    const Array tally(*tally_layout_);
+    tally_->read(0, tally.data(), tally_layout_->bytes());
+    job_->read_tally(tally, report);
+  }
+}
+
+}  // namespace libcompute::core

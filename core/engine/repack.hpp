@@ -1,0 +1,23 @@
+// The copy between two layouts that lets a plan take arrays of any strides.
+#pragma once
+
+#include "engine/job.hpp"
+
+namespace libcompute::core {
+
+class RepackJob final : public Job {
+ public:
+  RepackJob(const Layout& from, const Layout& to) {
+    inputs.push_back({{"from", "", from}, from});
+    output = {{"to", "", to}, to};
+  }
+
+  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_REPACK; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor() const override { return nullptr; }
+  void check_inputs(Inputs /*inputs*/) const override {}
+  void reference(Inputs from, const Array& to, const Array* /*tally*/) const override {
+    copy(from[0], to);
+  }
+};
+
+}  // namespace libcompute::core

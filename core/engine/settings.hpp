@@ -1,0 +1,29 @@
+// The validated contents of a compute_call, apart from its devices.
+#pragma once
+
+#include <libcompute/compute.h>
+
+#include <limits>
+#include <string>
+
+namespace libcompute::core {
+
+struct Progress {
+  compute_progress callback = nullptr;
+  void* user = nullptr;
+};
+
+struct Settings {
+  int32_t mode = COMPUTE_MODE_REPRODUCIBLE;
+  int32_t precision = COMPUTE_PRECISION_OF_INPUT;
+  bool verify = false;
+  bool check_values = false;
+  int64_t memory_limit = std::numeric_limits<int64_t>::max();
+  std::string profile;
+  Progress progress;
+};
+
+// Raised by any change that alters the bits of a reproducible result.
+inline constexpr int32_t numerics_revision = 1;
+
+}  // namespace libcompute::core

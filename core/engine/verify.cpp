@@ -1,0 +1,84 @@
+#include "engine/verify.hpp"
+
+#include <cstring>
+
+#include "devices/registry.hpp"
+#include "engine/host_call.hpp"
+
+namespace libcompute::core {
+namespace {
+
+// About a second's worth of terms.
+constexpr int64_t cpu_effort = int64_t{1} << 28;
+constexpr int64_t reference_effort = int64_t{1} << 24;
+
+Array gather(const Array& array, const std::vector<int64_t>& positions) {
+  Array part(Layout::dense(array.dtype(), {std::ssize(positions)}));
+  const int64_t size = element_bytes(array.dtype());
+  for (int64_t i = 0; i < part.count(); ++i) {
+    std::memcpy(part.data() + i * size, array.data() + positions[i] * size, size);
+  }
+  return part;
+}
+
+}  // namespace
+
+std::shared_ptr<Device> second_device(const Device& tested) {
+  if (tested.name() == "cpu:0") return nullptr;
+  try {
+    return open_device("cpu:0");
+  } catch (const Failure& failure) {
+    if (failure.status() != COMPUTE_NO_DEVICE) throw;
+    return nullptr;
+  }
+}
+
+void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
+            Inputs inputs, const Array& out, compute_report& report) {
+  std::shared_ptr<Device> second = second_device(tested);
+  if (second && is_double(out.dtype()) && second->info().has_float64 == 0) second = nullptr;
+  std::string remark;
+  if (!second) {
+    if (tested.is_reference()) {
+      fail(COMPUTE_NO_DEVICE, "verifying `reference` needs a CPU OpenCL device, and there is none");
+    }
+    remark = tested.name() == "cpu:0" ? " (the CPU device is the one under test)"
+                                      : " (there is no CPU OpenCL device for this work)";
+    second = open_device("reference");
+  }
+
+  const auto sample = job->sample(inputs, second->is_reference() ? reference_effort : cpu_effort);
+  const std::shared_ptr<const Job>& part = sample ? sample->job : job;
+  const Inputs part_inputs = sample ? Inputs(sample->inputs) : inputs;
+  const Array got = sample ? gather(out, sample->positions) : out;
+  const Array expected(part->output.dense);
+  execute(second, part, {}, part_inputs, expected);
+
+  const bool has_reference = tested.is_reference() || second->is_reference();
+  Tolerance tolerance;
+  if (has_reference) {
+    tolerance = part->tolerance(part_inputs);
+  } else if (settings.mode != COMPUTE_MODE_REPRODUCIBLE || tested.flaws() + second->flaws() != 0) {
+    tolerance = part->tolerance(part_inputs).doubled();
+  }
+  const Difference difference = compare(got, expected, tolerance);
+  if (!difference.within()) {
+    const int64_t worst = std::max<int64_t>(difference.worst, 0);
+    const std::string index = out.layout().index_text(sample ? sample->positions[worst] : worst);
+    fail(COMPUTE_CHECK_FAILED, "verification failed: {} disagrees with {}: {}", tested.name(),
+         second->name(), explain(difference, got, expected, index));
+  }
+
+  const std::string what =
+      sample ? fmt::format("an even sample of {} of the {} elements", got.count(), out.count())
+             : fmt::format("all {} elements", out.count());
+  const std::string how =
+      tolerance.exact() ? "identical bits"
+                        : fmt::format("within the error bound, relative L2 difference {:.1e}",
+                                      difference.relative_error);
+  set_text(report.verified_on, second->name());
+  set_text(report.verification, fmt::format("{}, {}{}", what, how, remark));
+  report.verified_count = got.count();
+}
+
+}  // namespace libcompute::core

@@ -1,0 +1,17 @@
+// The cross-check: the same work again, on a second device.
+#pragma once
+
+#include "devices/device.hpp"
+#include "engine/job.hpp"
+
+namespace libcompute::core {
+
+// The CPU OpenCL device, unless it is missing or is `tested`.
+std::shared_ptr<Device> second_device(const Device& tested);
+
+// Fails with COMPUTE_CHECK_FAILED if `out`, from `tested`, does not agree. Otherwise it records in
+// `report` what was compared.
+void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
+            Inputs inputs, const Array& out, compute_report& report);
+
+}  // namespace libcompute::core

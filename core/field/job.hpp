@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/job.hpp"
+
+namespace libcompute::core {
+
+class FieldJob final : public Job {
+ public:
+  FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
+           Argument sources, Argument weights);
+
+  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_FIELD; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
+  void read_tally(const Array& tally, compute_report& report) const override;
+  void check_inputs(Inputs arrays) const override;
+  void check_output(const Array& out) const override { require_in_range(out); }
+  void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
+  [[nodiscard]] std::optional<Sample> sample(Inputs arrays, int64_t effort) const override;
+
+ private:
+  compute_field_options options_;
+  compute_field_work work_{};
+};
+
+}  // namespace libcompute::core

@@ -1,0 +1,457 @@
+/* libcompute: the C interface.
+ *
+ * - Every function that can fail returns a status; compute_last_error() then names the cause.
+ * - A struct whose first member is `size` may grow. Zero it and set `size` to its sizeof, as
+ *   COMPUTE_INIT does. Zero members are the defaults, and a null options pointer is all defaults.
+ * - Indices and shapes are logical, as NumPy would show the array, whatever the memory order.
+ * - Any function may be called from any thread. Handles may be released in any order.
+ *
+ * Each workload has three functions: compute_NAME_output describes the result, compute_NAME works
+ * on host arrays and blocks, and compute_NAME_plan prepares repeated runs on device buffers.
+ */
+#ifndef LIBCOMPUTE_COMPUTE_H
+#define LIBCOMPUTE_COMPUTE_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this header is C99. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define COMPUTE_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Initialiser for a sized struct in C: `compute_call call = COMPUTE_INIT(compute_call);` */
+#define COMPUTE_INIT(type) \
+  { .size = sizeof(type) }
+
+/* ---- Status and versions ---- */
+
+typedef int32_t compute_status;
+enum {
+  COMPUTE_OK = 0,
+  COMPUTE_INVALID_ARGUMENT = 1, /**< A wrong shape, type, value or option. */
+  COMPUTE_UNSUPPORTED = 2,      /**< A valid request that this version does not carry out. */
+  COMPUTE_NO_DEVICE = 3,        /**< The device is missing, or lacks what the work needs. */
+  COMPUTE_DEVICE_ERROR = 4,     /**< The driver reported a failure. */
+  COMPUTE_OUT_OF_MEMORY = 5,
+  COMPUTE_BUILD_FAILED = 6, /**< The message holds the compiler's log. */
+  COMPUTE_CHECK_FAILED = 7, /**< Verification or the self-test found a wrong result. */
+  COMPUTE_CANCELLED = 8,
+  COMPUTE_INTERNAL_ERROR = 9
+};
+
+/** The message of this thread's last failed call, valid until its next one fails. */
+COMPUTE_API const char* compute_last_error(void);
+
+/** The library's version, as "major.minor.patch". */
+COMPUTE_API const char* compute_version(void);
+
+/** Results in reproducible mode keep their bits for as long as this number stays the same. */
+COMPUTE_API int32_t compute_numerics_revision(void);
+
+/* ---- Arrays ---- */
+
+#define COMPUTE_MAX_RANK 8
+
+typedef int32_t compute_dtype;
+enum {
+  COMPUTE_FLOAT32 = 1,
+  COMPUTE_FLOAT64 = 2,
+  COMPUTE_COMPLEX64 = 3,
+  COMPUTE_COMPLEX128 = 4,
+  COMPUTE_INT8 = 5,
+  COMPUTE_UINT8 = 6,
+  COMPUTE_INT16 = 7,
+  COMPUTE_UINT16 = 8,
+  COMPUTE_INT32 = 9,
+  COMPUTE_UINT32 = 10,
+  COMPUTE_INT64 = 11,
+  COMPUTE_UINT64 = 12
+};
+
+/** Bytes per element, or 0 for an unknown type. */
+COMPUTE_API int64_t compute_dtype_size(compute_dtype dtype);
+
+/** The type's name in NumPy, or "unknown". */
+COMPUTE_API const char* compute_dtype_name(compute_dtype dtype);
+
+enum { COMPUTE_C_ORDER = 0, COMPUTE_FORTRAN_ORDER = 1, COMPUTE_STRIDED = 2 };
+
+/** A view of an array. The library writes only through the view named `out`. */
+typedef struct compute_array {
+  void* data;        /**< Host memory. Plans ignore it, and take buffers when they run. */
+  int64_t offset;    /**< Bytes from `data`, or from the buffer's start, to element 0. */
+  const char* label; /**< Optional. Shown in messages about this array, such as a file name. */
+  compute_dtype dtype;
+  int32_t rank;
+  int32_t order;
+  int32_t reserved; /**< Zero. */
+  int64_t shape[COMPUTE_MAX_RANK];
+  int64_t strides[COMPUTE_MAX_RANK]; /**< In bytes, of any sign. Read only if COMPUTE_STRIDED. */
+} compute_array;
+
+/* ---- Devices ---- */
+
+typedef struct compute_device compute_device;
+
+enum {
+  COMPUTE_KIND_GPU = 1,
+  COMPUTE_KIND_CPU = 2,
+  COMPUTE_KIND_ACCELERATOR = 3,
+  COMPUTE_KIND_SIMULATOR = 4,
+  COMPUTE_KIND_REFERENCE = 5
+};
+
+typedef struct compute_device_info {
+  size_t size;
+  char name[64];   /**< What compute_device_open takes, such as "nvidia:0". */
+  char model[256]; /**< The driver's name for the hardware. */
+  char platform[128];
+  char driver[128];
+  int32_t kind;
+  int32_t has_float64;
+  int32_t compute_units;
+  int32_t clock_mhz;
+  int64_t memory_bytes;
+  int64_t max_buffer_bytes;
+  int64_t local_memory_bytes;
+  int64_t max_group_size;
+  int32_t shares_host_memory;
+  int32_t reserved;
+} compute_device_info;
+
+/** Counts the devices of all plugins, and `reference`, which is listed last. */
+COMPUTE_API compute_status compute_device_count(int64_t* count);
+
+/** Describes the device at `index` in that list, without opening it. */
+COMPUTE_API compute_status compute_device_describe(int64_t index, compute_device_info* info);
+
+/** Opens "nvidia:0", "cpu" (its first device), "reference", or "auto" (also for a null name):
+ *  the best GPU, else the CPU device. Each handle has its own in-order queue. */
+COMPUTE_API compute_status compute_device_open(const char* name, compute_device** device);
+
+/** Releases the handle. Buffers, plans and kernels made from it stay usable. */
+COMPUTE_API void compute_device_release(compute_device* device);
+
+/** Describes an open device. */
+COMPUTE_API compute_status compute_device_get_info(compute_device* device,
+                                                   compute_device_info* info);
+
+/** Waits for all work queued on this handle. */
+COMPUTE_API compute_status compute_device_finish(compute_device* device);
+
+/** Ways in which a device's arithmetic can fall outside the promise of the same bits. */
+enum {
+  COMPUTE_FLAW_UNFUSED_FMA = 1,
+  COMPUTE_FLAW_CONTRACTION = 2,
+  COMPUTE_FLAW_INEXACT_DIVISION = 4,
+  COMPUTE_FLAW_FLUSHED_DENORMALS = 8
+};
+
+/** Runs the arithmetic probes, once per handle, and gives the sum of the flaws found. */
+COMPUTE_API compute_status compute_device_probe(compute_device* device, int32_t* flaws);
+
+/** Words for one COMPUTE_FLAW_ value, or "unknown". */
+COMPUTE_API const char* compute_flaw_name(int32_t flaw);
+
+typedef struct compute_plugin_info {
+  size_t size;
+  const char* path;     /**< The strings last as long as the process. */
+  const char* name;     /**< Empty if the file was rejected. */
+  const char* note;     /**< Why it was rejected or has no device; otherwise empty. */
+  int64_t device_count; /**< -1 if the file was rejected. */
+} compute_plugin_info;
+
+/** Counts the plugin files that were found, including rejected ones. */
+COMPUTE_API compute_status compute_plugin_count(int64_t* count);
+
+/** Describes the plugin file at `index`. */
+COMPUTE_API compute_status compute_plugin_describe(int64_t index, compute_plugin_info* info);
+
+/* ---- Buffers ---- */
+
+typedef struct compute_buffer compute_buffer;
+
+/** Allocates uninitialised device memory, for use with this device handle only. */
+COMPUTE_API compute_status compute_buffer_create(compute_device* device, int64_t bytes,
+                                                 compute_buffer** buffer);
+
+/** Releases the buffer once queued work has finished with it. */
+COMPUTE_API void compute_buffer_release(compute_buffer* buffer);
+
+/** Copies from the host, after queued work. Returns when `data` may be reused. */
+COMPUTE_API compute_status compute_buffer_write(compute_buffer* buffer, int64_t offset,
+                                                const void* data, int64_t bytes);
+
+/** Copies to the host, after queued work, and waits. */
+COMPUTE_API compute_status compute_buffer_read(compute_buffer* buffer, int64_t offset, void* data,
+                                               int64_t bytes);
+
+/** Queues a copy between ranges, on one device, that do not overlap. */
+COMPUTE_API compute_status compute_buffer_copy(compute_buffer* from, int64_t from_offset,
+                                               compute_buffer* to, int64_t to_offset,
+                                               int64_t bytes);
+
+/* ---- What all workloads share ---- */
+
+enum { COMPUTE_MODE_REPRODUCIBLE = 0, COMPUTE_MODE_FAST = 1, COMPUTE_MODE_LIBRARY = 2 };
+enum { COMPUTE_PRECISION_OF_INPUT = 0, COMPUTE_PRECISION_SINGLE = 1, COMPUTE_PRECISION_DOUBLE = 2 };
+
+/** Called between launches with the share done, from 0 to 1. Return non-zero to cancel. */
+typedef int32_t (*compute_progress)(void* user, double done);
+
+/** Where and how to run. A null pointer means the `auto` device and all defaults. */
+typedef struct compute_call {
+  size_t size;
+  compute_device* const* devices; /**< None means `auto`. More than one is unsupported. */
+  int64_t device_count;
+  int32_t mode;
+  int32_t precision;
+  int32_t verify;       /**< Repeat the work on a second device, and fail on a mismatch. */
+  int32_t check_values; /**< Plans: refuse the values that calls on host arrays refuse. */
+  int64_t memory_limit; /**< Work that needs more device bytes is refused. 0 is no limit. */
+  const char* profile;  /**< A backend's schedule and changes to it: "amd,stencil.rows=2". */
+  compute_progress progress;
+  void* user;
+} compute_call;
+
+typedef struct compute_report {
+  size_t size;
+  char device[64];        /**< The device that did the work. */
+  char verified_on[64];   /**< The device that repeated it; empty without `verify`. */
+  char verification[256]; /**< What was compared, and how, in words. */
+  int64_t verified_count; /**< Output elements compared. */
+  int32_t flaws;          /**< As compute_device_probe. Non-zero: outside the promise. */
+  int32_t numerics_revision;
+  int64_t pairs_skipped;    /**< field: pairs at distance zero. */
+  double spectrum_checksum; /**< convolve in library mode: sum of |re| + |im| after the product. */
+} compute_report;
+
+/* ---- Plans ---- */
+
+typedef struct compute_plan compute_plan;
+
+/** Queues one run. `buffers` holds the inputs in the order of the workload's arguments, less
+ *  absent ones and convolve's kernel, and then the output. A run does not allocate, compile or
+ *  wait, unless the plan was made with `verify`, `check_values` or `progress`. */
+COMPUTE_API compute_status compute_plan_run(compute_plan* plan, compute_buffer* const* buffers,
+                                            int64_t count);
+
+/** Waits for the plan's last run and reports on it. */
+COMPUTE_API compute_status compute_plan_report(compute_plan* plan, compute_report* report);
+
+/** Releases the plan once its queued runs have finished. */
+COMPUTE_API void compute_plan_release(compute_plan* plan);
+
+/* ---- field: out(t) = sum over j of w_j exp(ikR) / (ikR), R = |t - s_j| ---- */
+
+enum { COMPUTE_FORM_SPHERICAL = 0, COMPUTE_FORM_GREEN = 1 };
+
+typedef struct compute_field_options {
+  size_t size;
+  double k;      /**< The wavenumber; required, and not zero. */
+  double k_imag; /**< Unsupported unless zero. */
+  int32_t form;  /**< COMPUTE_FORM_GREEN is unsupported. */
+  int32_t reserved;
+} compute_field_options;
+
+/** Fills in `out`, except its data, for targets (..., 3), sources (N, 3) and weights (N). */
+COMPUTE_API compute_status compute_field_output(const compute_call* call,
+                                                const compute_field_options* options,
+                                                const compute_array* targets,
+                                                const compute_array* sources,
+                                                const compute_array* weights, compute_array* out);
+
+/** Computes the field. `report` may be null. */
+COMPUTE_API compute_status compute_field(const compute_call* call,
+                                         const compute_field_options* options,
+                                         const compute_array* targets, const compute_array* sources,
+                                         const compute_array* weights, const compute_array* out,
+                                         compute_report* report);
+
+/** Plans the field for buffers {targets, sources, weights, out}. */
+COMPUTE_API compute_status compute_field_plan(const compute_call* call,
+                                              const compute_field_options* options,
+                                              const compute_array* targets,
+                                              const compute_array* sources,
+                                              const compute_array* weights,
+                                              const compute_array* out, compute_plan** plan);
+
+/* ---- stencil: the minimum of each cell's neighbours ---- */
+
+enum {
+  COMPUTE_EDGE_IGNORE = 0,
+  COMPUTE_EDGE_NEAREST = 1,
+  COMPUTE_EDGE_REFLECT = 2,
+  COMPUTE_EDGE_WRAP = 3,
+  COMPUTE_EDGE_CONSTANT = 4
+};
+
+/** Members after `nodata` are unsupported unless they hold their defaults. */
+typedef struct compute_stencil_options {
+  size_t size;
+  int32_t maximum;    /**< Take the maximum instead. */
+  int32_t has_nodata; /**< Cells equal to `nodata` are missing, as NaN cells always are. */
+  double nodata;
+  int32_t neighbours; /**< 8 (also for 0) or 4. */
+  int32_t edge;
+  double edge_value;
+  int64_t window[2]; /**< Height and width of a full rectangle. */
+  const compute_array* footprint;
+} compute_stencil_options;
+
+/** Fills in `out`, except its data, for a 2-D grid. */
+COMPUTE_API compute_status compute_stencil_output(const compute_call* call,
+                                                  const compute_stencil_options* options,
+                                                  const compute_array* grid, compute_array* out);
+
+/** Computes the stencil. `report` may be null. */
+COMPUTE_API compute_status compute_stencil(const compute_call* call,
+                                           const compute_stencil_options* options,
+                                           const compute_array* grid, const compute_array* out,
+                                           compute_report* report);
+
+/** Plans the stencil for buffers {grid, out}. */
+COMPUTE_API compute_status compute_stencil_plan(const compute_call* call,
+                                                const compute_stencil_options* options,
+                                                const compute_array* grid, const compute_array* out,
+                                                compute_plan** plan);
+
+/* ---- scale: out[..., i] = (by[i] / over[i]) * blocks[..., i] ---- */
+
+enum { COMPUTE_BATCH_LAST = 0, COMPUTE_BATCH_FIRST = 1 };
+
+typedef struct compute_scale_options {
+  size_t size;
+  int32_t batch_axis;
+  int32_t reserved;
+} compute_scale_options;
+
+/** Fills in `out`, except its data. `by` and `over` hold one value per block or, with rank 0, one
+ *  for all. `over` may be null. */
+COMPUTE_API compute_status compute_scale_output(const compute_call* call,
+                                                const compute_scale_options* options,
+                                                const compute_array* blocks,
+                                                const compute_array* by, const compute_array* over,
+                                                compute_array* out);
+
+/** Scales the blocks. `out` may be `blocks`, and `report` may be null. */
+COMPUTE_API compute_status compute_scale(const compute_call* call,
+                                         const compute_scale_options* options,
+                                         const compute_array* blocks, const compute_array* by,
+                                         const compute_array* over, const compute_array* out,
+                                         compute_report* report);
+
+/** Plans the scaling for buffers {blocks, by, over, out}, or {blocks, by, out}. */
+COMPUTE_API compute_status compute_scale_plan(const compute_call* call,
+                                              const compute_scale_options* options,
+                                              const compute_array* blocks, const compute_array* by,
+                                              const compute_array* over, const compute_array* out,
+                                              compute_plan** plan);
+
+/* ---- convolve: as scipy.signal.fftconvolve, or circular ---- */
+
+enum {
+  COMPUTE_SHAPE_SAME = 0,
+  COMPUTE_SHAPE_FULL = 1,
+  COMPUTE_SHAPE_VALID = 2,
+  COMPUTE_SHAPE_CIRCULAR = 3
+};
+enum { COMPUTE_METHOD_AUTO = 0, COMPUTE_METHOD_FFT = 1, COMPUTE_METHOD_DIRECT = 2 };
+
+typedef struct compute_convolve_options {
+  size_t size;
+  int32_t shape;
+  int32_t method;      /**< COMPUTE_METHOD_DIRECT is unsupported. */
+  int64_t origin_rank; /**< Indices in `origin`: the kernel's rank, or 0 for (K - 1) / 2. */
+  int64_t origin[3];   /**< The kernel's centre cell, for `same` and `circular`. */
+} compute_convolve_options;
+
+/** Fills in `out`, except its data, for a 2-D kernel. Further leading axes of `grid` are a batch.
+ */
+COMPUTE_API compute_status compute_convolve_output(const compute_call* call,
+                                                   const compute_convolve_options* options,
+                                                   const compute_array* grid,
+                                                   const compute_array* kernel, compute_array* out);
+
+/** Convolves. `report` may be null. */
+COMPUTE_API compute_status compute_convolve(const compute_call* call,
+                                            const compute_convolve_options* options,
+                                            const compute_array* grid, const compute_array* kernel,
+                                            const compute_array* out, compute_report* report);
+
+/** Plans the convolution for buffers {grid, out}. `kernel` is a host array, read during this
+ *  call; the plan keeps its spectrum. */
+COMPUTE_API compute_status compute_convolve_plan(const compute_call* call,
+                                                 const compute_convolve_options* options,
+                                                 const compute_array* grid,
+                                                 const compute_array* kernel,
+                                                 const compute_array* out, compute_plan** plan);
+
+/* ---- Kernels from source ---- */
+
+typedef struct compute_kernel compute_kernel;
+
+/** One argument of a launch: a buffer, else `bytes` of `value`, else `bytes` of local memory. */
+typedef struct compute_argument {
+  compute_buffer* buffer;
+  const void* value;
+  int64_t bytes;
+} compute_argument;
+
+/** Builds the kernel `name` of an OpenCL C program. `options`, for the compiler, may be null. */
+COMPUTE_API compute_status compute_kernel_build(compute_device* device, const char* source,
+                                                const char* name, const char* options,
+                                                compute_kernel** kernel);
+
+/** Queues a launch in 1 to 3 dimensions. A null `local` leaves the group size to the driver. */
+COMPUTE_API compute_status compute_kernel_launch(compute_kernel* kernel, int32_t dimensions,
+                                                 const int64_t* global, const int64_t* local,
+                                                 const compute_argument* arguments, int64_t count);
+
+/** Releases the kernel once its queued launches have finished. */
+COMPUTE_API void compute_kernel_release(compute_kernel* kernel);
+
+/* ---- Self-test ---- */
+
+enum {
+  COMPUTE_CHECK_PASS = 0,
+  COMPUTE_CHECK_FAIL = 1,
+  COMPUTE_CHECK_WARN = 2, /**< A fault that libcompute's own kernels do not depend on. */
+  COMPUTE_CHECK_SKIP = 3
+};
+
+/** The result of one check. Its strings last until the callback returns. */
+typedef struct compute_check {
+  size_t size;
+  const char* name;
+  const char* layer;  /**< The part of the stack that the check exercises. */
+  const char* detail; /**< What was compared, or what went wrong. */
+  const char* digest; /**< Of an output that has the same bits everywhere; otherwise empty. */
+  int32_t outcome;
+  int32_t reserved;
+  int64_t index; /**< This is check `index` of `count`, from 0. */
+  int64_t count;
+  double seconds;
+} compute_check;
+
+typedef struct compute_selftest_options {
+  size_t size;
+  const char* only;    /**< Comma-separated checks, groups such as "field", or layers. */
+  const char* profile; /**< As in compute_call. */
+  int32_t (*on_check)(void* user, const compute_check* check); /**< Non-zero cancels. */
+  void* user;
+} compute_selftest_options;
+
+/** Runs the checks in this process. Gives COMPUTE_CHECK_FAILED if one failed or none could run. */
+COMPUTE_API compute_status compute_selftest(compute_device* device,
+                                            const compute_selftest_options* options);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "array.hpp"
+
+namespace libcompute {
+namespace detail {
+
+// Owns the handle that `make` creates through its argument.
+template <class Handle, class Make>
+std::shared_ptr<Handle> own(void (*release)(Handle*), const Make& make) {
+  Handle* handle = nullptr;
+  check(make(&handle));
+  return {handle, release};
+}
+
+template <class Info>
+std::vector<Info> list(compute_status (*count)(int64_t*),
+                       compute_status (*describe)(int64_t, Info*)) {
+  int64_t size = 0;
+  check(count(&size));
+  std::vector<Info> all(size, sized<Info>());
+  for (int64_t index = 0; index < size; ++index) check(describe(index, &all[index]));
+  return all;
+}
+
+}  // namespace detail
+
+using DeviceInfo = compute_device_info;
+using PluginInfo = compute_plugin_info;
+using Check = compute_check;
+
+inline std::vector<DeviceInfo> devices() {
+  return detail::list(compute_device_count, compute_device_describe);
+}
+
+inline std::vector<PluginInfo> plugins() {
+  return detail::list(compute_plugin_count, compute_plugin_describe);
+}
+
+// Copies of a Device, Buffer, Kernel or Plan share one handle.
+class Device {
+ public:
+  explicit Device(const std::string& name = "auto")
+      : handle_(detail::own(compute_device_release, [&](compute_device** device) {
+          return compute_device_open(name.c_str(), device);
+        })) {}
+
+  [[nodiscard]] DeviceInfo info() const {
+    auto info = detail::sized<DeviceInfo>();
+    detail::check(compute_device_get_info(get(), &info));
+    return info;
+  }
+
+  // The sum of the COMPUTE_FLAW_ values that the arithmetic probes find.
+  [[nodiscard]] int32_t flaws() const {
+    int32_t found = 0;
+    detail::check(compute_device_probe(get(), &found));
+    return found;
+  }
+
+  void finish() const { detail::check(compute_device_finish(get())); }
+  [[nodiscard]] compute_device* get() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<compute_device> handle_;
+};
+
+class Buffer {
+ public:
+  Buffer(const Device& device, int64_t bytes)
+      : handle_(detail::own(compute_buffer_release, [&](compute_buffer** buffer) {
+          return compute_buffer_create(device.get(), bytes, buffer);
+        })) {}
+
+  // A buffer that holds a copy of `values`.
+  template <Contiguous Values>
+  Buffer(const Device& device, const Values& values) : Buffer(device, bytes_of(values)) {
+    write(values);
+  }
+
+  // Offsets count bytes.
+  template <Contiguous Values>
+  void write(const Values& values, int64_t offset = 0) const {
+    detail::check(compute_buffer_write(get(), offset, std::data(values), bytes_of(values)));
+  }
+
+  template <Contiguous Values>
+  void read(Values&& values, int64_t offset = 0) const {
+    detail::check(compute_buffer_read(get(), offset, std::data(values), bytes_of(values)));
+  }
+
+  void copy_to(const Buffer& to, int64_t bytes, int64_t offset = 0, int64_t to_offset = 0) const {
+    detail::check(compute_buffer_copy(get(), offset, to.get(), to_offset, bytes));
+  }
+
+  [[nodiscard]] compute_buffer* get() const { return handle_.get(); }
+
+ private:
+  template <class Values>
+  static int64_t bytes_of(const Values& values) {
+    return static_cast<int64_t>(std::span(values).size_bytes());
+  }
+
+  std::shared_ptr<compute_buffer> handle_;
+};
+
+// A kernel argument that asks for local memory.
+struct LocalMemory {
+  int64_t bytes;
+};
+
+class Kernel {
+ public:
+  Kernel(const Device& device, const std::string& source, const std::string& name,
+         const std::string& options = "")
+      : handle_(detail::own(compute_kernel_release, [&](compute_kernel** kernel) {
+          return compute_kernel_build(device.get(), source.c_str(), name.c_str(), options.c_str(),
+                                      kernel);
+        })) {}
+
+  // Arguments are Buffers, LocalMemory and plain values. `local` may be empty.
+  template <class... Arguments>
+  void launch(const Shape& global, const Shape& local, const Arguments&... arguments) const {
+    if (!local.empty() && local.size() != global.size()) {
+      throw Error(COMPUTE_INVALID_ARGUMENT, "the local and global sizes differ in rank");
+    }
+    const std::vector<compute_argument> raw{argument(arguments)...};
+    detail::check(compute_kernel_launch(get(), static_cast<int32_t>(global.size()), global.data(),
+                                        local.empty() ? nullptr : local.data(), raw.data(),
+                                        std::ssize(raw)));
+  }
+
+  [[nodiscard]] compute_kernel* get() const { return handle_.get(); }
+
+ private:
+  static compute_argument argument(const Buffer& buffer) { return {buffer.get(), nullptr, 0}; }
+  static compute_argument argument(const LocalMemory& local) {
+    return {nullptr, nullptr, local.bytes};
+  }
+  template <class T>
+  static compute_argument argument(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
+    return {nullptr, &value, sizeof value};
+  }
+
+  std::shared_ptr<compute_kernel> handle_;
+};
+
+struct SelftestOptions {
+  std::string only{};
+  std::string profile{};
+  std::function<void(const Check&)> on_check{};
+};
+
+// Whether the device passed.
+inline bool selftest(const Device& device, SelftestOptions options = {}) {
+  auto raw = detail::sized<compute_selftest_options>();
+  raw.only = options.only.c_str();
+  raw.profile = options.profile.c_str();
+  raw.user = &options;
+  raw.on_check = [](void* user, const compute_check* check) {
+    return detail::run_callback([&] {
+      const auto& on_check = static_cast<SelftestOptions*>(user)->on_check;
+      if (on_check) on_check(*check);
+      return true;
+    });
+  };
+  const compute_status status = compute_selftest(device.get(), &raw);
+  if (status != COMPUTE_CHECK_FAILED) detail::check(status);
+  return status == COMPUTE_OK;
+}
+
+}  // namespace libcompute

@@ -1,0 +1,147 @@
+// Each workload has three functions: NAME returns a new array, NAME_into writes to the caller's,
+// and plan_NAME prepares runs on device buffers. compute.h describes the arguments.
+#pragma once
+
+#include <optional>
+
+#include "call.hpp"
+
+namespace libcompute {
+
+struct FieldOptions {
+  std::complex<double> k{};
+
+  [[nodiscard]] compute_field_options raw() const {
+    auto options = detail::sized<compute_field_options>();
+    options.k = k.real();
+    options.k_imag = k.imag();
+    return options;
+  }
+};
+
+inline Result field(const Call& call, const View& targets, const View& sources, const View& weights,
+                    const FieldOptions& options) {
+  const auto raw = options.raw();
+  return detail::run_new(call, compute_field_output, compute_field, &raw, &targets.raw(),
+                         &sources.raw(), &weights.raw());
+}
+
+inline Report field_into(const Call& call, const View& targets, const View& sources,
+                         const View& weights, const MutableView& out, const FieldOptions& options) {
+  const auto raw = options.raw();
+  return detail::run_into(call, out, compute_field, &raw, &targets.raw(), &sources.raw(),
+                          &weights.raw());
+}
+
+inline Plan plan_field(const Call& call, const View& targets, const View& sources,
+                       const View& weights, const View& out, const FieldOptions& options) {
+  const auto raw = options.raw();
+  return Plan(call, compute_field_plan, &raw, &targets.raw(), &sources.raw(), &weights.raw(),
+              &out.raw());
+}
+
+struct StencilOptions {
+  bool maximum = false;
+  std::optional<double> nodata{};
+
+  [[nodiscard]] compute_stencil_options raw() const {
+    auto options = detail::sized<compute_stencil_options>();
+    options.maximum = maximum ? 1 : 0;
+    options.has_nodata = nodata ? 1 : 0;
+    options.nodata = nodata.value_or(0);
+    return options;
+  }
+};
+
+inline Result stencil(const Call& call, const View& grid, const StencilOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_new(call, compute_stencil_output, compute_stencil, &raw, &grid.raw());
+}
+
+inline Report stencil_into(const Call& call, const View& grid, const MutableView& out,
+                           const StencilOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_into(call, out, compute_stencil, &raw, &grid.raw());
+}
+
+inline Plan plan_stencil(const Call& call, const View& grid, const View& out,
+                         const StencilOptions& options = {}) {
+  const auto raw = options.raw();
+  return Plan(call, compute_stencil_plan, &raw, &grid.raw(), &out.raw());
+}
+
+enum class BatchAxis : int32_t { last = COMPUTE_BATCH_LAST, first = COMPUTE_BATCH_FIRST };
+
+struct ScaleOptions {
+  BatchAxis batch_axis = BatchAxis::last;
+
+  [[nodiscard]] compute_scale_options raw() const {
+    auto options = detail::sized<compute_scale_options>();
+    options.batch_axis = static_cast<int32_t>(batch_axis);
+    return options;
+  }
+};
+
+inline Result scale(const Call& call, const View& blocks, const View& by,
+                    const std::optional<View>& over = {}, const ScaleOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_new(call, compute_scale_output, compute_scale, &raw, &blocks.raw(), &by.raw(),
+                         over ? &over->raw() : nullptr);
+}
+
+inline Report scale_into(const Call& call, const View& blocks, const View& by,
+                         const std::optional<View>& over, const MutableView& out,
+                         const ScaleOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_into(call, out, compute_scale, &raw, &blocks.raw(), &by.raw(),
+                          over ? &over->raw() : nullptr);
+}
+
+inline Plan plan_scale(const Call& call, const View& blocks, const View& by,
+                       const std::optional<View>& over, const View& out,
+                       const ScaleOptions& options = {}) {
+  const auto raw = options.raw();
+  return Plan(call, compute_scale_plan, &raw, &blocks.raw(), &by.raw(),
+              over ? &over->raw() : nullptr, &out.raw());
+}
+
+enum class ConvolveShape : int32_t {
+  same = COMPUTE_SHAPE_SAME,
+  full = COMPUTE_SHAPE_FULL,
+  valid = COMPUTE_SHAPE_VALID,
+  circular = COMPUTE_SHAPE_CIRCULAR
+};
+
+struct ConvolveOptions {
+  ConvolveShape shape = ConvolveShape::same;
+  Shape origin{};
+
+  [[nodiscard]] compute_convolve_options raw() const {
+    auto options = detail::sized<compute_convolve_options>();
+    options.shape = static_cast<int32_t>(shape);
+    options.origin_rank = std::ssize(origin);
+    std::copy_n(origin.begin(), std::min(origin.size(), std::size(options.origin)), options.origin);
+    return options;
+  }
+};
+
+inline Result convolve(const Call& call, const View& grid, const View& kernel,
+                       const ConvolveOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_new(call, compute_convolve_output, compute_convolve, &raw, &grid.raw(),
+                         &kernel.raw());
+}
+
+inline Report convolve_into(const Call& call, const View& grid, const View& kernel,
+                            const MutableView& out, const ConvolveOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_into(call, out, compute_convolve, &raw, &grid.raw(), &kernel.raw());
+}
+
+inline Plan plan_convolve(const Call& call, const View& grid, const View& kernel, const View& out,
+                          const ConvolveOptions& options = {}) {
+  const auto raw = options.raw();
+  return Plan(call, compute_convolve_plan, &raw, &grid.raw(), &kernel.raw(), &out.raw());
+}
+
+}  // namespace libcompute

@@ -1,0 +1,94 @@
+/* The binary interface between the core and a backend.
+ *
+ * A plugin is a shared library named compute-backend-NAME.so, in the folder `libcompute` beside
+ * the library or in one listed in LIBCOMPUTE_PLUGIN_PATH. It exports compute_plugin_entry, and is
+ * never unloaded. The core validates everything before it calls a slot. Slots may be called from
+ * several threads, but never for one plan or kernel at once. No exception may leave a slot.
+ */
+#ifndef LIBCOMPUTE_PLUGIN_H
+#define LIBCOMPUTE_PLUGIN_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this header is C99. */
+#include "compute.h"
+#include "work.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Rises only when a slot changes its meaning. New slots go at the end, and `size` shows them. */
+#define COMPUTE_PLUGIN_VERSION 1
+
+/* The plugin defines these. The core releases the others before their queue. */
+typedef struct compute_plugin_queue compute_plugin_queue;
+typedef struct compute_plugin_memory compute_plugin_memory;
+typedef struct compute_plugin_plan compute_plugin_plan;
+typedef struct compute_plugin_kernel compute_plugin_kernel;
+
+/** As compute_argument. */
+typedef struct compute_plugin_argument {
+  compute_plugin_memory* memory;
+  const void* value;
+  int64_t bytes;
+} compute_plugin_argument;
+
+typedef struct compute_plugin {
+  uint32_t version;
+  uint32_t size;
+  const char* name; /**< Its devices are NAME:0, NAME:1 and so on. */
+
+  /** The message for this thread's last failed slot. */
+  const char* (*last_error)(void);
+
+  /** Counts the devices; drivers should not be touched before this call. With none, it may
+   *  return COMPUTE_NO_DEVICE and leave set-up advice as its message. */
+  compute_status (*enumerate)(int64_t* count);
+  /** Fills in `info`, except its `size` and `name`. */
+  compute_status (*describe)(int64_t index, compute_device_info* info);
+
+  /** Opens an in-order queue on a device. */
+  compute_status (*open)(int64_t index, compute_plugin_queue** queue);
+  void (*close)(compute_plugin_queue* queue);
+  compute_status (*finish)(compute_plugin_queue* queue);
+
+  /* Sizes are positive. `write` and `read` block; `copy` need not. */
+  compute_status (*allocate)(compute_plugin_queue* queue, int64_t bytes,
+                             compute_plugin_memory** memory);
+  void (*release)(compute_plugin_memory* memory);
+  compute_status (*write)(compute_plugin_queue* queue, compute_plugin_memory* memory,
+                          int64_t offset, const void* data, int64_t bytes);
+  compute_status (*read)(compute_plugin_queue* queue, compute_plugin_memory* memory, int64_t offset,
+                         void* data, int64_t bytes);
+  compute_status (*copy)(compute_plugin_queue* queue, compute_plugin_memory* from,
+                         int64_t from_offset, compute_plugin_memory* to, int64_t to_offset,
+                         int64_t bytes);
+
+  /** Does all compiling and allocating for `work`, which lasts only for this call. Returns
+   *  COMPUTE_UNSUPPORTED for a workload or mode that the plugin lacks. */
+  compute_status (*plan_create)(compute_plugin_queue* queue, const compute_work* work,
+                                compute_plugin_plan** plan);
+  /** Queues the work on one memory per operand. With a `progress` callback it waits between
+   *  launches and reports. */
+  compute_status (*plan_run)(compute_plugin_plan* plan, compute_plugin_memory* const* operands,
+                             compute_progress progress, void* user);
+  void (*plan_release)(compute_plugin_plan* plan);
+
+  /* The slots from here on are optional: null, or beyond `size`. */
+
+  compute_status (*kernel_build)(compute_plugin_queue* queue, const char* source, const char* name,
+                                 const char* options, compute_plugin_kernel** kernel);
+  compute_status (*kernel_launch)(compute_plugin_kernel* kernel, int32_t dimensions,
+                                  const int64_t* global, const int64_t* local,
+                                  const compute_plugin_argument* arguments, int64_t count);
+  void (*kernel_release)(compute_plugin_kernel* kernel);
+} compute_plugin;
+
+/** The one symbol that a plugin exports. The table lasts as long as the process. */
+COMPUTE_API const compute_plugin* compute_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,112 @@
+/* Work as the core hands it to a plugin: a workload id, a descriptor and views of the operands.
+ *
+ * The descriptor fixes the arithmetic, and a plugin that follows it gives the same bits as every
+ * other. How the work is spread over work-items and launches is the plugin's own choice.
+ * Descriptors start with their size and only grow. The output is never empty.
+ */
+#ifndef LIBCOMPUTE_WORK_H
+#define LIBCOMPUTE_WORK_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this header is C99. */
+#include "compute.h"
+
+enum {
+  COMPUTE_WORK_REPACK = 1,
+  COMPUTE_WORK_FIELD = 2,
+  COMPUTE_WORK_STENCIL = 3,
+  COMPUTE_WORK_SCALE = 4,
+  COMPUTE_WORK_CONVOLVE = 5
+};
+
+typedef struct compute_work {
+  size_t size;
+  int32_t workload;
+  int32_t mode;
+  const void* descriptor;
+  /** The inputs, the output and, for some workloads, a tally. Each has its byte strides filled in
+   *  and an offset that is a multiple of its element size. Except in a repack, each is dense, in
+   *  the order that its descriptor states. */
+  const compute_array* operands;
+  int64_t operand_count;
+  int64_t scratch_limit; /**< Device bytes that the plan may allocate. */
+  const char* profile;   /**< As in compute_call; never null. */
+} compute_work;
+
+/* COMPUTE_WORK_REPACK has no descriptor. It copies operand 0 to operand 1, of the same type and
+ * shape and any strides. */
+
+/** Operands: targets [M][3] and sources [N][3] of one real type, weights [N], out [M], and a
+ *  uint64 tally that receives the number of pairs skipped. N may be 0. */
+typedef struct compute_field_work {
+  size_t size;
+  int64_t targets;
+  int64_t sources;
+  /** |k| / pi = (half_turns[0] + half_turns[1]) * 2^exponent, with half_turns[0] in [0.5, 1). */
+  double half_turns[2];
+  int32_t exponent;
+  int32_t negative_k;
+  /** The summation tree: terms add up in order to runs, runs to blocks and blocks to segments,
+   *  each size in sources. Segments add up in order, with compensation. */
+  int32_t run;
+  int32_t block;
+  int32_t segment;
+  /** The path difference serves a block whose effective radius is at most this many half-turns. */
+  int32_t far_radius;
+} compute_field_work;
+
+/** Operands: grid [rows][columns], and out. */
+typedef struct compute_stencil_work {
+  size_t size;
+  int64_t rows;
+  int64_t columns;
+  int32_t maximum;
+  int32_t has_nodata;
+  uint64_t nodata_bits; /**< A cell of the grid's type, in the low bytes. */
+} compute_stencil_work;
+
+/** Operands: blocks [outer][batch][inner], by, over if `has_over`, and out, which may be blocks.
+ *  `by` and `over` have [batch] values, or one for all if their rank is 0. */
+typedef struct compute_scale_work {
+  size_t size;
+  int64_t outer;
+  int64_t batch;
+  int64_t inner;
+  int64_t has_over;
+} compute_scale_work;
+
+/** One convolved axis: out[o] = sum over j of kernel[j] * grid[o + shift - j], where cells beyond
+ *  the grid are zero or, if `periodic`, wrap around. */
+typedef struct compute_convolve_axis {
+  int64_t extent;
+  int64_t taps; /**< At most `extent` if `periodic`. */
+  int64_t outputs;
+  int64_t shift;
+  int64_t periodic;
+  /** The kernel is cut into `pieces` of `piece_taps`, whose results add up in order. For piece p,
+   *  tile t takes `length` cells from t * step + start - p * piece_taps on, and convolves them
+   *  cyclically with the piece rotated left by `rotation`. That gives outputs from t * step on.
+   *  A periodic tile's first cell is taken modulo `extent`; cells from 3 * extent on are zero. */
+  int64_t pieces;
+  int64_t piece_taps;
+  int64_t tiles;
+  int64_t step;
+  int64_t start;
+  int64_t rotation;
+  int64_t length;      /**< Even. */
+  int64_t radices[3];  /**< Of the forward transform, in order. The middle one may be 1. */
+  const double* roots; /**< exp(-2 pi i n / length) for each n below `length`, as re, im. */
+} compute_convolve_axis;
+
+/** Operands: grid [batch][extents], out [batch][outputs] and, in library mode, a complex tally
+ *  [batch] whose real parts receive the spectrum checksums. */
+typedef struct compute_convolve_work {
+  size_t size;
+  int64_t batch;
+  int64_t rank;
+  compute_convolve_axis axes[3];
+  const void* kernel; /**< On the host: [taps], of the grid's type, divided by `gain`. */
+  double gain;        /**< A power of two that multiplies the result. */
+} compute_convolve_work;
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

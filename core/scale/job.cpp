@@ -1,0 +1,84 @@
+#include "scale/job.hpp"
+
+#include <cmath>
+
+namespace libcompute::core {
+namespace {
+
+void require_factors(const Argument& factors, const Argument& blocks, bool batch_first) {
+  factors.require_real();
+  if (factors.layout.rank() == 0) return;
+  const Shape& shape = blocks.layout.shape;
+  if (shape.empty()) factors.reject_shape(blocks.title() + " is a scalar, so it must be one too");
+  const int64_t batch = batch_first ? shape.front() : shape.back();
+  if (factors.layout.shape == Shape{batch}) return;
+  const bool fits_other_end = factors.layout.shape == Shape{batch_first ? shape.back() : shape[0]};
+  factors.reject_shape(fmt::format(
+      "it must be ({},) or a scalar, since {} has shape {} and the batch axis is the {}{}", batch,
+      blocks.title(), shape_text(shape), batch_first ? "first" : "last",
+      fits_other_end ? " (is the batch axis meant to be the other one?)" : ""));
+}
+
+}  // namespace
+
+ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argument blocks,
+                   Argument by, std::optional<Argument> over) {
+  const bool batch_first = options.batch_axis == COMPUTE_BATCH_FIRST;
+  blocks.require_real();
+  require_factors(by, blocks, batch_first);
+  if (over) require_factors(*over, blocks, batch_first);
+  const Dtype dtype =
+      compute_type(precision, {blocks.layout.dtype, by.layout.dtype, over.value_or(by).layout.dtype});
+
+  const Order order = blocks.layout.order();
+  const Shape& shape = blocks.layout.shape;
+  const int64_t count = blocks.layout.count();
+  work_ = {.size = sizeof work_, .outer = 1, .batch = 1, .inner = count, .has_over = over ? 1 : 0};
+  if (count > 0 && by.layout.rank() + over.value_or(by).layout.rank() > 0) {
+    work_.batch = batch_first ? shape.front() : shape.back();
+    work_.inner = count / work_.batch;
+    const bool batch_is_fastest = batch_first == (order == Order::fortran);
+    if (batch_is_fastest) std::swap(work_.outer, work_.inner);
+  }
+  set_output(dtype, shape, order, order);
+  add_input(std::move(blocks), dtype, order);
+  add_input(std::move(by), dtype);
+  if (over) add_input(std::move(*over), dtype);
+}
+
+std::shared_ptr<const void> ScaleJob::descriptor() const {
+  return std::make_shared<compute_scale_work>(work_);
+}
+
+void ScaleJob::check_inputs(Inputs arrays) const {
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].given.require_finite(arrays[i]);
+  if (work_.has_over == 0) return;
+  visit_real(output.dense.dtype, [&]<class Real>(Real) {
+    const auto over = arrays[2].values<const Real>();
+    const auto zero = std::find(over.begin(), over.end(), Real{0});
+    if (zero == over.end()) return;
+    inputs[2].given.reject_value(arrays[2], zero - over.begin(), "every divisor must be non-zero");
+  });
+}
+
+// The definition fixes both roundings, so the reference has the output's own precision, and the
+// tolerance is the same bits.
+void ScaleJob::reference(Inputs arrays, const Array& out, const Array* /*tally*/) const {
+  visit_real(out.dtype(), [&]<class Real>(Real) {
+    const auto value = [&](size_t input, int64_t i) {
+      return arrays[input].values<const Real>()[arrays[input].count() == 1 ? 0 : i];
+    };
+    std::vector<Real> factors(work_.batch);
+    for (int64_t i = 0; i < work_.batch; ++i) {
+      factors[i] = work_.has_over != 0 ? value(1, i) / value(2, i) : value(1, i);
+    }
+    const auto blocks = arrays[0].values<const Real>();
+    const auto scaled = out.values<Real>();
+    for (int64_t n = 0; n < std::ssize(scaled); ++n) {
+      const Real product = factors[n / work_.inner % work_.batch] * blocks[n];
+      scaled[n] = std::isnan(product) ? std::numeric_limits<Real>::quiet_NaN() : product;
+    }
+  });
+}
+
+}  // namespace libcompute::core

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/job.hpp"
+
+namespace libcompute::core {
+
+class ScaleJob final : public Job {
+ public:
+  ScaleJob(int32_t precision, const compute_scale_options& options, Argument blocks, Argument by,
+           std::optional<Argument> over);
+
+  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_SCALE; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] bool has_library_mode() const override { return true; }
+  [[nodiscard]] bool works_in_place() const override { return true; }
+  void check_inputs(Inputs arrays) const override;
+  void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+
+ private:
+  compute_scale_work work_{};
+};
+
+}  // namespace libcompute::core

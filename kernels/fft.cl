@@ -1,0 +1,124 @@
+// A Stockham transform of LENGTH = FIRST * MIDDLE * LAST values that stay in registers, and pass
+// through local memory between stages. MIDDLE may be 1.
+//
+// ITEMS work-items share a transform, and a group interleaves TRANSFORMS of them. At a stage of
+// radix R, butterfly j owns the values j + r * LENGTH / R, and an item owns every ITEMS-th
+// butterfly. A transform starts and ends in that arrangement, so the inverse, which takes the
+// radices backwards, starts from where the forward one ends. The inverse is the forward transform
+// with real and imaginary parts swapped before and after.
+//
+// PADDED spaces local memory against bank conflicts. SPLIT halves its size by passing the real and
+// imaginary parts in turn.
+
+#define GROUP (ITEMS * TRANSFORMS)
+#define SPAN(radix) (LENGTH / (radix))
+#define TURNS(radix) ((SPAN(radix) + ITEMS - 1) / ITEMS)
+#define SLOTS(radix) (TURNS(radix) * (radix))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define VALUES LARGER(SLOTS(FIRST), LARGER(SLOTS(LAST), MIDDLE > 1 ? SLOTS(MIDDLE) : 0))
+
+#if ITEMS == 1
+// One item per transform, as on a CPU: real loops, and nothing to wait for.
+#define EACH_TURN UNROLLED_BY(1)
+#define WAIT_FOR_GROUP()
+#else
+#define EACH_TURN UNROLLED
+#define WAIT_FOR_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+
+// Loops over this item's butterflies j, and over their values r, which are held in v[SLOT(radix)].
+#define FOR_BUTTERFLIES(radix)                                                                  \
+  EACH_TURN for (uint turn = 0, j = me.item; turn < TURNS(radix); ++turn, j += ITEMS) if (      \
+      SPAN(radix) % ITEMS == 0 || j < SPAN(radix))
+#define FOR_VALUES(radix) UNROLLED for (uint r = 0; r < (radix); ++r)
+#define SLOT(radix) (turn * (radix) + r)
+
+// Declares local memory of SHARED_VALUES values per transform, and `me`.
+#define JOIN_GROUP()                                                        \
+  __local real2 shared[SHARED_VALUES * TRANSFORMS / (SPLIT ? 2 : 1)];       \
+  const Member me = {get_local_id(0) / TRANSFORMS, get_local_id(0) % TRANSFORMS, shared}
+
+typedef struct {
+  uint item;
+  uint transform;
+  __local real2* shared;
+} Member;
+
+INLINE void put(Member me, uint index, int part, real2 value) {
+  index = index * TRANSFORMS + me.transform;
+  if (SPLIT) {
+    ((__local real*)me.shared)[index] = part ? value.y : value.x;
+  } else {
+    me.shared[index] = value;
+  }
+}
+
+INLINE real2 with_part(real2 value, Member me, uint index, int part) {
+  index = index * TRANSFORMS + me.transform;
+  if (!SPLIT) return me.shared[index];
+  const real x = ((__local real*)me.shared)[index];
+  return part ? (real2)(value.x, x) : (real2)(x, value.y);
+}
+
+// `done` is the product of the earlier radices. The table has rows of `done` twiddles for the
+// powers 1, 2, 4 and 8; the other powers are products of those.
+INLINE void butterflies(real2* v, uint radix, uint done, __global const real2* table, Member me) {
+  FOR_BUTTERFLIES(radix) {
+    if (done > 1) {
+      real2 w[MAX_RADIX];
+      UNROLLED for (uint r = 1; r < radix; ++r) {
+        if ((r & (r - 1)) == 0) {
+          w[r] = table[(r == 8 ? 3 : r / 2) * done + j % done];
+        } else {
+          const uint low = r == 3 ? 1 : r == 12 ? 4 : r % 4;
+          w[r] = times(w[r - low], w[low]);
+        }
+        v[SLOT(radix)] = times(v[SLOT(radix)], w[r]);
+      }
+    }
+    dft(radix, v + turn * radix);
+  }
+}
+
+// Padding follows each run of done * radix values with `done` unused ones. Both indices are then a
+// base plus a constant, since the next stage's span is a whole number of runs.
+INLINE void exchange(real2* v, uint radix, uint done, uint next, Member me) {
+  const uint pad = PADDED && radix % 2 == 0;
+  const uint run = done * radix;
+  real2 sent[VALUES];
+  if (SPLIT) FOR_BUTTERFLIES(radix) FOR_VALUES(radix) sent[SLOT(radix)] = v[SLOT(radix)];
+  UNROLLED for (int part = 0; part <= SPLIT; ++part) {
+    FOR_BUTTERFLIES(radix) {
+      const uint base = j / done * (run + pad * done) + j % done;
+      FOR_VALUES(radix) put(me, base + r * done, part, (SPLIT ? sent : v)[SLOT(radix)]);
+    }
+    WAIT_FOR_GROUP();
+    FOR_BUTTERFLIES(next) {
+      const uint base = j + pad * (j / run) * done;
+      FOR_VALUES(next) {
+        const uint index = base + r * (SPAN(next) / radix) * (radix + pad);
+        v[SLOT(next)] = with_part(SPLIT && part ? v[SLOT(next)] : (real2)0, me, index, part);
+      }
+    }
+    WAIT_FOR_GROUP();
+  }
+}
+
+INLINE void stages(real2* v, uint first, uint last, __global const real2* table, Member me) {
+  butterflies(v, first, 1, table, me);
+  exchange(v, first, 1, MIDDLE > 1 ? MIDDLE : last, me);
+  if (MIDDLE > 1) {
+    butterflies(v, MIDDLE, first, table, me);
+    exchange(v, MIDDLE, first, last, me);
+  }
+  butterflies(v, last, first * MIDDLE, table + 4 * first, me);
+}
+
+// `twiddles` holds the forward transform's two tables, then the inverse's.
+INLINE void forward(real2* v, __global const real2* twiddles, Member me) {
+  stages(v, FIRST, LAST, twiddles, me);
+}
+
+INLINE void swapped_inverse(real2* v, __global const real2* twiddles, Member me) {
+  stages(v, LAST, FIRST, twiddles + 4 * FIRST * (1 + MIDDLE), me);
+}

@@ -1,0 +1,25 @@
+// Copies an array of any strides to another of the same shape. One work-item moves one element of
+// type ELEMENT. The last axis varies fastest, and strides count elements.
+
+#define MAX_RANK 8
+
+typedef struct {
+  long shape[MAX_RANK];
+  long from_strides[MAX_RANK];
+  long to_strides[MAX_RANK];
+} Axes;
+
+__kernel GROUP_OF(GROUP) void repack(ulong first, ulong end, __global const ELEMENT* from,
+                                     long from_offset, __global ELEMENT* to, long to_offset,
+                                     __global const Axes* axes, int rank) {
+  ulong rest = first + get_global_id(0);
+  if (rest >= end) return;
+  for (int axis = rank - 1; axis >= 0; --axis) {
+    const ulong extent = axes->shape[axis];
+    const long index = rest % extent;
+    rest /= extent;
+    from_offset += index * axes->from_strides[axis];
+    to_offset += index * axes->to_strides[axis];
+  }
+  to[to_offset] = from[from_offset];
+}

@@ -1,0 +1,89 @@
+// out[o][i][j] = (by[i] / over[i]) * blocks[o][i][j], with one rounding per operation.
+//
+// A slab is one value of o: batch * inner consecutive elements. A work-item takes STEPS vectors of
+// LANES elements, GROUP vectors apart, in each of up to `depth` slabs, so that it forms its
+// quotients once. SHARED_FACTOR says that a vector never straddles two blocks. The host picks
+// LANES so that every vector is whole and aligned. `out` may be `blocks`.
+
+// `by_step` and `over_step` are 1, or 0 for a single value.
+#define FACTOR_PARAMETERS                                                                      \
+  __global const real *by, ulong by_offset, ulong by_step, __global const real *over,          \
+      ulong over_offset, ulong over_step, int has_over, ulong inner
+#define FACTOR_ARGUMENTS by, by_offset, by_step, over, over_offset, over_step, has_over, inner
+
+INLINE real factor_at(ulong position, FACTOR_PARAMETERS) {
+  // A 64-bit division costs several times as much on a GPU.
+  const ulong i = (position | inner) >> 32 ? position / inner : (uint)position / (uint)inner;
+  const real numerator = by[by_offset + i * by_step];
+  return has_over ? numerator / over[over_offset + i * over_step] : numerator;
+}
+
+INLINE lanes factors_at(ulong position, FACTOR_PARAMETERS) {
+  if (SHARED_FACTOR) return factor_at(position, FACTOR_ARGUMENTS);
+  real factors[LANES];
+  UNROLLED for (int lane = 0; lane < LANES; ++lane) {
+    factors[lane] = factor_at(position + lane, FACTOR_ARGUMENTS);
+  }
+  return LOAD_LANES(factors);
+}
+
+__kernel GROUP_OF(GROUP) void scale(ulong first, ulong end, __global const real* blocks,
+                                    ulong blocks_offset, __global real* out, ulong out_offset,
+                                    ulong slab, ulong outer, ulong depth, ulong slab_items,
+                                    FACTOR_PARAMETERS) {
+  ulong item = first + get_global_id(0);
+  if (item >= end) return;
+  ulong o = 0;
+  if (item >= slab_items) {
+    o = item / slab_items * depth;
+    item %= slab_items;
+  }
+  const ulong start = (item / GROUP * (GROUP * STEPS) + item % GROUP) * LANES;
+
+  ulong position[STEPS];
+  lanes value[STEPS];
+  lanes factor[STEPS];
+  UNROLLED for (int step = 0; step < STEPS; ++step) {
+    position[step] = start + step * (GROUP * LANES);
+  }
+  // The first slab's loads are issued before the quotients wait for theirs.
+  const ulong last = min(o + depth, outer);
+  for (bool fresh = true; o < last; ++o, fresh = false) {
+    __global const real* from = blocks + blocks_offset + o * slab;
+    __global real* to = out + out_offset + o * slab;
+    UNROLLED for (int step = 0; step < STEPS; ++step) {
+      value[step] = position[step] < slab ? *(__global const lanes*)(from + position[step]) : 0;
+    }
+    if (fresh) {
+      UNROLLED for (int step = 0; step < STEPS; ++step) {
+        factor[step] = factors_at(min(position[step], slab - LANES), FACTOR_ARGUMENTS);
+      }
+    }
+    UNROLLED for (int step = 0; step < STEPS; ++step) {
+      const lanes product = factor[step] * value[step];
+      if (position[step] < slab) {
+        *(__global lanes*)(to + position[step]) = product == product ? product : CANONICAL_NAN;
+      }
+    }
+  }
+}
+
+#ifdef FOR_LIBRARY
+// Gives CLBlast's element-wise product one quotient per element, for `count` elements from `start`
+// on. That routine adds 0 times its output, so the output is set to -0, which changes no product.
+__kernel GROUP_OF(GROUP) void spread_factors(ulong first, ulong count, ulong start, ulong slab,
+                                             __global real* factors, __global real* products,
+                                             FACTOR_PARAMETERS) {
+  const ulong i = first + get_global_id(0);
+  if (i >= count) return;
+  factors[i] = factor_at((start + i) % slab, FACTOR_ARGUMENTS);
+  products[i] = -LITERAL(0.0);
+}
+
+__kernel GROUP_OF(GROUP) void store_products(ulong first, ulong count,
+                                             __global const real* products, __global real* out,
+                                             ulong out_offset) {
+  const ulong i = first + get_global_id(0);
+  if (i < count) out[out_offset + i] = canonical(products[i]);
+}
+#endif

@@ -1,0 +1,12 @@
+# The file formats are a library of their own, for the tests.
+file(GLOB format_sources CONFIGURE_DEPENDS files/*.cpp)
+add_library(computectl_files STATIC ${format_sources})
+target_include_directories(computectl_files PUBLIC .)
+target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+add_executable(computectl ${sources})
+target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(computectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")
+add_dependencies(computectl compute_plugins)
+install(TARGETS computectl RUNTIME DESTINATION bin)

@@ -1,0 +1,30 @@
+#include "files/numbers.hpp"
+
+#include <charconv>
+
+namespace computectl {
+
+std::optional<double> parse_real(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+std::optional<std::complex<double>> parse_complex(std::string_view text) {
+  if (const auto real = parse_real(text)) return *real;
+  if (!text.ends_with('i') && !text.ends_with('j')) return std::nullopt;
+  text.remove_suffix(1);
+  if (const auto imaginary = parse_real(text)) return std::complex(0.0, *imaginary);
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] != '+' && text[at] != '-') continue;
+    const auto real = parse_real(text.substr(0, at));
+    const auto imaginary = parse_real(text.substr(at));
+    if (real && imaginary) return std::complex(*real, *imaginary);
+  }
+  return std::nullopt;
+}
+
+}  // namespace computectl

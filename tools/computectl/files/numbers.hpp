@@ -1,0 +1,16 @@
+// Numbers as people type them, read the same in every locale.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <string_view>
+
+namespace computectl {
+
+// The whole text must be the number: "-1.5", "+2e3", "nan".
+std::optional<double> parse_real(std::string_view text);
+
+// "3", "2i", "3+0.1i" or "3-0.1j".
+std::optional<std::complex<double>> parse_complex(std::string_view text);
+
+}  // namespace computectl

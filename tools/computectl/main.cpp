@@ -1,0 +1,204 @@
+// The command line: options, help and exit status.
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "commands/commands.hpp"
+
+namespace computectl {
+namespace {
+
+using libcompute::BatchAxis;
+using libcompute::ConvolveShape;
+using libcompute::Mode;
+using libcompute::Precision;
+
+// An option that takes one of a few words.
+template <class Value>
+void add_choice(CLI::App* command, const std::string& name, Value& value,
+                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  const auto choose = [&value, choices](const std::string& word) {
+    for (const auto& choice : choices) {
+      if (choice.first == word) value = choice.second;
+    }
+  };
+  command->add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(words))
+      ->type_name("");
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.name("computectl");
+    app_.description("Field, stencil, scale and convolve with the same bits on every GPU.");
+    app_.footer(
+        "Run `computectl COMMAND --help` for an example.\n"
+        "Exit status: 0 success, 1 a check failed, 2 bad usage or input, 3 a device problem.");
+    app_.set_version_flag("--version", fmt::format("computectl {} (numerics revision {})",
+                                                   compute_version(), compute_numerics_revision()));
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(34);
+    add_diagnostics();
+    add_field();
+    add_stencil();
+    add_scale();
+    add_convolve();
+  }
+
+  ExitStatus run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? exit_ok : exit_bad_input;
+    }
+    if (!app_.get_subcommands().empty()) return actions_.at(app_.get_subcommands().front())();
+    fmt::print(stderr, "{}", app_.help());
+    return exit_bad_input;
+  }
+
+ private:
+  CLI::App* add_command(const std::string& name, const std::string& summary,
+                        const std::string& example, std::function<ExitStatus()> action) {
+    CLI::App* command = app_.add_subcommand(name, summary);
+    command->footer("Example:\n  computectl " + name + " " + example);
+    command->add_flag("--json", common_.json, "Print the report as JSON");
+    actions_[command] = std::move(action);
+    return command;
+  }
+
+  void add_device(CLI::App* command) {
+    command->add_option("--device", common_.device, "auto, reference, or a name such as nvidia:0")
+        ->type_name("NAME");
+  }
+
+  void add_mode(CLI::App* command) {
+    add_choice(command, "--mode", common_.mode,
+               {{"reproducible", Mode::reproducible}, {"fast", Mode::fast}, {"library", Mode::library}},
+               "reproducible (default) gives the same bits everywhere");
+  }
+
+  void add_profile(CLI::App* command) {
+    command->add_option("--profile", common_.profile, "Use the schedule of nvidia, amd, cpu or generic")
+        ->type_name("NAME");
+  }
+
+  void add_workload_options(CLI::App* command, std::string& output) {
+    command->add_option("-o,--output", output, "The .npy file to write")->required()->type_name("FILE");
+    add_device(command);
+    add_mode(command);
+    add_choice(command, "--precision", common_.precision,
+               {{"single", Precision::float32}, {"double", Precision::float64}},
+               "Default: that of the inputs");
+    command->add_flag("--verify", common_.verify, "Repeat the work on the CPU, and compare");
+    add_profile(command);
+  }
+
+  static void add_input(CLI::App* command, const std::string& name, std::string& path,
+                        const std::string& help) {
+    command->add_option(name, path, help)->required()->type_name("FILE");
+  }
+
+  void add_diagnostics() {
+    add_command("devices", "List the devices", "--json", [this] { return run_devices(common_); });
+
+    CLI::App* selftest = add_command("selftest", "Check that a device's answers can be trusted",
+                                     "--device nvidia:0", [this] { return run_selftest(common_, only_); });
+    add_device(selftest);
+    add_profile(selftest);
+    selftest->add_option("--only", only_, "Checks, groups or layers, with commas")->type_name("NAMES");
+
+    CLI::App* bench = add_command("bench", "Time the workloads on data resident on the device",
+                                  "--only copy,stencil", [this] { return run_bench(common_, bench_); });
+    add_device(bench);
+    add_mode(bench);
+    bench->add_option("--only", bench_.only, "Rows, with commas")->delimiter(',')->type_name("ROWS");
+    bench->add_option("--profile", bench_.profiles, "Schedules to time side by side")->type_name("NAME");
+    bench->add_flag("--verify", common_.verify, "Always on");
+  }
+
+  void add_field() {
+    CLI::App* command = add_command(
+        "field", "Sum w exp(ikR)/(ikR) over sources, at each target",
+        "--targets screen.npy --sources atoms.npy --weights beta.npy --k 3 -o field.npy",
+        [this] { return run_field(common_, field_); });
+    add_input(command, "--targets", field_.targets, "Points, (..., 3)");
+    add_input(command, "--sources", field_.sources, "Points, (N, 3)");
+    add_input(command, "--weights", field_.weights, "Real or complex, (N)");
+    command->add_option("--k", field_.k, "The wavenumber")->required()->type_name("NUMBER");
+    add_workload_options(command, field_.output);
+  }
+
+  void add_stencil() {
+    CLI::App* command = add_command("stencil", "Take the minimum of each cell's 8 neighbours",
+                                    "dem.npy --nodata -9999 -o lowest.npy",
+                                    [this] { return run_stencil(common_, stencil_); });
+    add_input(command, "grid", stencil_.grid, "A 2-D grid");
+    command->add_option("--nodata", stencil_.nodata, "Marks missing cells, as NaN does")->type_name("NUMBER");
+    command->add_flag("--max", stencil_.maximum, "Take the maximum instead");
+    add_workload_options(command, stencil_.output);
+  }
+
+  void add_scale() {
+    CLI::App* command = add_command("scale", "Compute out[..., i] = (by[i] / over[i]) * C[..., i]",
+                                    "C.npy --by EA.npy --over Le.npy -o Km.npy",
+                                    [this] { return run_scale(common_, scale_); });
+    add_input(command, "C", scale_.blocks, "The blocks");
+    add_input(command, "--by", scale_.by, "One factor per block, or a number");
+    command->add_option("--over", scale_.over, "One divisor per block, or a number")->type_name("FILE");
+    add_choice(command, "--batch-axis", scale_.options.batch_axis,
+               {{"last", BatchAxis::last}, {"first", BatchAxis::first}}, "Default: last, as in Fortran");
+    add_workload_options(command, scale_.output);
+  }
+
+  void add_convolve() {
+    CLI::App* command = add_command("convolve", "Convolve a grid with a 2-D kernel, by FFT",
+                                    "fluence.npy kernel.npy --shape same -o dose.npy",
+                                    [this] { return run_convolve(common_, convolve_); });
+    add_input(command, "grid", convolve_.grid, "A 2-D grid, or a batch of them");
+    add_input(command, "kernel", convolve_.kernel, "The kernel");
+    add_choice(command, "--shape", convolve_.options.shape,
+               {{"same", ConvolveShape::same}, {"full", ConvolveShape::full},
+                {"valid", ConvolveShape::valid}, {"circular", ConvolveShape::circular}},
+               "Default: same");
+    command->add_option("--origin", convolve_.options.origin, "The kernel's centre cell; default (K-1)//2")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("I,J");
+    add_workload_options(command, convolve_.output);
+  }
+
+  CLI::App app_;
+  std::map<const CLI::App*, std::function<ExitStatus()>> actions_;
+  Common common_;
+  std::string only_;
+  BenchArguments bench_;
+  FieldArguments field_;
+  StencilArguments stencil_;
+  ScaleArguments scale_;
+  ConvolveArguments convolve_;
+};
+
+ExitStatus complain(const char* message, ExitStatus status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "computectl: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace computectl
+
+int main(int argc, char** argv) {
+  using namespace computectl;
+  try {
+    return CommandLine().run(argc, argv);
+  } catch (const libcompute::Error& error) {
+    return complain(error.what(), exit_status_for(error.status()));
+  } catch (const std::bad_alloc&) {
+    return complain("out of host memory", exit_device);
+  } catch (const std::exception& error) {
+    return complain(error.what(), exit_device);
+  }
+}
