@@ -35,13 +35,11 @@ typedef PASTE(REAL, 4) real4;
 #if LANES == 1
 #define VECTOR(type) type
 #define ANY(condition) (condition)
-#define ALL(condition) (condition)
 #define LOAD_LANES(pointer) (*(pointer))
 #define STORE_LANES(value, pointer) (*(pointer) = (value))
 #else
 #define VECTOR(type) PASTE(type, LANES)
 #define ANY(condition) any(condition)
-#define ALL(condition) all(condition)
 #define LOAD_LANES(pointer) PASTE(vload, LANES)(0, pointer)
 #define STORE_LANES(value, pointer) PASTE(vstore, LANES)(value, 0, pointer)
 #endif

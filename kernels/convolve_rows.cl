@@ -75,25 +75,29 @@ __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, __global const r
   __global const real* row_b = grid + y_b * row_pitch;
 
   real2 v[VALUES];
-  FOR_BUTTERFLIES(FIRST) FOR_VALUES(FIRST) {
-    const uint x = wrapped((uint)tile.x + j + r * SPAN(FIRST), across.period);
-    v[SLOT(FIRST)] = (real2)(x < width_a ? row_a[x] : 0, x < width_b ? row_b[x] : 0);
-  }
+  FOR_BUTTERFLIES(FIRST)
+    FOR_VALUES(FIRST) {
+      const uint x = wrapped((uint)tile.x + j + r * SPAN(FIRST), across.period);
+      v[SLOT(FIRST)] = (real2)(x < width_a ? row_a[x] : 0, x < width_b ? row_b[x] : 0);
+    }
   forward(v, twiddles, me);
 
-  FOR_BUTTERFLIES(LAST) FOR_VALUES(LAST) {
-    if (!is_stored(j, r)) MIRROR(LENGTH - j - r * SPAN(LAST)) = v[SLOT(LAST)];
-  }
+  FOR_BUTTERFLIES(LAST)
+    FOR_VALUES(LAST) {
+      if (!is_stored(j, r)) MIRROR(LENGTH - j - r * SPAN(LAST)) = v[SLOT(LAST)];
+    }
   WAIT_FOR_GROUP();
   spectra += get_group_id(1) * (LENGTH / 2 / BLOCK + 1) * block_pitch + pair * BLOCK;
-  if (2 * pair < rows) FOR_BUTTERFLIES(LAST) FOR_VALUES(LAST) {
-      if (is_stored(j, r)) {
-        const real2 z = v[SLOT(LAST)];
-        const real2 m = is_own_mirror(j, r) ? z : MIRROR(j + r * SPAN(LAST));
-        spectra[spectrum_index(j, r, block_pitch)] =
-            (real4)(z.x + m.x, z.y - m.y, z.y + m.y, m.x - z.x);
+  if (2 * pair < rows)
+    FOR_BUTTERFLIES(LAST)
+      FOR_VALUES(LAST) {
+        if (is_stored(j, r)) {
+          const real2 z = v[SLOT(LAST)];
+          const real2 m = is_own_mirror(j, r) ? z : MIRROR(j + r * SPAN(LAST));
+          spectra[spectrum_index(j, r, block_pitch)] =
+              (real4)(z.x + m.x, z.y - m.y, z.y + m.y, m.x - z.x);
+        }
       }
-    }
 }
 
 INLINE void emit(__global real* cell, real value, real gain, int accumulate) {
@@ -118,18 +122,20 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, __global real* r
   spectra += get_group_id(1) * (LENGTH / 2 / BLOCK + 1) * block_pitch;
   spectra += min(pair, (rows - 1) / 2) * BLOCK;
   real2 v[VALUES];
-  FOR_BUTTERFLIES(LAST) FOR_VALUES(LAST) {
-    if (is_stored(j, r)) {
-      const real4 ab = spectra[spectrum_index(j, r, block_pitch)];
-      const bool own = is_own_mirror(j, r);
-      v[SLOT(LAST)] = own ? ab.zx : (real2)(ab.y + ab.z, ab.x - ab.w);
-      if (!own) MIRROR(j + r * SPAN(LAST)) = (real2)(ab.z - ab.y, ab.x + ab.w);
+  FOR_BUTTERFLIES(LAST)
+    FOR_VALUES(LAST) {
+      if (is_stored(j, r)) {
+        const real4 ab = spectra[spectrum_index(j, r, block_pitch)];
+        const bool own = is_own_mirror(j, r);
+        v[SLOT(LAST)] = own ? ab.zx : (real2)(ab.y + ab.z, ab.x - ab.w);
+        if (!own) MIRROR(j + r * SPAN(LAST)) = (real2)(ab.z - ab.y, ab.x + ab.w);
+      }
     }
-  }
   WAIT_FOR_GROUP();
-  FOR_BUTTERFLIES(LAST) FOR_VALUES(LAST) {
-    if (!is_stored(j, r)) v[SLOT(LAST)] = MIRROR(LENGTH - j - r * SPAN(LAST));
-  }
+  FOR_BUTTERFLIES(LAST)
+    FOR_VALUES(LAST) {
+      if (!is_stored(j, r)) v[SLOT(LAST)] = MIRROR(LENGTH - j - r * SPAN(LAST));
+    }
   WAIT_FOR_GROUP();
   swapped_inverse(v, twiddles, me);
 
@@ -138,9 +144,10 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, __global real* r
   __global real* row_a =
       out + out_offset + (tile.grid * down.extent + tile.y + 2 * pair) * across.extent + tile.x;
   __global real* row_b = row_a + across.extent;
-  FOR_BUTTERFLIES(FIRST) FOR_VALUES(FIRST) {
-    const uint x = j + r * SPAN(FIRST);
-    if (x < width_a) emit(row_a + j + r * SPAN(FIRST), v[SLOT(FIRST)].y, gain, accumulate);
-    if (x < width_b) emit(row_b + j + r * SPAN(FIRST), v[SLOT(FIRST)].x, gain, accumulate);
-  }
+  FOR_BUTTERFLIES(FIRST)
+    FOR_VALUES(FIRST) {
+      const uint x = j + r * SPAN(FIRST);
+      if (x < width_a) emit(row_a + j + r * SPAN(FIRST), v[SLOT(FIRST)].y, gain, accumulate);
+      if (x < width_b) emit(row_b + j + r * SPAN(FIRST), v[SLOT(FIRST)].x, gain, accumulate);
+    }
 }

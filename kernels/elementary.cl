@@ -60,13 +60,13 @@ typedef struct {
   lanes re, im;
 } Complex;
 
-// amplitude * exp(i pi phase), for |phase| < ROUNDER / 3. Adding ROUNDER rounds the phase to whole
-// half-turns and leaves their parity, which is the sign, in the lowest bit.
-INLINE Complex polar(lanes amplitude, lanes phase) {
-  const lanes rounded = phase + ROUNDER;
-  const lanes f = phase - (rounded - ROUNDER);
+// amplitude * exp(i pi phase * factor), for a product below ROUNDER / 3. Adding ROUNDER rounds it
+// to whole half-turns and leaves their parity, which is the sign, in the lowest bit.
+INLINE Complex polar(lanes amplitude, lanes phase, lanes factor) {
+  const lanes rounded = fma(phase, factor, (lanes)ROUNDER);
+  const lanes f = fma(phase, factor, ROUNDER - rounded);
   const lanes z = f * f;
-  const lanes a = AS_LANES(AS_LANE_BITS(amplitude) ^ (AS_LANE_BITS(rounded) << (REAL_BITS - 1)));
+  const lanes a = AS_LANES(AS_LANE_BITS(amplitude) + (AS_LANE_BITS(rounded) << (REAL_BITS - 1)));
   const Complex value = {a * cosine(z), (a * f) * sine_ratio(z)};
   return value;
 }

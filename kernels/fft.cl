@@ -27,15 +27,15 @@
 #endif
 
 // Loops over this item's butterflies j, and over their values r, which are held in v[SLOT(radix)].
-#define FOR_BUTTERFLIES(radix)                                                                  \
-  EACH_TURN for (uint turn = 0, j = me.item; turn < TURNS(radix); ++turn, j += ITEMS) if (      \
-      SPAN(radix) % ITEMS == 0 || j < SPAN(radix))
+#define FOR_BUTTERFLIES(radix)                                    \
+  EACH_TURN for (uint turn = 0, j = me.item; turn < TURNS(radix); \
+                 ++turn, j += ITEMS) if (SPAN(radix) % ITEMS == 0 || j < SPAN(radix))
 #define FOR_VALUES(radix) UNROLLED for (uint r = 0; r < (radix); ++r)
 #define SLOT(radix) (turn * (radix) + r)
 
 // Declares local memory of SHARED_VALUES values per transform, and `me`.
-#define JOIN_GROUP()                                                        \
-  __local real2 shared[SHARED_VALUES * TRANSFORMS / (SPLIT ? 2 : 1)];       \
+#define JOIN_GROUP()                                                  \
+  __local real2 shared[SHARED_VALUES * TRANSFORMS / (SPLIT ? 2 : 1)]; \
   const Member me = {get_local_id(0) / TRANSFORMS, get_local_id(0) % TRANSFORMS, shared}
 
 typedef struct {
@@ -68,7 +68,7 @@ INLINE void butterflies(real2* v, uint radix, uint done, __global const real2* t
       real2 w[MAX_RADIX];
       UNROLLED for (uint r = 1; r < radix; ++r) {
         if ((r & (r - 1)) == 0) {
-          w[r] = table[(r == 8 ? 3 : r / 2) * done + j % done];
+          w[r] = (table + j % done)[(r == 8 ? 3 : r / 2) * done];
         } else {
           const uint low = r == 3 ? 1 : r == 12 ? 4 : r % 4;
           w[r] = times(w[r - low], w[low]);
@@ -86,7 +86,9 @@ INLINE void exchange(real2* v, uint radix, uint done, uint next, Member me) {
   const uint pad = PADDED && radix % 2 == 0;
   const uint run = done * radix;
   real2 sent[VALUES];
-  if (SPLIT) FOR_BUTTERFLIES(radix) FOR_VALUES(radix) sent[SLOT(radix)] = v[SLOT(radix)];
+  if (SPLIT)
+    FOR_BUTTERFLIES(radix)
+      FOR_VALUES(radix) sent[SLOT(radix)] = v[SLOT(radix)];
   UNROLLED for (int part = 0; part <= SPLIT; ++part) {
     FOR_BUTTERFLIES(radix) {
       const uint base = j / done * (run + pad * done) + j % done;

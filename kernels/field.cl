@@ -6,6 +6,7 @@
 //
 // - far: R0 = |t| and its phase are found once, in pairs. Each source then needs only the path
 //   difference d = R - R0, which is small and so accurate in plain precision.
+// - distant: the same, in single precision, but R0 is so large that series give d and 1 / R.
 // - near: every distance is found in pairs.
 //
 // Lanes never mix, so a target's bits depend neither on LANES nor on the other targets.
@@ -21,10 +22,10 @@
 // is too few for a pair closer than CLOSE radii, or in a block wider than 1 / CLOSE half-turns.
 
 typedef struct {
-  lanes square;      // R^2
-  lanes length;      // R
+  lanes square;   // R^2
+  lanes length;   // R
   lanes falloff;  // 1 / (2 R)
-  lanes phase;       // R less whole turns
+  lanes phase;    // R less whole turns
 } Distance;
 
 INLINE Distance distance_of(Pair square) {
@@ -49,10 +50,26 @@ INLINE void add(Complex* sum, Complex term) {
   sum->im += term.im;
 }
 
-INLINE Complex far_sum(const Pair* t, Distance r0, __global const real4* heads,
+// q = R^2 - R0^2 = d (2 R0 + d), which one Newton step solves from a rough d.
+INLINE Complex far_term(lanes q, Distance r0) {
+  const lanes twice = fma(q, (lanes)2, 2 * r0.square);
+  const lanes falloff = rsqrt_of_twice(twice);
+  const lanes rough = fma(twice, falloff, -r0.length);
+  return polar(falloff, fma(fma(-rough, 2 * r0.length + rough, q), falloff, rough), 1);
+}
+
+// With p = q / (2 R0) and x = p / R0, R = R0 sqrt(1 + 2 x). These are the Taylor series of d / p
+// and R0 / R; at 128 radii the next terms are below 2e-8. The caller applies 1 / (2 R0).
+INLINE Complex distant_term(lanes p, Distance r0) {
+  const lanes x = p * (2 * r0.falloff);
+  const lanes ratio = horner(horner(horner(-0.625f, x, 0.5f), x, -0.5f), x, 1);
+  return polar(horner(horner(horner(-2.5f, x, 1.5f), x, -1), x, 1), p, ratio);
+}
+
+INLINE Complex far_sum(bool distant, const Pair* t, Distance r0, __global const real4* heads,
                        __global const real2* strengths, uint count) {
-  const lanes x = -2 * t[0].hi, y = -2 * t[1].hi, z = -2 * t[2].hi;
-  const lanes twice_r0 = 2 * r0.length, twice_square = 2 * r0.square;
+  const lanes scale = distant ? r0.falloff : (lanes)1;
+  const lanes x = -2 * scale * t[0].hi, y = -2 * scale * t[1].hi, z = -2 * scale * t[2].hi;
   Complex block = {0, 0};
   for (uint begin = 0; begin < count; begin += RUN) {
     const uint stop = min(begin + RUN, count);
@@ -60,18 +77,13 @@ INLINE Complex far_sum(const Pair* t, Distance r0, __global const real4* heads,
     UNROLLED_BY(UNROLL) for (uint j = begin; j < stop; ++j) {
       const real4 s = heads[j];
       const real2 w = strengths[j];
-      // q = R^2 - R0^2 = d (2 R0 + d), which one Newton step solves from the rough d.
-      const lanes q = fma(x, (lanes)s.x, fma(y, (lanes)s.y, fma(z, (lanes)s.z, (lanes)s.w)));
-      const lanes twice = fma(q, (lanes)2, twice_square);
-      const lanes falloff = rsqrt_of_twice(twice);
-      const lanes rough = fma(twice, falloff, -r0.length);
-      const lanes d = fma(fma(-rough, twice_r0 + rough, q), falloff, rough);
-      add_product(&run, w.x, w.y, polar(falloff, d));
+      const lanes q = fma(x, (lanes)s.x, fma(y, (lanes)s.y, fma(z, (lanes)s.z, scale * s.w)));
+      add_product(&run, w.x, w.y, distant ? distant_term(q, r0) : far_term(q, r0));
     }
     add(&block, run);
   }
   Complex turned = {0, 0};
-  add_product(&turned, block.re, block.im, polar(1, r0.phase));
+  add_product(&turned, block.re, block.im, polar(scale, r0.phase, 1));
   return turned;
 }
 
@@ -113,11 +125,31 @@ INLINE Complex near_sum(const Pair* t, real radius, __global const real4* heads,
         *skipped += apart == 0 ? (lanes)1 : (lanes)0;
       }
       const Distance r = distance_of(square);
-      add_product(&run, w.x, w.y, polar(r.falloff * factor, r.phase));
+      add_product(&run, w.x, w.y, polar(r.falloff * factor, r.phase, 1));
     }
     add(&block, run);
   }
   return block;
+}
+
+#define NEAR 0
+#define FAR 1
+#define DISTANT 2
+
+// The rounding error of d grows as radius * R0 / (R0 - radius).
+INLINE lanes choose_path(Distance r0, real radius) {
+  const lanes series = DISTANT_RADII == 0                    ? (lanes)FAR
+                       : r0.length >= DISTANT_RADII * radius ? (lanes)DISTANT
+                                                             : (lanes)FAR;
+  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius &&
+                 radius * r0.length <= FAR_RADIUS * (r0.length - radius)
+             ? series
+             : (lanes)NEAR;
+}
+
+INLINE void take(Complex* block, Complex sum, lanes path, real taken) {
+  block->re = path == taken ? sum.re : block->re;
+  block->im = path == taken ? sum.im : block->im;
 }
 
 // Adds to a 64-bit count held as two words, since 64-bit atomics are optional.
@@ -150,20 +182,19 @@ __kernel GROUP_OF(GROUP) void sum_segments(
     from_centre(t, &point, &anchor, centre, k);
     const Distance r0 = distance_of(squared_length(t));
 
-    // The rounding error of d grows as radius * R0 / (R0 - radius).
-    const real radius = centre.w;
-    const lanes far = r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius &&
-                              radius * r0.length <= FAR_RADIUS * (r0.length - radius)
-                          ? (lanes)1
-                          : (lanes)0;
+    const lanes path = choose_path(r0, centre.w);
     Complex block = {0, 0};
-    if (ANY(far != 0)) block = far_sum(t, r0, heads + j, strengths + j, count);
-    if (!ALL(far != 0)) {
+    if (DISTANT_RADII > 0 && ANY(path == DISTANT)) {
+      block = far_sum(true, t, r0, heads + j, strengths + j, count);
+    }
+    if (ANY(path == FAR)) {
+      take(&block, far_sum(false, t, r0, heads + j, strengths + j, count), path, FAR);
+    }
+    if (ANY(path == NEAR)) {
       originals.first_source = j;
       const Complex near =
-          near_sum(t, radius, heads + j, tails + j, strengths + j, count, originals, &skipped);
-      block.re = far != 0 ? block.re : near.re;
-      block.im = far != 0 ? block.im : near.im;
+          near_sum(t, centre.w, heads + j, tails + j, strengths + j, count, originals, &skipped);
+      take(&block, near, path, NEAR);
     }
     add(&sum, block);
   }

@@ -6,8 +6,8 @@
 // LANES so that every vector is whole and aligned. `out` may be `blocks`.
 
 // `by_step` and `over_step` are 1, or 0 for a single value.
-#define FACTOR_PARAMETERS                                                                      \
-  __global const real *by, ulong by_offset, ulong by_step, __global const real *over,          \
+#define FACTOR_PARAMETERS                                                             \
+  __global const real *by, ulong by_offset, ulong by_step, __global const real *over, \
       ulong over_offset, ulong over_step, int has_over, ulong inner
 #define FACTOR_ARGUMENTS by, by_offset, by_step, over, over_offset, over_step, has_over, inner
 

@@ -1,0 +1,36 @@
+find_package(doctest 2.4 REQUIRED)
+
+set(LIBCOMPUTE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+    "Real inputs with known answers; tests that need them skip if this folder is absent")
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp library/*.cpp cli/*.cpp)
+add_executable(libcompute_tests ${sources})
+target_include_directories(libcompute_tests PRIVATE .)
+target_compile_options(libcompute_tests PRIVATE -O1)
+target_link_libraries(libcompute_tests PRIVATE computectl_files doctest::doctest
+                                               nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(libcompute_tests PRIVATE
+  COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}")
+add_dependencies(libcompute_tests computectl)
+
+function(add_project_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+# Each NAME_test.cpp is one suite.
+foreach(source IN LISTS sources)
+  if(source MATCHES "/([a-z_]+)_test.cpp$")
+    add_project_test(${CMAKE_MATCH_1} libcompute_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
+  endif()
+endforeach()
+
+add_project_test(selftest computectl selftest --device cpu:0)
+set_tests_properties(selftest PROPERTIES COST 1000)
+
+add_project_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_BINARY_DIR})
+
+# Debian's python3-scipy belongs to the system's interpreter.
+find_program(TEST_PYTHON python3 HINTS /usr/bin)
+add_project_test(scipy ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py
+                 $<TARGET_FILE:computectl> ${LIBCOMPUTE_DATA})

@@ -5,11 +5,26 @@ using namespace libcompute::opencl;
 
 namespace {
 
-constexpr Profile profile{
-    .name = "cpu",
-    .claims = [](const Identity& d) { return d.kind == COMPUTE_KIND_CPU; },
-    .tuning = {.local_kib = 256, .launch_log2 = 22, .field_lanes = 16, .field_group = 1, .field_unroll = 1, .stencil_bytes = 32, .stencil_rows = 2, .stencil_group = 64, .scale_bytes = 32, .scale_steps = 1, .fft_values = 0, .fft_row_group = 1, .fft_column_group = 1, .fft_columns = 1, .fft_block = 2, .fft_skew = 2, .fft_pass_log2 = 20},
-    .advice = "install PoCL (the package pocl-opencl-icd)"};
+constexpr Profile profile{.name = "cpu",
+                          .claims = [](const Identity& d) { return d.kind == COMPUTE_KIND_CPU; },
+                          .tuning = {.local_kib = 256,
+                                     .launch_log2 = 22,
+                                     .field_lanes = 16,
+                                     .field_group = 1,
+                                     .field_unroll = 1,
+                                     .stencil_bytes = 32,
+                                     .stencil_rows = 2,
+                                     .stencil_group = 64,
+                                     .scale_bytes = 32,
+                                     .scale_steps = 1,
+                                     .fft_values = 0,
+                                     .fft_row_group = 1,
+                                     .fft_column_group = 1,
+                                     .fft_columns = 1,
+                                     .fft_block = 2,
+                                     .fft_skew = 2,
+                                     .fft_pass_log2 = 20},
+                          .advice = "install PoCL (the package pocl-opencl-icd)"};
 
 }  // namespace
 

@@ -9,12 +9,18 @@ constexpr uint32_t pci_vendor = 0x10de;
 
 constexpr Profile profile{
     .name = "nvidia",
-    .claims = [](const Identity& d) { return d.kind == COMPUTE_KIND_GPU && d.vendor_id == pci_vendor; },
-    .tuning = {.max_group = 1024, .local_kib = 48, .launch_log2 = 22, .field_lanes = 4},
+    .claims =
+        [](const Identity& d) { return d.kind == COMPUTE_KIND_GPU && d.vendor_id == pci_vendor; },
+    .tuning = {.max_group = 1024,
+               .local_kib = 48,
+               .launch_log2 = 22,
+               .field_lanes = 4,
+               .field_unroll = 8,
+               .stencil_rows = 3,
+               .fft_block = 4},
     .advice = "install the NVIDIA driver with its OpenCL library, libnvidia-opencl.so.1",
     // Containers often have this library without the nvidia.icd file that names it.
-    .unregistered_driver = "libnvidia-opencl.so.1",
-    .register_option = "-cl-nv-maxrregcount="};
+    .unregistered_driver = "libnvidia-opencl.so.1"};
 
 }  // namespace
 

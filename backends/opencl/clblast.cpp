@@ -14,6 +14,7 @@ struct Library {
   static void start() {}
   // Its cached programs crash the process if they are left for exit.
   static void stop() { clblast::ClearCache(); }
+  static void abandon() { stop(); }
 };
 
 using State = SharedState<Library>;

@@ -23,6 +23,8 @@ struct Library {
     check(clfftSetup(&setup), "set-up");
   }
   static void stop() { clfftTeardown(); }
+  // A teardown at exit crashes on some runtimes. Without one, clFFT only prints a warning.
+  static void abandon() {}
 };
 
 using State = SharedState<Library>;
@@ -67,7 +69,7 @@ Clfft::Clfft(Planner& planner, Direction direction, int64_t rows, int64_t column
 
   plan_.reset(new clfftPlanHandle{}, [](clfftPlanHandle* handle) {
     const auto lock = State::lock();
-    if (*handle != 0) clfftDestroyPlan(handle);
+    if (*handle != 0 && !State::abandoned()) clfftDestroyPlan(handle);
     delete handle;
   });
   const auto lock = State::lock();

@@ -12,9 +12,9 @@ namespace bc = boost::compute;
 // Drivers add these to every build, so they are part of what a binary depends on.
 std::string compiler_environment() {
   std::string text;
-  for (const char* name : {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
-                           "AMD_GPU_FORCE_SINGLE_FP_DENORM", "GPU_ENABLE_WAVE32_MODE",
-                           "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD"}) {
+  for (const char* name :
+       {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_GPU_FORCE_SINGLE_FP_DENORM",
+        "GPU_ENABLE_WAVE32_MODE", "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD"}) {
     text += environment(name) + '\n';
   }
   return text;
@@ -22,7 +22,8 @@ std::string compiler_environment() {
 
 // The text of included files is not in the key, so such a program is never reused.
 bool includes_files(const std::string& source, const std::string& options) {
-  return source.find("include") != std::string::npos || options.find("include") != std::string::npos;
+  return source.find("include") != std::string::npos ||
+         options.find("include") != std::string::npos;
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ Axis input_axis(const compute_convolve_axis& axis, int64_t piece) {
 
 // A piece of the kernel, rotated, is a periodic tile whose period is longer than its data.
 Axis kernel_axis(const compute_convolve_axis& axis, int64_t piece) {
-  return {std::min(axis.piece_taps, axis.taps - piece * axis.piece_taps), axis.length, axis.rotation,
-          0, 1};
+  return {std::min(axis.piece_taps, axis.taps - piece * axis.piece_taps), axis.length,
+          axis.rotation, 0, 1};
 }
 
 Axis output_axis(const compute_convolve_axis& axis) {
@@ -53,17 +53,17 @@ class Convolve final : public Work {
                      planner.tuning().fft_columns) {
     const Tuning& tuning = planner.tuning();
     const int64_t block = tuning.fft_block;
-    const Program rows = rows_.program("convolve_rows", block, tuning.fft_row_registers);
+    const Program rows = rows_.program("convolve_rows", block);
     to_spectra_ = planner.build(rows, "rows_to_spectra");
     to_rows_ = planner.build(rows, "spectra_to_rows");
-    filter_ = planner.build(columns_fft_.program("convolve_columns", block, tuning.fft_column_registers),
-                            "filter_columns");
+    filter_ = planner.build(columns_fft_.program("convolve_columns", block), "filter_columns");
 
     block_pitch_ = static_cast<int32_t>((down_.length / 2 + tuning.fft_skew) * block);
     const int64_t cells = std::min(int64_t{1} << tuning.fft_pass_log2, planner.launch_cells());
     pass_tiles_ = std::clamp<int64_t>(cells / (down_.length * across_.length), 1, max_down);
     pass_tiles_ = divide_up(tiles_, divide_up(tiles_, pass_tiles_));
-    spectra_ = planner.scratch(pass_tiles_ * divide_up(columns_, block) * block_pitch_ * 4 * real_bytes());
+    spectra_ =
+        planner.scratch(pass_tiles_ * divide_up(columns_, block) * block_pitch_ * 4 * real_bytes());
     transform_kernel(planner, work.kernel);
   }
 

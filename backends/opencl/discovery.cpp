@@ -112,7 +112,8 @@ class Machine {
     for (cl_platform_id id : platforms) {
       try {
         const bc::platform platform(id);
-        for (const bc::device& device : platform.devices()) all.push_back(inspect(device, platform));
+        for (const bc::device& device : platform.devices())
+          all.push_back(inspect(device, platform));
       } catch (const bc::opencl_error& error) {
         failures += fmt::format("a driver failed to list its devices ({}); ", error.what());
       }

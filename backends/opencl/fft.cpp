@@ -70,7 +70,7 @@ int64_t FftSchedule::group_slots() const {
   return divide_up(length_ / radices_[2], items_) * radices_[2] * group();
 }
 
-Program FftSchedule::program(std::string_view file, int64_t block, int registers) const {
+Program FftSchedule::program(std::string_view file, int64_t block) const {
   return {{"dft", "fft", file},
           {{"LENGTH", length_},
            {"FIRST", radices_[0]},
@@ -82,8 +82,7 @@ Program FftSchedule::program(std::string_view file, int64_t block, int registers
            {"SPLIT", split_},
            {"SHARED_VALUES", shared_values()},
            {"BLOCK", block}},
-          is_double_,
-          registers};
+          is_double_};
 }
 
 }  // namespace libcompute::opencl

@@ -12,7 +12,7 @@ class FftSchedule {
               int64_t wanted_group, int64_t least_transforms);
 
   // Builds on dft.cl, fft.cl and `file`.
-  [[nodiscard]] Program program(std::string_view file, int64_t block, int registers) const;
+  [[nodiscard]] Program program(std::string_view file, int64_t block) const;
 
   [[nodiscard]] int64_t group() const { return items_ * transforms_; }
   [[nodiscard]] int64_t groups_for(int64_t count) const { return divide_up(count, transforms_); }

@@ -14,7 +14,8 @@ class Field final : public Work {
         weights_offset_(planner.offset(2) * (1 + complex_weights_)),
         out_offset_(planner.offset(3) * 2),
         segments_(divide_up(work_.sources, work_.segment)),
-        k_hi_{is_double_ ? work_.half_turns[0] : static_cast<float>(work_.half_turns[0]), is_double_},
+        k_hi_{is_double_ ? work_.half_turns[0] : static_cast<float>(work_.half_turns[0]),
+              is_double_},
         k_lo_{(work_.half_turns[0] - k_hi_.value) + work_.half_turns[1], is_double_} {
     build(planner);
     schedule(planner);
@@ -73,6 +74,7 @@ class Field final : public Work {
     program.defines.insert(program.defines.end(), {{"RUN", work_.run},
                                                    {"SEGMENT", work_.segment},
                                                    {"FAR_RADIUS", work_.far_radius},
+                                                   {"DISTANT_RADII", work_.distant_radii},
                                                    {"LANES", lanes_},
                                                    {"UNROLL", tuning.field_unroll}});
     sum_ = planner.build_linear(program, "sum_segments", tuning.field_group);
@@ -86,7 +88,8 @@ class Field final : public Work {
     const int64_t per_sum = std::clamp<int64_t>(work_.sources, 1, work_.segment);
     const int64_t sums = std::clamp<int64_t>(pairs / per_sum, 1, max_sums);
     const int64_t per_group = sum_.group * lanes_;
-    const int64_t covered = round_up(divide_up(work_.targets, divide_up(work_.targets, sums)), per_group);
+    const int64_t covered =
+        round_up(divide_up(work_.targets, divide_up(work_.targets, sums)), per_group);
     launch_targets_ = std::min(covered, work_.targets);
     launch_segments_ = std::max<int64_t>(std::min({sums / covered, segments_, max_down}), 1);
     launch_blocks_ = planner.launch_cells() / (8 * int64_t{work_.block});

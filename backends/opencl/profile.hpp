@@ -3,7 +3,6 @@
 
 #include <libcompute/plugin.h>
 
-
 #define OPENCL_LAYER_API __attribute__((visibility("default")))
 
 namespace libcompute::opencl {
@@ -28,16 +27,14 @@ struct Tuning {
   int scale_steps = 2;  // Vectors per work-item.
   int scale_group = 256;
 
-  int fft_values = 16;        // Per work-item. 0 gives an item a whole transform.
-  int fft_row_group = 64;     // Short transforms share a group, up to these sizes.
+  int fft_values = 16;     // Per work-item. 0 gives an item a whole transform.
+  int fft_row_group = 64;  // Short transforms share a group, up to these sizes.
   int fft_column_group = 64;
-  int fft_columns = 2;        // The fewest columns in a group, where its limits allow.
-  int fft_block = 2;          // Columns that lie side by side in the spectra.
-  int fft_skew = 0;           // Unused row pairs after each block of columns.
-  int fft_split = 0;          // 1 exchanges real and imaginary parts in turn even if both fit.
-  int fft_pass_log2 = 24;     // Tiles go through the passes together, up to 2^this cells.
-  int fft_row_registers = 0;  // Caps, for the vendor's own compiler. 0 is none.
-  int fft_column_registers = 0;
+  int fft_columns = 2;     // The fewest columns in a group, where its limits allow.
+  int fft_block = 2;       // Columns that lie side by side in the spectra.
+  int fft_skew = 0;        // Unused row pairs after each block of columns.
+  int fft_split = 0;       // 1 exchanges real and imaginary parts in turn even if both fit.
+  int fft_pass_log2 = 24;  // Tiles go through the passes together, up to 2^this cells.
 };
 
 // What a profile sees when it decides whether a device is its own.
@@ -55,8 +52,6 @@ struct Profile {
   const char* advice = nullptr;
   // A driver to try when the ICD loader lists none of this profile's devices.
   const char* unregistered_driver = nullptr;
-  // The build option, less its number, that caps registers on this profile's own devices.
-  const char* register_option = nullptr;
 };
 
 // Registers the profile, and gives a table that lacks the three slots below.

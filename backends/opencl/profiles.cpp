@@ -51,8 +51,6 @@ constexpr std::array knobs{
     Knob{"fft.skew", &Tuning::fft_skew, 0, 256},
     Knob{"fft.split", &Tuning::fft_split, 0, 1},
     Knob{"fft.pass_log2", &Tuning::fft_pass_log2, 4, 28},
-    Knob{"fft.row_registers", &Tuning::fft_row_registers, 0, 255},
-    Knob{"fft.column_registers", &Tuning::fft_column_registers, 0, 255},
 };
 
 Tuning tuning_named(std::string_view name) {
@@ -85,7 +83,9 @@ void register_profile(const Profile& profile) {
   const std::lock_guard lock(registry().mutex);
   auto& profiles = registry().profiles;
   // The core rejects a second plugin of one name, which must then claim nothing.
-  const auto same_name = [&](const Profile* p) { return std::string_view(p->name) == profile.name; };
+  const auto same_name = [&](const Profile* p) {
+    return std::string_view(p->name) == profile.name;
+  };
   if (std::none_of(profiles.begin(), profiles.end(), same_name)) profiles.push_back(&profile);
 }
 

@@ -47,8 +47,9 @@ cl_context Queue::context() const { return Context::of(hardware_).get().get(); }
 
 Memory Queue::allocate(int64_t bytes) const {
   if (bytes > hardware_.info.max_buffer_bytes) {
-    fail(COMPUTE_OUT_OF_MEMORY, "out of memory: a buffer of {} bytes is over the device's limit of {}",
-         bytes, hardware_.info.max_buffer_bytes);
+    fail(COMPUTE_OUT_OF_MEMORY,
+         "out of memory: a buffer of {} bytes is over the device's limit of {}", bytes,
+         hardware_.info.max_buffer_bytes);
   }
   try {
     return Memory(bc::buffer(Context::of(hardware_).get(), bytes));

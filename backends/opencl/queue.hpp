@@ -56,7 +56,8 @@ class Kernel {
   template <class T>
   void set(int index, const T& value) {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
-    set_bytes(index, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): cl_mem is a pointer.
+    set_bytes(index, &value,
+              sizeof(T));  // NOLINT(bugprone-sizeof-expression): cl_mem is a pointer.
   }
   void set(int index, const Memory& memory) { set(index, memory.get()); }
   void set(int index, const Real& real) {

@@ -88,7 +88,8 @@ class LibraryScale final : public ScaleBase {
         factors_(planner.scratch(chunk_ * element_bytes(dtype_))),
         products_(planner.scratch(chunk_ * element_bytes(dtype_))) {
     if (blocks_offset_ + work_.outer * slab_ > Clblast::max_index) {
-      fail(COMPUTE_UNSUPPORTED, "library mode takes at most 2^31 elements, which is CLBlast's limit");
+      fail(COMPUTE_UNSUPPORTED,
+           "library mode takes at most 2^31 elements, which is CLBlast's limit");
     }
     const Program program{
         {"scale"}, {{"FOR_LIBRARY", 1}, {"STEPS", 1}, {"SHARED_FACTOR", 0}}, is_double(dtype_)};

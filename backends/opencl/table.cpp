@@ -73,15 +73,17 @@ compute_status plan_create(compute_plugin_queue* queue, const compute_work* work
 compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const* operands,
                         compute_progress progress, void* user) {
   return guarded([&] {
-    for (size_t i = 0; i < plan->operands.size(); ++i) plan->operands[i] = operands[i]->memory.get();
+    for (size_t i = 0; i < plan->operands.size(); ++i)
+      plan->operands[i] = operands[i]->memory.get();
     plan->work->run(plan->operands, Runner(plan->queue, progress, user));
   });
 }
 
 compute_status kernel_build(compute_plugin_queue* queue, const char* source, const char* name,
                             const char* options, compute_plugin_kernel** kernel) {
-  return guarded(
-      [&] { *kernel = new compute_plugin_kernel{*queue, queue->build(source, name, options)}; });
+  return guarded([&] {
+    *kernel = new compute_plugin_kernel{*queue, queue->build(source, name, options)};
+  });
 }
 
 compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,

@@ -6,7 +6,9 @@
 namespace libcompute::opencl {
 
 Planner::Planner(Queue& queue, const compute_work& work)
-    : queue_(queue), work_(work), tuning_(resolve_tuning(*queue.hardware().profile, work.profile)) {}
+    : queue_(queue),
+      work_(work),
+      tuning_(resolve_tuning(*queue.hardware().profile, work.profile)) {}
 
 int64_t Planner::group_size(int64_t wanted) const {
   return std::min({wanted, int64_t{tuning_.max_group}, queue_.hardware().info.max_group_size});
@@ -31,9 +33,6 @@ Kernel Planner::build(const Program& program, const std::string& name) const {
   std::string options = fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={}", program.is_double ? 64 : 32);
   for (const Define& define : program.defines) {
     options += fmt::format(" -D{}={}", define.name, define.value);
-  }
-  if (program.registers > 0 && hardware.profile->register_option != nullptr) {
-    options += fmt::format(" {}{}", hardware.profile->register_option, program.registers);
   }
   return queue_.build(source, name, options);
 }

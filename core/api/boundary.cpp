@@ -39,8 +39,11 @@ void require_in_enum(int32_t value, int32_t last, std::string_view name) {
 
 Argument read_array(const compute_array* array, std::string name) {
   const compute_array& given = required(array, name);
-  Argument argument{std::move(name), given.label != nullptr ? given.label : "", {},
-                    static_cast<std::byte*>(given.data), given.offset};
+  Argument argument{std::move(name),
+                    given.label != nullptr ? given.label : "",
+                    {},
+                    static_cast<std::byte*>(given.data),
+                    given.offset};
   const std::string title = argument.title();
   if (element_bytes(given.dtype) == 0) reject("{} has the unknown dtype {}", title, given.dtype);
   require_in_enum(given.rank, COMPUTE_MAX_RANK, "the rank of " + title);

@@ -94,7 +94,8 @@ compute_convolve_axis cheapest(const compute_convolve_axis& axis) {
   return *best;
 }
 
-// cos x + i sin x by Taylor series, for x up to pi / 2, where 17 terms of each leave less than 2^-100.
+// cos x + i sin x by Taylor series, for x up to pi / 2, where 17 terms of each leave less than
+// 2^-100.
 std::array<double, 2> cosine_and_sine(DoubleDouble x) {
   std::array<DoubleDouble, 2> sums{};
   DoubleDouble term{1};

@@ -18,7 +18,8 @@ void require_shapes(const compute_convolve_options& options, const Argument& gri
          shape_text(kernel.layout.shape));
   }
   if (rank != 2) kernel.reject_shape("it must have two dimensions");
-  if (grid.layout.rank() < rank) grid.reject_shape("it must have at least the kernel's 2 dimensions");
+  if (grid.layout.rank() < rank)
+    grid.reject_shape("it must have at least the kernel's 2 dimensions");
   if (options.method == COMPUTE_METHOD_DIRECT) {
     fail(COMPUTE_UNSUPPORTED, "the direct method is not supported");
   }

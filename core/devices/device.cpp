@@ -73,7 +73,8 @@ Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
     : device_(std::move(device)), bytes_(bytes) {
   if (bytes < 0) reject("a buffer cannot have {} bytes", bytes);
   // OpenCL has no empty buffers.
-  device_->check(device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &memory_));
+  device_->check(
+      device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &memory_));
 }
 
 Buffer::~Buffer() { device_->plugin().release(memory_); }

@@ -9,7 +9,9 @@ std::string value_text(const Array& dense, int64_t position) {
                                    : fmt::format("{}", value.real());
 }
 
-std::string in_brackets(const std::string& label) { return label.empty() ? "" : " (" + label + ")"; }
+std::string in_brackets(const std::string& label) {
+  return label.empty() ? "" : " (" + label + ")";
+}
 
 }  // namespace
 

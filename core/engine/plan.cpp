@@ -60,7 +60,8 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
   executable_ = device_->prepare(job_, placements, remaining);
 }
 
-Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output) const {
+Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at,
+                           bool is_output) const {
   Slot slot{operand.given, operand.dense, nullptr, nullptr};
   slot.view.data = nullptr;
   if (dense_at) {

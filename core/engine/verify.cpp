@@ -72,10 +72,10 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   const std::string what =
       sample ? fmt::format("an even sample of {} of the {} elements", got.count(), out.count())
              : fmt::format("all {} elements", out.count());
-  const std::string how =
-      tolerance.exact() ? "identical bits"
-                        : fmt::format("within the error bound, relative L2 difference {:.1e}",
-                                      difference.relative_error);
+  const std::string how = tolerance.exact()
+                              ? "identical bits"
+                              : fmt::format("within the error bound, relative L2 difference {:.1e}",
+                                            difference.relative_error);
   set_text(report.verified_on, second->name());
   set_text(report.verification, fmt::format("{}, {}{}", what, how, remark));
   report.verified_count = got.count();

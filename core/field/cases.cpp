@@ -32,9 +32,8 @@ Array cube(uint64_t seed, const Scene& scene, int64_t count, double width, doubl
 Case field_case(const std::string& name, const Scene& scene) {
   const auto make = [=] {
     const Array sources = cube(1, scene, scene.sources, scene.width, 0);
-    const Array targets =
-        cube(scene.distance == 0 ? 1 : 2, scene, scene.targets, scene.width + scene.distance / 2,
-             scene.distance);
+    const Array targets = cube(scene.distance == 0 ? 1 : 2, scene, scene.targets,
+                               scene.width + scene.distance / 2, scene.distance);
     return std::make_shared<FieldJob>(
         is_double(scene.weights) ? COMPUTE_PRECISION_DOUBLE : COMPUTE_PRECISION_SINGLE,
         compute_field_options{.k = scene.k}, Argument::of("targets", targets),
@@ -58,9 +57,11 @@ std::vector<Case> field_cases() {
       field_case("1025x31", {1025, 31}),
       field_case("61x9001", {61, 9001}),
       field_case("both-paths", {.targets = 1021, .sources = 300, .distance = 12}),
+      field_case("series-edge", {.targets = 1021, .sources = 300, .width = 25, .distance = 1900}),
       field_case("coincident", {.targets = 509, .sources = 521, .distance = 0}),
       field_case("wide-cloud", {.targets = 257, .sources = 521, .width = 3000, .distance = 1000}),
-      field_case("negative-k", {.targets = 257, .sources = 127, .k = -1.1, .weights = COMPUTE_FLOAT32}),
+      field_case("negative-k",
+                 {.targets = 257, .sources = 127, .k = -1.1, .weights = COMPUTE_FLOAT32}),
       field_case("split-far", {509, 521, 10, 6e5, 1e9, 1, wide}),
       field_case("split-coincident", {251, 263, 1000, 0, -1e7, 0.7, wide}),
       field_case("double-far", {509, 263, 10, 6e5, 0, 1, wide, wide_complex}),

@@ -9,7 +9,7 @@
 namespace libcompute::core {
 namespace {
 
-compute_field_work derive_arithmetic(int64_t targets, int64_t sources, double k) {
+compute_field_work derive_arithmetic(int64_t targets, int64_t sources, double k, Dtype real) {
   int k_exponent = 0;
   const DoubleDouble half_turns = DoubleDouble{std::frexp(std::abs(k), &k_exponent)} * one_over_pi;
   int shift = 0;
@@ -24,7 +24,9 @@ compute_field_work derive_arithmetic(int64_t targets, int64_t sources, double k)
           .run = 32,
           .block = 256,
           .segment = 4096,
-          .far_radius = 8};
+          .far_radius = 8,
+          // In double precision the series would need so many terms as to save nothing.
+          .distant_radii = is_double(real) ? 0 : 128};
 }
 
 // The largest difference between a coordinate of one array and the same coordinate of the other.
@@ -86,7 +88,7 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
   add_input(std::move(targets), positions);
   add_input(std::move(sources), positions);
   add_input(std::move(weights), weight_type);
-  work_ = derive_arithmetic(output.dense.count(), count, options.k);
+  work_ = derive_arithmetic(output.dense.count(), count, options.k, real);
 }
 
 std::shared_ptr<const void> FieldJob::descriptor() const {

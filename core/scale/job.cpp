@@ -27,8 +27,8 @@ ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argu
   blocks.require_real();
   require_factors(by, blocks, batch_first);
   if (over) require_factors(*over, blocks, batch_first);
-  const Dtype dtype =
-      compute_type(precision, {blocks.layout.dtype, by.layout.dtype, over.value_or(by).layout.dtype});
+  const Dtype dtype = compute_type(
+      precision, {blocks.layout.dtype, by.layout.dtype, over.value_or(by).layout.dtype});
 
   const Order order = blocks.layout.order();
   const Shape& shape = blocks.layout.shape;

@@ -55,7 +55,8 @@ Array GuardedRun::run() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const std::string& name = job_->inputs[i].given.name;
     const int64_t changed = compare(buffers_[i]->read(name), inputs_[i], {}).outside;
-    if (changed > 0) fail(COMPUTE_CHECK_FAILED, "{} elements of the input {} changed", changed, name);
+    if (changed > 0)
+      fail(COMPUTE_CHECK_FAILED, "{} elements of the input {} changed", changed, name);
   }
   return buffers_.back()->read("out");
 }

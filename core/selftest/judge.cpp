@@ -22,8 +22,8 @@ Finding judge(const Subject& subject, const std::shared_ptr<const Job>& job, int
       require_agreement(out, expected, tolerance, "against the reference").relative_error;
   const double limit = typical_error * unit_roundoff(out.dtype());
   if (limit > 0 && error > limit) {
-    fail(COMPUTE_CHECK_FAILED, "against the reference: relative L2 error {:.1e}, above {:.1e}", error,
-         limit);
+    fail(COMPUTE_CHECK_FAILED, "against the reference: relative L2 error {:.1e}, above {:.1e}",
+         error, limit);
   }
   Finding finding{error == 0 ? "equals the reference" : fmt::format("error {:.1e}", error)};
 

@@ -24,8 +24,8 @@ Finding repeat(const Subject& subject, const std::shared_ptr<const Job>& job, in
   for (int pass = 2; pass <= 5; ++pass) {
     require_agreement(guarded.run(), first, {}, fmt::format("pass {} against the first", pass));
     if (const double again = guarded.report().spectrum_checksum; again != checksum) {
-      fail(COMPUTE_CHECK_FAILED, "the spectrum sums to {} on pass {}, and to {} on the first", again,
-           pass, checksum);
+      fail(COMPUTE_CHECK_FAILED, "the spectrum sums to {} on pass {}, and to {} on the first",
+           again, pass, checksum);
     }
   }
   Finding finding = judge(subject, job, mode, first);
@@ -114,8 +114,9 @@ Finding runtime_loop_bound(const Subject& subject) {
     GuardedBuffer out(subject.device, expected.layout());
     const int32_t offset = GuardedBuffer::guard_bytes / sizeof(int32_t);
     SourceKernel(subject.device, kernel_source("probe_scenarios"), name)
-        .launch({items}, {16},
-                {{&out.buffer()}, {nullptr, &offset, sizeof offset}, {nullptr, &bound, sizeof bound}});
+        .launch(
+            {items}, {16},
+            {{&out.buffer()}, {nullptr, &offset, sizeof offset}, {nullptr, &bound, sizeof bound}});
     require_agreement(out.read("out"), expected, {}, name);
   }
   return {"a constant bound and an argument both give the host's answer"};
@@ -124,10 +125,10 @@ Finding runtime_loop_bound(const Subject& subject) {
 // One step of Planchon-Darboux filling.
 Finding neighbour_min(const Subject& subject) {
   const Array grid = Random(1).array(COMPUTE_FLOAT32, {980, 1660}, 0, 3000);
-  return repeat(subject,
-                std::make_shared<StencilJob>(as_input, compute_stencil_options{},
-                                             Argument::of("grid", grid)),
-                reproducible);
+  return repeat(
+      subject,
+      std::make_shared<StencilJob>(as_input, compute_stencil_options{}, Argument::of("grid", grid)),
+      reproducible);
 }
 
 // 1,500 truss matrices: a count that no group size divides.

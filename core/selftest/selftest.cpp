@@ -24,8 +24,8 @@ Check check_of(const Case& seeded, int32_t mode) {
     const Array out = GuardedRun(subject.device, job, subject.in_mode(mode)).run();
     return judge(subject, job, mode, out, seeded.typical_error);
   };
-  return {library ? "library/" + seeded.name : seeded.name, library ? "libraries" : "workloads", run,
-          library};
+  return {library ? "library/" + seeded.name : seeded.name, library ? "libraries" : "workloads",
+          run, library};
 }
 
 std::vector<Check> all_checks() {
@@ -67,7 +67,9 @@ Finding attempt(const Check& check, const Subject& subject) {
     if (status == COMPUTE_INVALID_ARGUMENT) throw;  // The caller's profile, not the device.
     const bool lacking = status == COMPUTE_UNSUPPORTED || status == COMPUTE_NO_DEVICE;
     return {failure.what(), "",
-            lacking ? COMPUTE_CHECK_SKIP : check.advisory ? COMPUTE_CHECK_WARN : COMPUTE_CHECK_FAIL};
+            lacking          ? COMPUTE_CHECK_SKIP
+            : check.advisory ? COMPUTE_CHECK_WARN
+                             : COMPUTE_CHECK_FAIL};
   }
 }
 
@@ -85,7 +87,8 @@ void run_selftest(const std::shared_ptr<Device>& device, const compute_selftest_
     const Finding finding = attempt(check, subject);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (finding.outcome != COMPUTE_CHECK_SKIP) ++ran;
-    if (finding.outcome == COMPUTE_CHECK_FAIL) failures.push_back(check.name + ": " + finding.detail);
+    if (finding.outcome == COMPUTE_CHECK_FAIL)
+      failures.push_back(check.name + ": " + finding.detail);
     const compute_check result{.size = sizeof result,
                                .name = check.name.c_str(),
                                .layer = check.layer.c_str(),

@@ -15,14 +15,21 @@ MakeJob stencil_job(const compute_stencil_options* given, const compute_array* g
 
 }  // namespace
 
-compute_status compute_stencil_output(const compute_call* call, const compute_stencil_options* options, const compute_array* grid, compute_array* out) {
+compute_status compute_stencil_output(const compute_call* call,
+                                      const compute_stencil_options* options,
+                                      const compute_array* grid, compute_array* out) {
   return describe_output(call, stencil_job(options, grid), out);
 }
 
-compute_status compute_stencil(const compute_call* call, const compute_stencil_options* options, const compute_array* grid, const compute_array* out, compute_report* report) {
+compute_status compute_stencil(const compute_call* call, const compute_stencil_options* options,
+                               const compute_array* grid, const compute_array* out,
+                               compute_report* report) {
   return run_call(call, stencil_job(options, grid), out, report);
 }
 
-compute_status compute_stencil_plan(const compute_call* call, const compute_stencil_options* options, const compute_array* grid, const compute_array* out, compute_plan** plan) {
+compute_status compute_stencil_plan(const compute_call* call,
+                                    const compute_stencil_options* options,
+                                    const compute_array* grid, const compute_array* out,
+                                    compute_plan** plan) {
   return make_plan(call, stencil_job(options, grid), out, plan);
 }

@@ -16,9 +16,18 @@ void add_special_cells(const Array& grid) {
     if constexpr (!is_complex_type<T>) {
       using Limits = std::numeric_limits<T>;
       const auto marker = static_cast<T>(static_cast<int64_t>(nodata));
-      const std::array<T, 12> specials{marker, marker, marker, marker, Limits::quiet_NaN(),
-          static_cast<T>(-Limits::quiet_NaN()), T{0}, static_cast<T>(-T{0}), Limits::infinity(),
-          Limits::lowest(), Limits::max(), Limits::denorm_min()};
+      const std::array<T, 12> specials{marker,
+                                       marker,
+                                       marker,
+                                       marker,
+                                       Limits::quiet_NaN(),
+                                       static_cast<T>(-Limits::quiet_NaN()),
+                                       T{0},
+                                       static_cast<T>(-T{0}),
+                                       Limits::infinity(),
+                                       Limits::lowest(),
+                                       Limits::max(),
+                                       Limits::denorm_min()};
       Random random(2);
       for (T& cell : grid.values<T>()) {
         const uint64_t choice = random.bits() % (2 * specials.size());

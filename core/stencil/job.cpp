@@ -11,7 +11,10 @@ void require_supported(const compute_stencil_options& options) {
     reject("neighbours is {}; it must be 8 or 4", options.neighbours);
   }
   const auto refuse = [](bool asked, const char* what) {
-    if (asked) fail(COMPUTE_UNSUPPORTED, "{} is not supported; the stencil takes 8 neighbours and ignores cells beyond the edge", what);
+    if (asked)
+      fail(COMPUTE_UNSUPPORTED,
+           "{} is not supported; the stencil takes 8 neighbours and ignores cells beyond the edge",
+           what);
   };
   refuse(options.neighbours == 4, "neighbours = 4");
   refuse(options.edge != COMPUTE_EDGE_IGNORE, "this edge rule");

@@ -15,7 +15,8 @@ using libcompute::Precision;
 // An option that takes one of a few words.
 template <class Value>
 void add_choice(CLI::App* command, const std::string& name, Value& value,
-                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+                const std::vector<std::pair<std::string, Value>>& choices,
+                const std::string& help) {
   std::vector<std::string> words;
   words.reserve(choices.size());
   for (const auto& choice : choices) words.push_back(choice.first);
@@ -75,18 +76,23 @@ class CommandLine {
   }
 
   void add_mode(CLI::App* command) {
-    add_choice(command, "--mode", common_.mode,
-               {{"reproducible", Mode::reproducible}, {"fast", Mode::fast}, {"library", Mode::library}},
-               "reproducible (default) gives the same bits everywhere");
+    add_choice(
+        command, "--mode", common_.mode,
+        {{"reproducible", Mode::reproducible}, {"fast", Mode::fast}, {"library", Mode::library}},
+        "reproducible (default) gives the same bits everywhere");
   }
 
   void add_profile(CLI::App* command) {
-    command->add_option("--profile", common_.profile, "Use the schedule of nvidia, amd, cpu or generic")
+    command
+        ->add_option("--profile", common_.profile,
+                     "Use the schedule of nvidia, amd, cpu or generic")
         ->type_name("NAME");
   }
 
   void add_workload_options(CLI::App* command, std::string& output) {
-    command->add_option("-o,--output", output, "The .npy file to write")->required()->type_name("FILE");
+    command->add_option("-o,--output", output, "The .npy file to write")
+        ->required()
+        ->type_name("FILE");
     add_device(command);
     add_mode(command);
     add_choice(command, "--precision", common_.precision,
@@ -104,18 +110,24 @@ class CommandLine {
   void add_diagnostics() {
     add_command("devices", "List the devices", "--json", [this] { return run_devices(common_); });
 
-    CLI::App* selftest = add_command("selftest", "Check that a device's answers can be trusted",
-                                     "--device nvidia:0", [this] { return run_selftest(common_, only_); });
+    CLI::App* selftest =
+        add_command("selftest", "Check that a device's answers can be trusted", "--device nvidia:0",
+                    [this] { return run_selftest(common_, only_); });
     add_device(selftest);
     add_profile(selftest);
-    selftest->add_option("--only", only_, "Checks, groups or layers, with commas")->type_name("NAMES");
+    selftest->add_option("--only", only_, "Checks, groups or layers, with commas")
+        ->type_name("NAMES");
 
-    CLI::App* bench = add_command("bench", "Time the workloads on data resident on the device",
-                                  "--only copy,stencil", [this] { return run_bench(common_, bench_); });
+    CLI::App* bench =
+        add_command("bench", "Time the workloads on data resident on the device",
+                    "--only copy,stencil", [this] { return run_bench(common_, bench_); });
     add_device(bench);
     add_mode(bench);
-    bench->add_option("--only", bench_.only, "Rows, with commas")->delimiter(',')->type_name("ROWS");
-    bench->add_option("--profile", bench_.profiles, "Schedules to time side by side")->type_name("NAME");
+    bench->add_option("--only", bench_.only, "Rows, with commas")
+        ->delimiter(',')
+        ->type_name("ROWS");
+    bench->add_option("--profile", bench_.profiles, "Schedules to time side by side")
+        ->type_name("NAME");
     bench->add_flag("--verify", common_.verify, "Always on");
   }
 
@@ -136,7 +148,8 @@ class CommandLine {
                                     "dem.npy --nodata -9999 -o lowest.npy",
                                     [this] { return run_stencil(common_, stencil_); });
     add_input(command, "grid", stencil_.grid, "A 2-D grid");
-    command->add_option("--nodata", stencil_.nodata, "Marks missing cells, as NaN does")->type_name("NUMBER");
+    command->add_option("--nodata", stencil_.nodata, "Marks missing cells, as NaN does")
+        ->type_name("NUMBER");
     command->add_flag("--max", stencil_.maximum, "Take the maximum instead");
     add_workload_options(command, stencil_.output);
   }
@@ -147,9 +160,11 @@ class CommandLine {
                                     [this] { return run_scale(common_, scale_); });
     add_input(command, "C", scale_.blocks, "The blocks");
     add_input(command, "--by", scale_.by, "One factor per block, or a number");
-    command->add_option("--over", scale_.over, "One divisor per block, or a number")->type_name("FILE");
+    command->add_option("--over", scale_.over, "One divisor per block, or a number")
+        ->type_name("FILE");
     add_choice(command, "--batch-axis", scale_.options.batch_axis,
-               {{"last", BatchAxis::last}, {"first", BatchAxis::first}}, "Default: last, as in Fortran");
+               {{"last", BatchAxis::last}, {"first", BatchAxis::first}},
+               "Default: last, as in Fortran");
     add_workload_options(command, scale_.output);
   }
 
@@ -160,10 +175,14 @@ class CommandLine {
     add_input(command, "grid", convolve_.grid, "A 2-D grid, or a batch of them");
     add_input(command, "kernel", convolve_.kernel, "The kernel");
     add_choice(command, "--shape", convolve_.options.shape,
-               {{"same", ConvolveShape::same}, {"full", ConvolveShape::full},
-                {"valid", ConvolveShape::valid}, {"circular", ConvolveShape::circular}},
+               {{"same", ConvolveShape::same},
+                {"full", ConvolveShape::full},
+                {"valid", ConvolveShape::valid},
+                {"circular", ConvolveShape::circular}},
                "Default: same");
-    command->add_option("--origin", convolve_.options.origin, "The kernel's centre cell; default (K-1)//2")
+    command
+        ->add_option("--origin", convolve_.options.origin,
+                     "The kernel's centre cell; default (K-1)//2")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("I,J");

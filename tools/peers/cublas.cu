@@ -24,8 +24,8 @@ int main() {
   CHECK(cublasCreate(&blas));
   const double ms = median_ms([&] {
     divide<<<batch / 256, 256>>>(by.get(), over.get(), quotients.get());
-    CHECK(cublasSdgmm(blas, CUBLAS_SIDE_RIGHT, block, batch, blocks.get(), block, quotients.get(), 1,
-                      out.get(), block));
+    CHECK(cublasSdgmm(blas, CUBLAS_SIDE_RIGHT, block, batch, blocks.get(), block, quotients.get(),
+                      1, out.get(), block));
   });
   require(out.at(count - 1) == by.at(batch - 1) / over.at(batch - 1) * blocks.at(count - 1),
           "the scaling's check");

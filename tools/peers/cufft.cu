@@ -67,8 +67,8 @@ class Convolution {
   }
 
   void time(const std::string& row) {
-    const std::string variant = std::to_string(padded_.rows) + "x" + std::to_string(padded_.columns) +
-                                (in_place_ ? ", in place" : "");
+    const std::string variant = std::to_string(padded_.rows) + "x" +
+                                std::to_string(padded_.columns) + (in_place_ ? ", in place" : "");
     report(row, "cuFFT", variant, median_ms([&] { run(); }));
     check();
 
@@ -116,7 +116,8 @@ class Convolution {
       sum += double(kernel_[i]) * values_[size_t((y + grid_.rows) % grid_.rows) * grid_.columns +
                                           (x + grid_.columns) % grid_.columns];
     }
-    require(std::abs(output_.at(0) - sum) < 1e-5 * std::sqrt(taps_.cells()), "the convolution's check");
+    require(std::abs(output_.at(0) - sum) < 1e-5 * std::sqrt(taps_.cells()),
+            "the convolution's check");
   }
 
   Size grid_, taps_, padded_;

@@ -70,7 +70,8 @@ inline double median_ms(const std::function<void()>& call) {
 }
 
 // One line of JSON per variant. tools/peers/compare keeps each peer's fastest.
-inline void report(const std::string& row, const char* peer, const std::string& variant, double ms) {
+inline void report(const std::string& row, const char* peer, const std::string& variant,
+                   double ms) {
   std::printf("{\"name\": \"%s\", \"peer\": \"%s\", \"variant\": \"%s\", \"ms\": %.6f}\n",
               row.c_str(), peer, variant.c_str(), ms);
 }

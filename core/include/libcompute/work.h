@@ -52,6 +52,9 @@ typedef struct compute_field_work {
   int32_t segment;
   /** The path difference serves a block whose effective radius is at most this many half-turns. */
   int32_t far_radius;
+  /** From this many radii on, series give the path difference. 0 is never. */
+  int32_t distant_radii;
+  int32_t reserved;
 } compute_field_work;
 
 /** Operands: grid [rows][columns], and out. */

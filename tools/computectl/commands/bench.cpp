@@ -17,7 +17,8 @@ double median_ms(const Device& device, const std::function<void()>& call) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls; ++i) call();
     device.finish();
-    const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> elapsed =
+        std::chrono::steady_clock::now() - start;
     return elapsed.count() / calls;
   };
   constexpr double batch_ms = 20;
@@ -66,7 +67,10 @@ class Trial {
                   fmt::format("{}: the timed runs' output differs from the verified one", name));
     }
 
-    Json row{{"name", name}, {"ms", ms}, {"work", work_.description}, {"profile", profile},
+    Json row{{"name", name},
+             {"ms", ms},
+             {"work", work_.description},
+             {"profile", profile},
              {"verification", verification_}};
     int64_t bytes = work_.out.bytes();
     for (const Array& input : work_.inputs) bytes += input.bytes();
@@ -135,7 +139,8 @@ ExitStatus run_bench(const Common& common, const BenchArguments& arguments) {
     }
   }
   if (common.json) {
-    print_json({{"device", device_json(info)}, {"mode", mode_name(common.mode)}, {"rows", results}});
+    print_json(
+        {{"device", device_json(info)}, {"mode", mode_name(common.mode)}, {"rows", results}});
   }
   return exit_ok;
 }

@@ -13,10 +13,12 @@ template <class Real>
 Array random_array(compute_dtype dtype, const Shape& shape, double low, double high, unsigned seed,
                    Order order = Order::c) {
   // A 64-bit congruential generator (Knuth's constants), because gigabytes are needed quickly.
-  std::linear_congruential_engine<uint64_t, 6364136223846793005U, 1442695040888963407U, 0> bits(seed);
+  std::linear_congruential_engine<uint64_t, 6364136223846793005U, 1442695040888963407U, 0> bits(
+      seed);
   Array array(dtype, shape, order);
   const std::span<std::byte> memory = array.memory();
-  for (Real& value : std::span(reinterpret_cast<Real*>(memory.data()), memory.size() / sizeof(Real))) {
+  for (Real& value :
+       std::span(reinterpret_cast<Real*>(memory.data()), memory.size() / sizeof(Real))) {
     value = static_cast<Real>(low + (high - low) * 0x1p-53 * static_cast<double>(bits() >> 11));
   }
   return array;
@@ -43,9 +45,9 @@ BenchWork field_work(bool reduced) {
   const View out(dtype_of<Complex>(), {1 << targets_log2});
   const auto error = [=](const Array& field) {
     constexpr int64_t sample = 256;
-    const Result exact =
-        libcompute::field({.devices = {Device("reference")}, .precision = Precision::float64},
-                          View(targets.values<Real>().first(3 * sample), {sample, 3}), sources, weights, {1});
+    const Result exact = libcompute::field(
+        {.devices = {Device("reference")}, .precision = Precision::float64},
+        View(targets.values<Real>().first(3 * sample), {sample, 3}), sources, weights, {1});
     double errors = 0;
     double squares = 0;
     for (int64_t i = 0; i < sample; ++i) {
@@ -66,8 +68,11 @@ BenchWork field_work(bool reduced) {
 BenchWork stencil_work(bool reduced) {
   const int64_t side = reduced ? 4096 : 16384;
   const Array grid = floats({side, side}, 0, 3000, 1);
-  return {fmt::format("8 neighbours, {}^2", side), {grid}, grid,
-          [=](const Call& call) { return plan_stencil(call, grid, grid); }, true};
+  return {fmt::format("8 neighbours, {}^2", side),
+          {grid},
+          grid,
+          [=](const Call& call) { return plan_stencil(call, grid, grid); },
+          true};
 }
 
 BenchWork scale_work(bool reduced) {
@@ -75,8 +80,11 @@ BenchWork scale_work(bool reduced) {
   const Array blocks = floats({4, 4, 1 << batch_log2}, -1, 1, 1, Order::fortran);
   const Array by = floats({1 << batch_log2}, 1e7, 1e9, 2);
   const Array over = floats({1 << batch_log2}, 0.5, 8, 3);
-  return {fmt::format("4x4x2^{}", batch_log2), {blocks, by, over}, blocks,
-          [=](const Call& call) { return plan_scale(call, blocks, by, over, blocks); }, true};
+  return {fmt::format("4x4x2^{}", batch_log2),
+          {blocks, by, over},
+          blocks,
+          [=](const Call& call) { return plan_scale(call, blocks, by, over, blocks); },
+          true};
 }
 
 BenchWork convolve_work(ConvolveShape shape, const Shape& cells, const Shape& taps) {
@@ -84,7 +92,8 @@ BenchWork convolve_work(ConvolveShape shape, const Shape& cells, const Shape& ta
   const Array kernel = floats(taps, -1, 1, 2);
   return {fmt::format("{}, {}x{} with {}x{}", shape == ConvolveShape::same ? "same" : "circular",
                       cells[0], cells[1], taps[0], taps[1]),
-          {grid}, grid,
+          {grid},
+          grid,
           [=](const Call& call) { return plan_convolve(call, grid, kernel, grid, {shape}); }};
 }
 

@@ -84,7 +84,8 @@ ExitStatus deliver(const Common& common, const char* workload, const OutputFile&
 class Factor {
  public:
   explicit Factor(const std::string& text)
-      : number_(parse_real(text)), input_(number_ ? Input("", Array(COMPUTE_FLOAT64, {})) : Input(text)) {
+      : number_(parse_real(text)),
+        input_(number_ ? Input("", Array(COMPUTE_FLOAT64, {})) : Input(text)) {
     if (number_) input_.array.values<double>()[0] = *number_;
   }
 
@@ -131,13 +132,14 @@ ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
   const std::optional<Factor> over(arguments.over);
   Call call = call_for(common);
   if (call.precision == libcompute::Precision::of_input &&
-      blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() && over.value_or(by).fits_single()) {
+      blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() &&
+      over.value_or(by).fits_single()) {
     call.precision = libcompute::Precision::float32;
   }
-  return deliver(common, "scale", file,
-                 libcompute::scale(call, blocks.view(), by.view(),
-                                   over ? std::optional(over->view()) : std::nullopt,
-                                   arguments.options));
+  return deliver(
+      common, "scale", file,
+      libcompute::scale(call, blocks.view(), by.view(),
+                        over ? std::optional(over->view()) : std::nullopt, arguments.options));
 }
 
 ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments) {

@@ -88,8 +88,9 @@ class Parser {
     header_.kind = parsed ? code[0] : '\0';
     if (code == "b1" || code == "f2" || dtype_for(header_.kind, header_.item_bytes) != 0) return;
     const bool printable = std::all_of(descr.begin(), descr.end(), [](char c) { return c > ' '; });
-    reject("{} has the type '{}'; it must hold integers, or real or complex floats of up to 64 bits",
-           name_, printable ? descr.substr(0, 20) : "?");
+    reject(
+        "{} has the type '{}'; it must hold integers, or real or complex floats of up to 64 bits",
+        name_, printable ? descr.substr(0, 20) : "?");
   }
 
   void shape() {
@@ -132,13 +133,14 @@ std::string shape_text(const libcompute::Shape& shape) {
 
 std::string npy_preamble(const libcompute::Array& array) {
   const int64_t size = compute_dtype_size(array.dtype());
-  std::string text = fmt::format(
-      "{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}", size == 1 ? '|' : '<',
-      kind_of(array.dtype()), size, array.order() == libcompute::Order::fortran ? "True" : "False",
-      shape_text(array.shape()));
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}",
+                                 size == 1 ? '|' : '<', kind_of(array.dtype()), size,
+                                 array.order() == libcompute::Order::fortran ? "True" : "False",
+                                 shape_text(array.shape()));
   // The data start at a multiple of 64 bytes, after 10 of magic, version and length.
   text.append(63 - (10 + text.size()) % 64, ' ').push_back('\n');
-  const std::string length{static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)};
+  const std::string length{static_cast<char>(text.size() % 256),
+                           static_cast<char>(text.size() / 256)};
   return std::string("\x93NUMPY\x01\x00", 8) + length + text;
 }
 

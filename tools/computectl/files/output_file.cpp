@@ -73,7 +73,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (access(target_.parent_path().c_str(), W_OK | X_OK) != 0) fail(errno);
 }
 
-void OutputFile::fail(int error) const { reject("cannot write {}: {}", path_, std::strerror(error)); }
+void OutputFile::fail(int error) const {
+  reject("cannot write {}: {}", path_, std::strerror(error));
+}
 
 void OutputFile::write(Parts parts) const {
   // A device or a pipe is written to, not replaced.

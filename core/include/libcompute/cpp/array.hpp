@@ -39,7 +39,9 @@ constexpr compute_dtype dtype_of() {
 
 // A std::vector, std::array, std::span or the like.
 template <class T>
-concept Contiguous = requires(T& values) { std::span(values); };
+concept Contiguous = requires(T& values) {
+  std::span(values);
+};
 
 // An array that someone else owns, for reading.
 class View {
@@ -114,7 +116,7 @@ class View {
 
  private:
   [[nodiscard]] int64_t times_shape(int64_t product) const {
-    for (const int64_t extent : shape()) {
+    for (const int64_t extent : std::span(raw_.shape, raw_.rank)) {
       if (extent < 0 || __builtin_mul_overflow(product, extent, &product)) {
         throw Error(COMPUTE_INVALID_ARGUMENT, "the shape is negative or too large to address");
       }

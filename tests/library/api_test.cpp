@@ -1,0 +1,96 @@
+#include "support/support.hpp"
+
+using namespace tests;
+
+namespace {
+
+void check_status(compute_status got, compute_status expected, const std::string& words) {
+  check_error(expected, words, [&] { detail::check(got); });
+}
+
+}  // namespace
+
+TEST_CASE("structs may be older or newer than the library's") {
+  const Array grid = array_of<float>({1, 3}, {1, 2, 3});
+  const Array out(COMPUTE_FLOAT32, {1, 3});
+  const detail::RawCall call(on_reference());
+  const auto run = [&](const void* options, compute_report* report = nullptr) {
+    return compute_stencil(call.get(), static_cast<const compute_stencil_options*>(options),
+                           &grid.raw(), &out.raw(), report);
+  };
+
+  compute_stencil_options older{
+      .size = offsetof(compute_stencil_options, has_nodata), .maximum = 1, .edge = 99};
+  compute_report report{.size = offsetof(compute_report, verified_on), .numerics_revision = -7};
+  REQUIRE(run(&older, &report) == COMPUTE_OK);
+  CHECK(vector_of<float>(out) == std::vector<float>{2, 3, 2});
+  CHECK(std::string(report.device) == "reference");
+  CHECK(report.numerics_revision == -7);
+
+  struct {
+    compute_stencil_options known;
+    int64_t extra;
+  } newer{{.size = sizeof newer}, 0};
+  CHECK(run(&newer) == COMPUTE_OK);
+  newer.extra = 1;
+  check_status(run(&newer), COMPUTE_UNSUPPORTED, "sets a member that libcompute");
+  older.size = 0;
+  check_status(run(&older), COMPUTE_INVALID_ARGUMENT, "options->size is 0");
+}
+
+TEST_CASE("null pointers and impossible arrays are errors") {
+  constexpr compute_status invalid = COMPUTE_INVALID_ARGUMENT;
+  compute_array out{};
+  const auto describe = [&](const compute_array& grid) {
+    return compute_stencil_output(nullptr, nullptr, &grid, &out);
+  };
+  check_status(compute_stencil_output(nullptr, nullptr, nullptr, &out), invalid, "grid is null");
+  check_status(describe({}), invalid, "unknown dtype 0");
+  check_status(describe({.dtype = COMPUTE_FLOAT32, .rank = 9}), invalid, "rank of grid is 9");
+  check_status(describe({.dtype = COMPUTE_FLOAT32, .rank = 2, .shape = {-1, 2}}), invalid,
+               "negative");
+  check_status(describe({.dtype = COMPUTE_FLOAT32, .rank = 2, .shape = {INT64_MAX, INT64_MAX}}),
+               invalid, "too large");
+  check_refused("grid has no data", [] { stencil(on_reference(), View(COMPUTE_FLOAT32, {2, 2})); });
+  check_status(compute_plan_run(nullptr, nullptr, 0), invalid, "is null");
+  check_status(compute_device_finish(nullptr), invalid, "device is null");
+  check_refused("5 bytes at offset 4 do not fit",
+                [] { Buffer(Device("reference"), 8).write(std::array<char, 5>{}, 4); });
+  check_error(COMPUTE_OUT_OF_MEMORY, "4611686018427387904 bytes",
+              [] { Buffer(on_device().devices[0], int64_t{1} << 62); });
+}
+
+TEST_CASE("devices open by name, and a missing one is never replaced") {
+  CHECK(std::string(Device("cpu").info().name) == "cpu:0");
+  CHECK(std::string(devices().back().name) == "reference");
+  CHECK(Device("auto").info().kind != COMPUTE_KIND_REFERENCE);
+  check_error(COMPUTE_NO_DEVICE, "there is no device cpu:99", [] { Device("cpu:99"); });
+  check_error(COMPUTE_NO_DEVICE, "no backend has that name", [] { Device("cuda:0"); });
+  check_refused("'cpu:x' is not a device name", [] { Device("cpu:x"); });
+  const Array grid = array_of<float>({1, 1}, {1});
+  check_refused("there is no profile 'intel'", [&] { stencil(on_device("intel"), grid); });
+  check_refused("stencil.rows is '0'", [&] { stencil(on_device("stencil.rows=0"), grid); });
+}
+
+TEST_CASE("kernels build from source, and outlive their device's handle") {
+  const std::string source = R"(
+    __kernel void reverse(__global int* data, __local int* shared, int add) {
+      shared[get_local_id(0)] = data[get_global_id(0)];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      data[get_global_id(0)] = shared[LAST - get_local_id(0)] + add;
+    })";
+  std::vector<int32_t> data{1, 2, 3, 4};
+  std::optional<Device> device("cpu:0");
+  const Buffer buffer(*device, data);
+  const Kernel kernel(*device, source, "reverse", "-DLAST=3");
+  check_error(COMPUTE_BUILD_FAILED, "LAST", [&] { Kernel(*device, source, "reverse"); });
+  check_refused("no kernel named 'other'", [&] { Kernel(*device, source, "other", "-DLAST=3"); });
+  device.reset();
+
+  kernel.launch({4}, {4}, buffer, LocalMemory{16}, int32_t{10});
+  buffer.read(data);
+  CHECK(data == std::vector<int32_t>{14, 13, 12, 11});
+  check_refused("argument 2 of the kernel reverse",
+                [&] { kernel.launch({4}, {4}, buffer, LocalMemory{16}, 1.0); });
+  check_refused("multiple of the local size", [&] { kernel.launch({4}, {3}); });
+}

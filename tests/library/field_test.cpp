@@ -1,0 +1,147 @@
+#include "support/support.hpp"
+
+using namespace tests;
+using Complex = std::complex<double>;
+
+namespace {
+
+constexpr double promised = 2e-6;
+
+Array cube(int64_t count, double width, std::array<double, 3> centre, unsigned seed) {
+  Array points = random_array(COMPUTE_FLOAT64, {count, 3}, -width / 2, width / 2, seed);
+  for (int64_t i = 0; i < points.count(); ++i) points.values<double>()[i] += centre[i % 3];
+  return points;
+}
+
+Call single(const std::string& profile = "") {
+  Call call = on_device(profile);
+  call.precision = Precision::float32;
+  return call;
+}
+
+double single_error(const Array& targets, const Array& sources, const Array& weights, double k) {
+  return relative_l2(field(single(), targets, sources, weights, {k}),
+                     field(on_reference(), targets, sources, weights, {k}));
+}
+
+}  // namespace
+
+TEST_CASE("one source gives w exp(ikR)/(ikR), for either sign of k") {
+  const Array target = array_of<double>({3}, {4, 6, 3});
+  const Array source = array_of<double>({1, 3}, {1, 2, 3});
+  const Complex w(2, -1);
+  for (const Call& call : {on_device(), on_reference()}) {
+    for (const double k : {3.0, -1.1}) {
+      const Result got = field(call, target, source, array_of<Complex>({1}, {w}), {k});
+      const Complex phase(0, 5 * k);
+      CHECK(got.shape().empty());
+      CHECK(std::abs(got.values<Complex>()[0] / (w * std::exp(phase) / phase) - 1.0) < 1e-14);
+    }
+  }
+}
+
+TEST_CASE("single precision keeps its promise at any distance, width and origin") {
+  unsigned seed = 0;
+  for (const double origin : {0.0, 1e6, -3e12}) {
+    for (const double width : {0.01, 10.0, 28.0, 40.0, 1e3, 1e5}) {
+      for (const double distance : {0.0, 30.0, 100.0, 3e3, 1e4, 1e6}) {
+        INFO("origin " << origin << ", width " << width << ", distance " << distance);
+        const double along = origin + distance / 2;
+        ++seed;
+        CHECK(single_error(cube(200, width + distance / 10, {along, along, along}, seed),
+                           cube(300, width, {origin, origin, origin}, seed + 1000),
+                           random_array(COMPUTE_COMPLEX128, {300}, -1, 1, seed), 1) < promised);
+      }
+    }
+  }
+}
+
+TEST_CASE("the promise holds for sources at the two ends of the line of sight") {
+  for (const double half_width : {12.0, 20.0, 24.9, 26.0}) {
+    for (const double distance : {60.0, 300.0, 3000.0, 1e6}) {
+      INFO("half width " << half_width << ", distance " << distance);
+      const Array sources = array_of<double>({2, 3}, {-half_width, 0.1, 0.3, half_width, 0, 0});
+      CHECK(single_error(cube(2000, distance / 5, {distance, 0, 0}, 1), sources,
+                         array_of<Complex>({2}, {1, 0}), 1) < promised);
+    }
+  }
+}
+
+TEST_CASE("like terms, whose roundings do not average out, keep the promise") {
+  const int64_t count = 20000;
+  CHECK(single_error(cube(50, 100, {500, 0, 0}, 1), cube(count, 1e-9, {}, 2),
+                     array_of({count}, std::vector<double>(count, 0.1)), 1) < promised);
+}
+
+TEST_CASE("units do not matter") {
+  for (const double unit : {1e-30, 1e-9, 1e25, 1e150}) {
+    CAPTURE(unit);
+    CHECK(single_error(cube(100, 50 * unit, {0, 0, 100 * unit}, 1), cube(100, 9 * unit, {}, 2),
+                       random_array(COMPUTE_FLOAT64, {100}, 0, 1, 3), 1.3 / unit) < promised);
+  }
+}
+
+TEST_CASE("only exact coincidences are skipped, and they are counted") {
+  const Array sources = cube(700, 10, {5, 5, 5}, 1);
+  const Array targets = cube(700, 10, {5, 5, 5}, 1);
+  targets.values<double>()[0] = std::nextafter(targets.values<double>()[0], 100.0);
+  const Array weights = random_array(COMPUTE_COMPLEX128, {700}, -1, 1, 2);
+  const Result expected = field(on_reference(), targets, sources, weights, {2});
+  CHECK(expected.report.pairs_skipped == 699);
+  for (const Call& call : {single(), on_device()}) {
+    const Result got = field(call, targets, sources, weights, {2});
+    CHECK(got.report.pairs_skipped == 699);
+    CHECK(relative_l2(got, expected, 0, 1) < promised);
+    CHECK(relative_l2(got, expected, 1, 699) < promised);
+  }
+}
+
+TEST_CASE("the bits depend on neither the schedule, the memory order nor the other targets") {
+  const Array targets = random_array(COMPUTE_FLOAT64, {9, 37, 3}, -20, 20, 1);
+  for (int64_t i = 0; i < targets.count(); i += 9) targets.values<double>()[i] *= 200;
+  const Array sources = cube(9000, 10, {}, 2);
+  const Array weights = random_array(COMPUTE_COMPLEX64, {9000}, -1, 1, 3);
+  const Result plain = field(single(), targets, sources, weights, {1});
+  for (const char* profile : {"nvidia", "launch_log2=8", "generic,field.lanes=1,field.group=7"}) {
+    CAPTURE(profile);
+    CHECK(same_bits(field(single(profile), targets, sources, weights, {1}), plain));
+  }
+  const Result fortran = field(single(), reordered(targets, Order::fortran),
+                               reordered(sources, Order::fortran), weights, {1});
+  CHECK(fortran.order() == Order::fortran);
+  CHECK(same_bits(fortran, plain));
+  const View fifth(targets.values<double>().subspan(12, 3), {3});
+  CHECK(field(single(), fifth, sources, weights, {1}).values<std::complex<float>>()[0] ==
+        plain.values<std::complex<float>>()[4]);
+}
+
+TEST_CASE("the output's type follows the inputs") {
+  const Array points = random_array(COMPUTE_FLOAT32, {4, 3}, 0, 1, 1);
+  const auto type_with = [&](compute_dtype weights) {
+    return field(on_reference(), points, points, random_array(weights, {4}, 0, 1, 2), {1}).dtype();
+  };
+  CHECK(type_with(COMPUTE_FLOAT32) == COMPUTE_COMPLEX64);
+  CHECK(type_with(COMPUTE_COMPLEX64) == COMPUTE_COMPLEX64);
+  CHECK(type_with(COMPUTE_FLOAT64) == COMPUTE_COMPLEX128);
+}
+
+TEST_CASE("bad input is refused by name") {
+  const Array points = cube(4, 1, {}, 1);
+  const Array weights = array_of<double>({4}, {1, 2, 3, 4});
+  const auto run = [&](const Array& t, const Array& s, const Array& w, Complex k = 1) {
+    return [=] { field(single(), t, s, w, {k}); };
+  };
+  check_refused("k is 0", run(points, points, weights, 0));
+  check_refused("k is nan", run(points, points, weights, NAN));
+  check_error(COMPUTE_UNSUPPORTED, "complex k", run(points, points, weights, {3, 0.1}));
+  check_refused("targets has shape (4,)", run(weights, points, weights));
+  check_refused("sources has shape (4,)", run(points, weights, weights));
+  check_refused("weights has shape (4,); it must be (5,)", run(points, cube(5, 1, {}, 1), weights));
+  check_refused("weights[2] is inf",
+                run(points, points, array_of<double>({4}, {1, 2, INFINITY, 4})));
+  check_refused("weights[1] is 1e+300, which becomes inf in single precision",
+                run(points, points, array_of<double>({4}, {1, 1e300, 3, 4})));
+  check_refused("kR reaches 1e+12", run(cube(1, 0, {1e12, 0, 0}, 1), points, weights));
+  check_refused("beyond the range of complex64",
+                run(cube(1, 0, {1e-25, 0, 0}, 1), cube(4, 0, {}, 1), weights));
+}

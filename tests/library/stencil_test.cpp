@@ -1,0 +1,100 @@
+#include <bit>
+
+#include "support/support.hpp"
+
+using namespace tests;
+
+namespace {
+
+template <class T>
+void check_gives(const Shape& shape, const std::vector<T>& grid, const std::vector<T>& expected,
+                 const StencilOptions& options = {}) {
+  for (const Call& call : {on_device(), on_reference()}) {
+    CHECK(same_bits(stencil(call, array_of(shape, grid), options), array_of(shape, expected)));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("the centre is left out, and rows do not wrap") {
+  check_gives<float>({3, 4}, {9, 8, 7, 1, 2, 6, 5, 9, 9, 9, 9, 9},
+                     {2, 2, 1, 5, 6, 2, 1, 1, 2, 2, 5, 5});
+}
+
+TEST_CASE("missing cells stay missing and are ignored as neighbours") {
+  const auto odd_nan = std::bit_cast<float>(0xffc12345U);
+  check_gives<float>({1, 6}, {3, odd_nan, 5, 4, -99, 7}, {-99, NAN, 4, 5, -99, -99},
+                     {.nodata = -99});
+  check_gives<float>({1, 3}, {3, odd_nan, 5}, {NAN, NAN, NAN});
+  check_gives<float>({1, 4}, {-0.0F, 5, 6, 0}, {-0.0F, 6, 5, 0}, {.nodata = 0});
+}
+
+TEST_CASE("-0 is less than +0, and infinities are values") {
+  check_gives<float>({1, 5}, {0, 1, -0.0F, 1, 0}, {1, -0.0F, 1, -0.0F, 1});
+  check_gives<float>({1, 5}, {0, -1, -0.0F, -1, 0}, {-1, 0, -1, 0, -1}, {.maximum = true});
+  check_gives<float>({1, 3}, {1, INFINITY, -INFINITY}, {INFINITY, -INFINITY, INFINITY});
+}
+
+TEST_CASE("integer grids are exact over their whole range") {
+  check_gives<int64_t>({1, 3}, {INT64_MAX - 1, INT64_MAX, INT64_MIN},
+                       {INT64_MAX, INT64_MIN, INT64_MAX});
+  check_gives<uint8_t>({1, 5}, {255, 254, 7, 200, 7}, {254, 255, 7, 7, 7}, {.nodata = 7});
+  check_gives<uint8_t>({1, 1}, {5}, {0}, {.maximum = true});
+}
+
+TEST_CASE("a float32 grid's nodata may be written with eight digits") {
+  const float lowest = std::numeric_limits<float>::lowest();
+  const Array grid = array_of<float>({1, 3}, {lowest, 2, 3});
+  CHECK(vector_of<float>(stencil(on_device(), grid, {.nodata = -3.4028235e38})) ==
+        std::vector<float>{lowest, 3, 2});
+  Call wide = on_reference();
+  wide.precision = Precision::float64;
+  CHECK(vector_of<double>(stencil(wide, grid, {.nodata = -3.4028235e38})) ==
+        std::vector<double>{lowest, 3, 2});
+}
+
+TEST_CASE("any size, order and schedule gives the reference's bits") {
+  std::mt19937 bits(1);
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const Shape shape{1 + static_cast<int64_t>(bits() % 40), 1 + static_cast<int64_t>(bits() % 40)};
+    const Array grid = random_array(COMPUTE_FLOAT32, shape, -5, 5, seed);
+    for (float& cell : grid.values<float>()) cell = bits() % 4 == 0 ? NAN : cell;
+    const Result expected = stencil(on_reference(), grid);
+    for (const char* profile : {"", "nvidia,launch_log2=4"}) {
+      CHECK(same_bits(stencil(on_device(profile), grid), expected));
+    }
+    CHECK(same_bits(stencil(on_device(), reordered(grid, Order::fortran)), expected));
+  }
+}
+
+TEST_CASE("an output that is the input gives the out-of-place result") {
+  const Array grid = random_array(COMPUTE_FLOAT32, {33, 65}, 0, 1, 1);
+  const Result expected = stencil(on_reference(), grid);
+  Call call = on_device();
+  call.verify = true;
+  stencil_into(call, grid, grid);
+  CHECK(same_bits(grid, expected));
+}
+
+TEST_CASE("bad input is refused by name") {
+  check_refused("grid has shape (2,)", [] { stencil(on_device(), std::vector<float>(2)); });
+  check_refused("grid has type complex64", [] {
+    stencil(on_device(), random_array(COMPUTE_COMPLEX64, {2, 2}, 0, 1, 1));
+  });
+  check_refused("nodata is -9999, which the uint8 cells", [] {
+    stencil(on_device(), array_of<uint8_t>({1, 1}, {1}), {.nodata = -9999});
+  });
+  Call narrow = on_device();
+  narrow.precision = Precision::float32;
+  check_refused("grid[0, 1] is 1e+40", [&] {
+    stencil(narrow, array_of<double>({1, 2}, {1, 1e40}));
+  });
+  check_refused("that is the nodata value", [&] {
+    stencil(narrow, array_of<double>({1, 2}, {1, 1e-60}), {.nodata = 0});
+  });
+  Call library = on_device();
+  library.mode = Mode::library;
+  check_error(COMPUTE_UNSUPPORTED, "only for convolve and scale", [&] {
+    stencil(library, array_of<float>({1, 1}, {1}));
+  });
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Unpacks the tarball somewhere else, and uses it as a new host and the docs' examples would.
+# Usage: package_test.sh BUILD_FOLDER
+set -euo pipefail
+examples=$(cd "$(dirname "$0")/../docs/examples" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cpack --config "$1/CPackConfig.cmake" -B "$scratch" >/dev/null
+cd "$scratch"
+root="$scratch/moved here"
+mkdir "$root"
+tar xzf libcompute-*.tar.gz -C "$root" --strip-components=1
+
+expect() {
+  grep -qF -- "$1" <<<"$2" || { printf 'expected "%s" in:\n%s\n' "$1" "$2"; exit 1; }
+}
+
+loaded=$(LD_DEBUG=libs "$root/bin/computectl" selftest --device cpu --only scale-tail 2>&1 |
+  sed -n 's|.*calling init: ||p; /PASSED/p' | sed 's|/bin/\.\./|/|')
+expect PASSED "$loaded"
+for library in compute-backend-cpu.so libOpenCL.so libclFFT.so libclblast.so libxxhash.so; do
+  expect "$root/lib/libcompute/$library" "$loaded"
+done
+
+if objdump -p "$root/lib/libcompute.so" | grep -i 'NEEDED.*opencl'; then
+  echo "the core must not link OpenCL"
+  exit 1
+fi
+if nm -D --defined-only "$root/lib/libcompute.so" | grep -v ' compute_'; then
+  echo "the core must export only compute_* symbols"
+  exit 1
+fi
+
+flags=(-Wall -Wextra -Wpedantic -Werror -I"$root/include" -L"$root/lib" -lcompute "-Wl,-rpath,$root/lib")
+"${CC:-cc}" -std=c99 "$examples/scale.c" -o scale "${flags[@]}"
+expect "50 100 150 200 100 120 140 160" "$(./scale)"
+"${CXX:-c++}" -std=c++20 "$examples/plan.cpp" -o plan "${flags[@]}"
+expect "2 1 2 1 1 2" "$(./plan)"
+echo '#include <libcompute/plugin.h>' | "${CC:-cc}" -std=c99 -fsyntax-only -x c - "${flags[@]:0:5}"
