@@ -12,10 +12,19 @@ function(require_library target header library package)
     INTERFACE_INCLUDE_DIRECTORIES ${${library}_INCLUDE_DIR})
 endfunction()
 
+# Empty for a static library.
+function(soname_of target result)
+  get_target_property(path ${target} LOCATION)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${path} OUTPUT_VARIABLE headers ERROR_QUIET)
+  string(REGEX MATCH "SONAME +([^\n]+)" line "${headers}")
+  set(${result} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+endfunction()
+
 require_library(system::opencl CL/cl.h OpenCL ocl-icd-opencl-dev)
 require_library(system::clfft clFFT.h clFFT libclfft-dev)
 require_library(system::clblast clblast.h clblast libclblast-dev)
 require_library(system::xxhash xxhash.h xxhash libxxhash-dev)
+require_library(system::zip zip.h zip libzip-dev)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)

@@ -1,19 +1,20 @@
 # The relocatable tarball. Unlike a plain install, it also carries the shared libraries that a
 # GPU host may lack. The C and C++ runtimes stay out: the host's drivers need the host's own.
 
-foreach(library IN ITEMS system::opencl system::clfft system::clblast system::xxhash fmt::fmt)
+foreach(library IN ITEMS system::opencl system::clfft system::clblast system::xxhash fmt::fmt
+                         system::zip)
   get_target_property(path ${library} LOCATION)
   file(REAL_PATH ${path} file)
-  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file} OUTPUT_VARIABLE headers ERROR_QUIET)
-  if(NOT headers MATCHES "SONAME +([^\n]+)")
+  soname_of(${library} soname)
+  if(NOT soname)
     continue()  # A static library is already linked in.
   endif()
-  install(FILES ${file} RENAME ${CMAKE_MATCH_1} DESTINATION lib/libcompute
+  install(FILES ${file} RENAME ${soname} DESTINATION lib/libcompute
           COMPONENT bundled EXCLUDE_FROM_ALL)
 endforeach()
 
 foreach(package IN ITEMS ocl-icd-opencl-dev libclfft-dev libclblast-dev libxxhash-dev libfmt-dev
-                         libboost-dev libcli11-dev nlohmann-json3-dev)
+                         libboost-dev libcli11-dev nlohmann-json3-dev libzip-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES ${notice} RENAME ${package}.txt DESTINATION share/doc/libcompute/licences

@@ -1,5 +1,6 @@
 // Reciprocal square root, sine and cosine from add, multiply and fma alone, because the built-in
 // functions round differently on every device. The polynomials are minimax (Remez) fits.
+// NATIVE, for fast mode, takes the hardware's approximations instead.
 
 #if REAL_BITS == 64
 #define RSQRT_SEED 0x5fe4000000000000UL
@@ -19,6 +20,9 @@ INLINE lanes horner(lanes sum, lanes x, real coefficient) {
 // for R needs. Halving the bits of x leaves m = x y^2 in [0.75, 0.84375]; a quadratic for
 // 1 / sqrt(2 m) is good to 1.6e-5 there, and each step squares that error.
 INLINE lanes rsqrt_of_twice(lanes x) {
+#ifdef NATIVE
+  return native_rsqrt(x + x);
+#else
   lanes y = AS_LANES((lane_bits)RSQRT_SEED - (AS_LANE_BITS(x) >> 1));
   const lanes m = x * y * y;
   y *= horner(horner(LITERAL(0x1.e02c98p-2), m, -LITERAL(0x1.3ec31cp+0)), m, LITERAL(0x1.7c912p+0));
@@ -26,6 +30,7 @@ INLINE lanes rsqrt_of_twice(lanes x) {
     y = fma(y, fma(-(x * y), y, (lanes)LITERAL(0.5)), y);
   }
   return y;
+#endif
 }
 
 // sin(pi f) / f and cos(pi f) in z = f^2, for |f| <= 1/2. The fits are good to 2e-8 and 6e-8 in
@@ -63,11 +68,16 @@ typedef struct {
 // amplitude * exp(i pi phase * factor), for a product below ROUNDER / 3. Adding ROUNDER rounds it
 // to whole half-turns and leaves their parity, which is the sign, in the lowest bit.
 INLINE Complex polar(lanes amplitude, lanes phase, lanes factor) {
+#ifdef NATIVE
+  const lanes angle = phase * factor * M_PI_F;
+  const Complex value = {amplitude * native_cos(angle), amplitude * native_sin(angle)};
+#else
   const lanes rounded = fma(phase, factor, (lanes)ROUNDER);
   const lanes f = fma(phase, factor, ROUNDER - rounded);
   const lanes z = f * f;
   const lanes a = AS_LANES(AS_LANE_BITS(amplitude) + (AS_LANE_BITS(rounded) << (REAL_BITS - 1)));
   const Complex value = {a * cosine(z), (a * f) * sine_ratio(z)};
+#endif
   return value;
 }
 

@@ -3,6 +3,8 @@ find_package(doctest 2.4 REQUIRED)
 set(LIBCOMPUTE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Real inputs with known answers; tests that need them skip if this folder is absent")
 
+add_subdirectory(mocks)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp library/*.cpp cli/*.cpp)
 add_executable(libcompute_tests ${sources})
 target_include_directories(libcompute_tests PRIVATE .)
@@ -10,8 +12,9 @@ target_compile_options(libcompute_tests PRIVATE -O1)
 target_link_libraries(libcompute_tests PRIVATE computectl_files doctest::doctest
                                                nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(libcompute_tests PRIVATE
-  COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}")
-add_dependencies(libcompute_tests computectl)
+  COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
+  MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver)
 
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -27,6 +30,8 @@ endforeach()
 
 add_project_test(selftest computectl selftest --device cpu:0)
 set_tests_properties(selftest PROPERTIES COST 1000)
+# These run the whole self-test many times, which is quick once its kernels are in the cache.
+set_tests_properties(faults verdicts PROPERTIES DEPENDS selftest)
 
 add_project_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_BINARY_DIR})
 
@@ -34,3 +39,5 @@ add_project_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_B
 find_program(TEST_PYTHON python3 HINTS /usr/bin)
 add_project_test(scipy ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py
                  $<TARGET_FILE:computectl> ${LIBCOMPUTE_DATA})
+add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test.py
+                 $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks)

@@ -15,12 +15,17 @@ expect() {
   grep -qF -- "$1" <<<"$2" || { printf 'expected "%s" in:\n%s\n' "$1" "$2"; exit 1; }
 }
 
-loaded=$(LD_DEBUG=libs "$root/bin/computectl" selftest --device cpu --only scale-tail 2>&1 |
-  sed -n 's|.*calling init: ||p; /PASSED/p' | sed 's|/bin/\.\./|/|')
-expect PASSED "$loaded"
-for library in compute-backend-cpu.so libOpenCL.so libclFFT.so libclblast.so libxxhash.so; do
+expect PASSED "$("$root/bin/computectl" selftest --device cpu --only scale-tail)"
+loaded=$(LD_DEBUG=libs "$root/bin/computectl" record --device cpu --only scale/empty -o cpu.npz 2>&1 |
+  sed -n 's|/bin/\.\./|/|; s|.*calling init: ||p')
+for library in compute-backend-cpu.so libOpenCL.so libclFFT.so libclblast.so libxxhash.so libzip.so; do
   expect "$root/lib/libcompute/$library" "$loaded"
 done
+
+# A host whose loader is unusable, on a copy of the tree.
+cp -r "$root" broken
+: >broken/lib/libcompute/libOpenCL.so.1
+expect ocl-icd-libopencl1 "$(broken/bin/computectl doctor || true)"
 
 if objdump -p "$root/lib/libcompute.so" | grep -i 'NEEDED.*opencl'; then
   echo "the core must not link OpenCL"

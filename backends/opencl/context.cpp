@@ -1,5 +1,6 @@
 #include "opencl/context.hpp"
 
+#include "base/driver_variables.hpp"
 #include "base/error.hpp"
 #include "base/support.hpp"
 #include "opencl/binary_cache.hpp"
@@ -9,14 +10,9 @@ namespace {
 
 namespace bc = boost::compute;
 
-// Drivers add these to every build, so they are part of what a binary depends on.
 std::string compiler_environment() {
   std::string text;
-  for (const char* name :
-       {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_GPU_FORCE_SINGLE_FP_DENORM",
-        "GPU_ENABLE_WAVE32_MODE", "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD"}) {
-    text += environment(name) + '\n';
-  }
+  for (const char* name : driver_variables) text += environment(name) + '\n';
   return text;
 }
 
@@ -54,15 +50,20 @@ bc::program Context::compile(const std::string& source, const std::string& optio
   return program;
 }
 
+bc::program Context::load(const std::vector<unsigned char>& binary,
+                          const std::string& options) const {
+  bc::program program = bc::program::create_with_binary(binary, context_);
+  program.build(options);
+  return program;
+}
+
 bc::program Context::load_or_compile(const std::string& source, const std::string& options) const {
   const CacheEntry entry(
       fmt::format("{}\n{}{}\n{}", hardware_.identity, compiler_environment(), options, source));
   if (!entry.enabled()) return compile(source, options);
   if (const auto binary = entry.load(); !binary.empty()) {
     try {
-      bc::program program = bc::program::create_with_binary(binary, context_);
-      program.build(options);
-      return program;
+      return load(binary, options);
     } catch (const bc::opencl_error&) {
       // The driver no longer takes this binary, so it is replaced below.
     }
@@ -74,6 +75,11 @@ bc::program Context::load_or_compile(const std::string& source, const std::strin
 
 bc::program Context::program(const std::string& source, const std::string& options) {
   const std::lock_guard lock(mutex_);
+  constexpr std::string_view reload = COMPUTE_RELOAD_BINARY;
+  if (options.starts_with(reload)) {
+    const std::string rest = options.substr(reload.size());
+    return load(compile(source, rest).binary(), rest);
+  }
   if (includes_files(source, options)) return compile(source, options);
   bc::program& program = programs_[options + '\n' + source];
   if (program.get() == nullptr) program = load_or_compile(source, options);

@@ -23,6 +23,8 @@ class Context {
   explicit Context(const Hardware& hardware);
   [[nodiscard]] boost::compute::program compile(const std::string& source,
                                                 const std::string& options) const;
+  [[nodiscard]] boost::compute::program load(const std::vector<unsigned char>& binary,
+                                             const std::string& options) const;
   [[nodiscard]] boost::compute::program load_or_compile(const std::string& source,
                                                         const std::string& options) const;
 

@@ -77,6 +77,7 @@ class Field final : public Work {
                                                    {"DISTANT_RADII", work_.distant_radii},
                                                    {"LANES", lanes_},
                                                    {"UNROLL", tuning.field_unroll}});
+    if (!is_double_ && planner.may_use_native_math()) program.defines.emplace_back("NATIVE", 1);
     sum_ = planner.build_linear(program, "sum_segments", tuning.field_group);
   }
 

@@ -52,6 +52,9 @@ struct Profile {
   const char* advice = nullptr;
   // A driver to try when the ICD loader lists none of this profile's devices.
   const char* unregistered_driver = nullptr;
+  // Whether native_rsqrt, native_sin and native_cos are good to a few units of 2^-24 on its own
+  // devices. OpenCL promises nothing, so elsewhere fast mode keeps to the reproducible kernels.
+  bool accurate_native_math = false;
 };
 
 // Registers the profile, and gives a table that lacks the three slots below.

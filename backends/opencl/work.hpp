@@ -51,6 +51,10 @@ class Planner {
     return operand(index).offset / element_bytes(operand(index).dtype);
   }
 
+  [[nodiscard]] bool may_use_native_math() const {
+    return work_.mode == COMPUTE_MODE_FAST && queue_.hardware().profile->accurate_native_math;
+  }
+
   // These obey both the profile and the device.
   [[nodiscard]] int64_t group_size(int64_t wanted) const;
   [[nodiscard]] int64_t local_bytes() const;

@@ -38,6 +38,14 @@ T& required(T* pointer, std::string_view name) {
   return *pointer;
 }
 
+template <class List>
+auto& entry_of(List& list, int64_t index) {
+  if (index < 0 || index >= std::ssize(list)) {
+    reject("index is {}, and the list has {} entries", index, list.size());
+  }
+  return list[index];
+}
+
 // The `size` member of a caller's struct, refused if it was never set.
 size_t size_of_struct(const void* given, std::string_view name);
 void read_struct(const void* given, void* own, size_t own_size, std::string_view name);
@@ -60,6 +68,11 @@ void write_sized(T value, T* destination, std::string_view name) {
 void require_in_enum(int32_t value, int32_t last, std::string_view name);
 
 Argument read_array(const compute_array* array, std::string name);
+
+Settings settings_of(const compute_call& call);
+std::shared_ptr<Device> device_of(const compute_call& call);
+// With its order as C or Fortran.
+compute_array describe_dense(const Layout& layout);
 
 // The three entry points of a workload, given the function that validates its arguments.
 using MakeJob = std::function<std::shared_ptr<Job>(const Settings&)>;

@@ -4,7 +4,6 @@
 #include "engine/host_call.hpp"
 
 namespace libcompute::core {
-namespace {
 
 Settings settings_of(const compute_call& call) {
   require_in_enum(call.mode, COMPUTE_MODE_LIBRARY, "call->mode");
@@ -33,6 +32,14 @@ std::shared_ptr<Device> device_of(const compute_call& call) {
   return required(required(call.devices, "call->devices"), "call->devices[0]").device;
 }
 
+compute_array describe_dense(const Layout& layout) {
+  compute_array array = layout.to_c();
+  array.order = layout.order() == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
+  return array;
+}
+
+namespace {
+
 // A call with all its arguments validated, in the order in which a user would want to hear of them.
 struct Request {
   Settings settings;
@@ -60,8 +67,7 @@ void deliver(compute_report report, Device& device, compute_report* destination)
 compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out) {
   return guarded([&] {
     const Layout layout = make(settings_of(read_sized(call, "call")))->output.given.layout;
-    required(out, "out") = layout.to_c();
-    out->order = layout.order() == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
+    required(out, "out") = describe_dense(layout);
   });
 }
 

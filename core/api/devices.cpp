@@ -1,5 +1,6 @@
 // The C functions for the library itself, its plugins and its devices.
 #include "api/boundary.hpp"
+#include "base/driver_variables.hpp"
 #include "devices/plugins.hpp"
 #include "devices/probes.hpp"
 #include "devices/registry.hpp"
@@ -7,24 +8,16 @@
 using namespace libcompute;
 using namespace libcompute::core;
 
-namespace {
-
-template <class List>
-auto& entry_of(List& list, int64_t index) {
-  if (index < 0 || index >= std::ssize(list)) {
-    reject("index is {}, and the list has {} entries", index, list.size());
-  }
-  return list[index];
-}
-
-}  // namespace
-
 const char* compute_last_error() { return last_error().c_str(); }
 const char* compute_version() { return LIBCOMPUTE_VERSION; }
 int32_t compute_numerics_revision() { return numerics_revision; }
 int64_t compute_dtype_size(compute_dtype dtype) { return element_bytes(dtype); }
 const char* compute_dtype_name(compute_dtype dtype) { return dtype_name(dtype); }
 const char* compute_flaw_name(int32_t flaw) { return flaw_name(flaw); }
+
+const char* compute_driver_variable(int64_t index) {
+  return index >= 0 && index < std::ssize(driver_variables) ? driver_variables[index] : nullptr;
+}
 
 compute_status compute_device_count(int64_t* count) {
   return guarded([&] { required(count, "count") = std::ssize(list_devices()); });

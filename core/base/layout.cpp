@@ -82,14 +82,17 @@ bool Layout::overlaps_itself() const {
   return false;
 }
 
-std::string Layout::index_text(int64_t position) const {
-  if (shape.empty()) return "";
-  Shape index;
+Shape Layout::index_of(int64_t position) const {
+  Shape index(shape.size());
   for (int axis = 0; axis < rank(); ++axis) {
-    index.push_back(shape[axis] > 1 ? position * element_bytes(dtype) / strides[axis] % shape[axis]
-                                    : 0);
+    if (shape[axis] > 1)
+      index[axis] = position * element_bytes(dtype) / strides[axis] % shape[axis];
   }
-  return fmt::format("[{}]", fmt::join(index, ", "));
+  return index;
+}
+
+std::string Layout::index_text(int64_t position) const {
+  return shape.empty() ? "" : fmt::format("[{}]", fmt::join(index_of(position), ", "));
 }
 
 compute_array Layout::to_c(int64_t offset) const {

@@ -35,7 +35,8 @@ struct Layout {
   // Whether two elements may share memory.
   [[nodiscard]] bool overlaps_itself() const;
 
-  // The logical index of the element at `position` in a dense array's memory, as "[3, 4]".
+  // The logical index of the element at `position` in a dense array's memory, and as "[3, 4]".
+  [[nodiscard]] Shape index_of(int64_t position) const;
   [[nodiscard]] std::string index_text(int64_t position) const;
   [[nodiscard]] compute_array to_c(int64_t offset = 0) const;
 };

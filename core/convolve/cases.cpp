@@ -40,6 +40,7 @@ std::vector<Case> convolve_cases() {
       convolve_case("1024", circular, {1024, 16}, {1024, 16}),
       convolve_case("1025", same, {1025, 5}, {4, 3}),
       convolve_case("mixed-radices", circular, {360, 150}, {31, 150}),
+      convolve_case("radix-7", circular, {14, 30}, {5, 5}, COMPUTE_FLOAT32, true),
       convolve_case("tiles", circular, {5, 4099}, {2, 9}),
       convolve_case("pieces", same, {3, 5003}, {2, 4999}),
       convolve_case("double", same, {61, 1009}, {5, 20}, COMPUTE_FLOAT64),

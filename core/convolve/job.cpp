@@ -128,7 +128,9 @@ std::array<compute_convolve_axis, 2> ConvolveJob::working_axes() const {
 
 std::shared_ptr<const void> ConvolveJob::descriptor() const {
   const auto made = std::make_shared<Descriptor>();
-  const auto [down, across] = working_axes();
+  const auto axes = working_axes();
+  const compute_convolve_axis& down = axes[0];
+  const compute_convolve_axis& across = axes[1];
 
   // A tap beyond the working kernel folds onto it if the axis is periodic, and is dropped if not.
   const Array taps(Layout::dense(COMPUTE_FLOAT64, {down.taps, across.taps}));

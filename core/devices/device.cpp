@@ -52,7 +52,7 @@ int32_t Device::flaws() {
   return *flaws_;
 }
 
-std::unique_ptr<Executable> Device::prepare(std::shared_ptr<const Job> job,
+std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& job,
                                             std::span<const Placement> operands,
                                             const Settings& settings) {
   std::vector<compute_array> views;

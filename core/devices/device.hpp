@@ -46,7 +46,7 @@ class Device : public std::enable_shared_from_this<Device> {
   // The sum of the COMPUTE_FLAW_ values that the probes find; they run once.
   int32_t flaws();
   // `settings.memory_limit` is what is left for scratch memory.
-  virtual std::unique_ptr<Executable> prepare(std::shared_ptr<const Job> job,
+  virtual std::unique_ptr<Executable> prepare(const std::shared_ptr<const Job>& job,
                                               std::span<const Placement> operands,
                                               const Settings& settings);
 

@@ -70,12 +70,4 @@ const char* flaw_name(int32_t flaw) {
   }
 }
 
-std::string flaws_text(int32_t flaws) {
-  std::string text;
-  for (int32_t flaw = 1; flaw <= flaws; flaw *= 2) {
-    if ((flaws & flaw) != 0) text += (text.empty() ? "" : "; ") + std::string(flaw_name(flaw));
-  }
-  return text;
-}
-
 }  // namespace libcompute::core

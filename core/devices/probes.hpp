@@ -9,7 +9,5 @@ namespace libcompute::core {
 int32_t probe_arithmetic(const std::shared_ptr<Device>& device);
 
 const char* flaw_name(int32_t flaw);
-// The names of all flaws in a sum of them.
-std::string flaws_text(int32_t flaws);
 
 }  // namespace libcompute::core

@@ -70,13 +70,13 @@ class ReferenceDevice final : public Device {
  public:
   ReferenceDevice() : Device(host_memory, 0, reference_info()) {}
 
-  std::unique_ptr<Executable> prepare(std::shared_ptr<const Job> job,
+  std::unique_ptr<Executable> prepare(const std::shared_ptr<const Job>& job,
                                       std::span<const Placement> operands,
                                       const Settings& settings) override {
     if (settings.mode == COMPUTE_MODE_LIBRARY) {
       fail(COMPUTE_UNSUPPORTED, "library mode needs an OpenCL device, which `reference` is not");
     }
-    return std::make_unique<HostWork>(std::move(job), operands);
+    return std::make_unique<HostWork>(job, operands);
   }
 };
 

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "base/array.hpp"
-#include "engine/compare.hpp"
+#include "compare/difference.hpp"
 
 namespace libcompute::core {
 

@@ -36,11 +36,11 @@ Case scale_case(const std::string& name, const Batch& batch, bool library = fals
 std::vector<Case> scale_cases() {
   return {
       scale_case("empty", {{4, 4, 0}}),
-      scale_case("4x4x1", {{4, 4, 1}}),
+      scale_case("4x4x1", {{4, 4, 1}}, true),
       scale_case("4x4x1023", {{4, 4, 1023}}),
-      scale_case("4x4x1024", {{4, 4, 1024}}),
+      scale_case("4x4x1024", {{4, 4, 1024}}, true),
       scale_case("4x4x1025", {{4, 4, 1025}}, true),
-      scale_case("3x3x1009", {{3, 3, 1009}}),
+      scale_case("3x3x1009", {{3, 3, 1009}}, true),
       scale_case("c-order", {{4, 4, 1024}, Order::c}),
       scale_case("c-order-prime", {{6, 7, 251}, Order::c}),
       scale_case("batch-first", {{509, 2, 6}, Order::c, COMPUTE_FLOAT32, COMPUTE_BATCH_FIRST}),

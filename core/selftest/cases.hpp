@@ -7,6 +7,7 @@
 
 namespace libcompute::core {
 
+// Records store outputs under these names, so a case that changes its inputs needs a new name.
 struct Case {
   std::string name;
   // The job holds its inputs, which are the same on every host.
@@ -21,5 +22,9 @@ std::vector<Case> field_cases();
 std::vector<Case> stencil_cases();
 std::vector<Case> scale_cases();
 std::vector<Case> convolve_cases();
+
+const std::vector<Case>& all_cases();
+// Refuses an unknown name.
+const Case& case_named(std::string_view name);
 
 }  // namespace libcompute::core

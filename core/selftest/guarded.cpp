@@ -1,14 +1,13 @@
 #include "selftest/guarded.hpp"
 
+#include "selftest/fault.hpp"
+
 namespace libcompute::core {
-namespace {
 
-constexpr std::byte poison_byte{0xff};
-
-}  // namespace
-
-GuardedBuffer::GuardedBuffer(const std::shared_ptr<Device>& device, Layout dense)
-    : layout_(std::move(dense)), buffer_(device, layout_.bytes() + 2 * guard_bytes) {
+GuardedBuffer::GuardedBuffer(const std::shared_ptr<Device>& device, Layout dense, int64_t lead)
+    : layout_(std::move(dense)),
+      lead_(lead),
+      buffer_(device, lead + layout_.bytes() + guard_bytes) {
   poison();
 }
 
@@ -18,45 +17,57 @@ void GuardedBuffer::poison() {
 }
 
 void GuardedBuffer::write(const Array& array) {
-  buffer_.write(guard_bytes, array.data(), layout_.bytes());
+  buffer_.write(lead_, array.data(), layout_.bytes());
 }
 
 Array GuardedBuffer::read(std::string_view name) {
-  std::vector<std::byte> band(guard_bytes);
   for (const bool after : {false, true}) {
-    buffer_.read(after ? guard_bytes + layout_.bytes() : 0, band.data(), guard_bytes);
-    const int64_t written = guard_bytes - std::count(band.begin(), band.end(), poison_byte);
+    std::vector<std::byte> band(after ? guard_bytes : lead_);
+    buffer_.read(after ? lead_ + layout_.bytes() : 0, band.data(), std::ssize(band));
+    const int64_t written = std::ssize(band) - std::count(band.begin(), band.end(), poison_byte);
     if (written > 0) {
-      fail(COMPUTE_CHECK_FAILED, "{} bytes were written {} of {}", written,
-           after ? "past the end" : "before the start", name);
+      throw Fault("out-of-bounds", fmt::format("{} bytes were written {} of {}", written,
+                                               after ? "past the end" : "before the start", name));
     }
   }
   Array array(layout_);
-  buffer_.read(guard_bytes, array.data(), layout_.bytes());
+  buffer_.read(lead_, array.data(), layout_.bytes());
   return array;
 }
 
 GuardedRun::GuardedRun(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
                        const Settings& settings)
-    : job_(job), inputs_(host_inputs(*job)) {
-  for (const Array& input : inputs_) {
-    buffers_.push_back(std::make_unique<GuardedBuffer>(device, input.layout()));
-    buffers_.back()->write(input);
+    : job_(job) {
+  constexpr int64_t lead = GuardedBuffer::guard_bytes;
+  plan_ = std::make_unique<Plan>(device, job, settings, lead);
+  for (const Operand& input : job->inputs) {
+    buffers_.push_back(std::make_unique<GuardedBuffer>(device, input.dense, lead));
   }
-  buffers_.push_back(std::make_unique<GuardedBuffer>(device, job->output.dense));
-  plan_ = std::make_unique<Plan>(device, job, settings, GuardedBuffer::guard_bytes);
+  buffers_.push_back(std::make_unique<GuardedBuffer>(device, job->output.dense, lead));
+  set_inputs(host_inputs(*job));
+}
+
+void GuardedRun::set_inputs(std::vector<Array> inputs) {
+  inputs_ = std::move(inputs);
+  for (size_t i = 0; i < inputs_.size(); ++i) buffers_[i]->write(inputs_[i]);
 }
 
 Array GuardedRun::run() {
   buffers_.back()->poison();
+  return run_over_last();
+}
+
+Array GuardedRun::run_over_last() {
   std::vector<Buffer*> operands;
   for (const auto& guarded : buffers_) operands.push_back(&guarded->buffer());
   plan_->run(operands);
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const std::string& name = job_->inputs[i].given.name;
     const int64_t changed = compare(buffers_[i]->read(name), inputs_[i], {}).outside;
-    if (changed > 0)
-      fail(COMPUTE_CHECK_FAILED, "{} elements of the input {} changed", changed, name);
+    if (changed > 0) {
+      throw Fault("input-modified",
+                  fmt::format("{} elements of the input {} changed", changed, name));
+    }
   }
   return buffers_.back()->read("out");
 }

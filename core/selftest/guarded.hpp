@@ -5,22 +5,23 @@
 
 namespace libcompute::core {
 
-// An array on the device between two guard bands. Bands and unwritten elements hold a poison that
-// is a NaN in every floating type, and is not the canonical one.
+// An array on the device, with a guard band of `lead` bytes before it and one after it. The bands
+// and unwritten elements hold poison.
 class GuardedBuffer {
  public:
   static constexpr int64_t guard_bytes = 4096;
 
-  GuardedBuffer(const std::shared_ptr<Device>& device, Layout dense);
+  GuardedBuffer(const std::shared_ptr<Device>& device, Layout dense, int64_t lead);
 
   Buffer& buffer() { return buffer_; }
   void poison();
   void write(const Array& array);
-  // Fails if a band was written to. `name` is for that message.
+  // Throws a Fault if a band was written to. `name` is for that message.
   Array read(std::string_view name);
 
  private:
   Layout layout_;
+  int64_t lead_;
   Buffer buffer_;
 };
 
@@ -30,8 +31,11 @@ class GuardedRun {
   GuardedRun(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
              const Settings& settings);
 
-  // Runs into a freshly poisoned output. Fails if an input or a guard band changed.
+  void set_inputs(std::vector<Array> inputs);
+  // Runs into a freshly poisoned output. Throws a Fault if an input or a guard band changed.
   Array run();
+  // The same, into an output that holds the last result.
+  Array run_over_last();
   compute_report report();
 
  private:

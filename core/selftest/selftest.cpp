@@ -1,106 +1,132 @@
-// The list of checks, and the loop that runs them.
+// The choice of checks, and the loop that runs and reruns them.
 #include <chrono>
 
-#include "api/boundary.hpp"
-#include "devices/probes.hpp"
-#include "engine/verify.hpp"
 #include "selftest/check.hpp"
-#include "selftest/guarded.hpp"
 
 namespace libcompute::core {
 namespace {
 
-Finding check_arithmetic(const Subject& subject) {
-  if (!subject.device->builds_source()) return {"it runs no kernels", "", COMPUTE_CHECK_SKIP};
-  const int32_t flaws = subject.device->flaws();
-  if (flaws == 0) return {"fused fma, no contraction, exact division, denormals kept"};
-  return {"outside the promise of the same bits: " + flaws_text(flaws), "", COMPUTE_CHECK_WARN};
-}
+struct Entry {
+  const char* layer;
+  Check check;
 
-Check check_of(const Case& seeded, int32_t mode) {
-  const bool library = mode == COMPUTE_MODE_LIBRARY;
-  const auto run = [=](const Subject& subject) {
-    const auto job = seeded.make();
-    const Array out = GuardedRun(subject.device, job, subject.in_mode(mode)).run();
-    return judge(subject, job, mode, out, seeded.typical_error);
-  };
-  return {library ? "library/" + seeded.name : seeded.name, library ? "libraries" : "workloads",
-          run, library};
-}
-
-std::vector<Check> all_checks() {
-  std::vector<Check> checks{{"arithmetic", "arithmetic", check_arithmetic}};
-  for (const auto& cases : {field_cases(), stencil_cases(), scale_cases(), convolve_cases()}) {
-    for (const Case& seeded : cases) {
-      checks.push_back(check_of(seeded, COMPUTE_MODE_REPRODUCIBLE));
-      if (seeded.also_in_library_mode) checks.push_back(check_of(seeded, COMPUTE_MODE_LIBRARY));
-    }
+  [[nodiscard]] bool matches(const std::string& word) const {
+    return check.name == word || layer == word || check.name.starts_with(word + "/");
   }
-  for (Check& check : scenario_checks()) checks.push_back(std::move(check));
-  std::stable_partition(checks.begin(), checks.end(), [](const Check& c) { return !c.advisory; });
-  return checks;
+};
+
+// From the bottom up, so that the first failure is in the layer at fault.
+std::vector<Entry> all_checks() {
+  std::vector<Entry> entries;
+  const auto add = [&](const char* layer, const std::vector<Check>& checks) {
+    for (const Check& check : checks) entries.push_back({layer, check});
+  };
+  add("driver", driver_checks());
+  add("memory", memory_checks());
+  add("arithmetic", arithmetic_checks());
+  add("compiler", compiler_checks());
+  add("local-memory", local_memory_checks());
+  add("workloads", workload_checks());
+  add("scenarios", scenario_checks());
+  add("repeatability", repeatability_checks());
+  add("libraries", library_checks());
+  return entries;
 }
 
-std::vector<Check> selected_checks(const char* only) {
-  std::vector<Check> checks = all_checks();
-  const std::vector<std::string> wanted = split(only != nullptr ? only : "", ',');
-  const auto selects = [](const std::string& word, const Check& check) {
-    return check.name == word || check.layer == word || check.name.starts_with(word + "/");
-  };
-  for (const std::string& word : wanted) {
-    if (std::none_of(checks.begin(), checks.end(), [&](auto& c) { return selects(word, c); })) {
+std::vector<Entry> selected_checks(const char* only, bool full) {
+  std::vector<Entry> entries = all_checks();
+  const std::vector<std::string> words = split(only != nullptr ? only : "", ',');
+  for (const std::string& word : words) {
+    if (std::none_of(entries.begin(), entries.end(), [&](auto& e) { return e.matches(word); })) {
       reject("'{}' names no check, group of checks or layer", word);
     }
   }
-  std::erase_if(checks, [&](const Check& check) {
-    return !wanted.empty() &&
-           std::none_of(wanted.begin(), wanted.end(), [&](auto& w) { return selects(w, check); });
+  std::erase_if(entries, [&](const Entry& entry) {
+    const bool at_level = full || !entry.check.only_at_full_level;
+    const auto selects = [&](const std::string& word) {
+      return entry.check.name == word || (at_level && entry.matches(word));
+    };
+    return words.empty() ? !at_level : std::none_of(words.begin(), words.end(), selects);
   });
-  return checks;
+  return entries;
 }
 
-Finding attempt(const Check& check, const Subject& subject) {
+struct Result {
+  int32_t outcome = COMPUTE_CHECK_PASS;
+  Finding finding;
+  std::string diagnosis;
+  bool intermittent = false;
+};
+
+Result attempt(const Check& check, const Subject& subject) {
+  const int32_t bad = check.advisory ? COMPUTE_CHECK_WARN : COMPUTE_CHECK_FAIL;
   try {
-    return check.run(subject);
+    return {COMPUTE_CHECK_PASS, check.run(subject)};
+  } catch (const Fault& fault) {
+    return {bad, {fault.what(), fault.digest}, fault.diagnosis, fault.intermittent};
   } catch (const Failure& failure) {
-    const compute_status status = failure.status();
-    if (status == COMPUTE_INVALID_ARGUMENT) throw;  // The caller's profile, not the device.
-    const bool lacking = status == COMPUTE_UNSUPPORTED || status == COMPUTE_NO_DEVICE;
-    return {failure.what(), "",
-            lacking          ? COMPUTE_CHECK_SKIP
-            : check.advisory ? COMPUTE_CHECK_WARN
-                             : COMPUTE_CHECK_FAIL};
+    switch (failure.status()) {
+      case COMPUTE_INVALID_ARGUMENT: throw;  // The caller's profile, not the device.
+      case COMPUTE_UNSUPPORTED:
+      case COMPUTE_NO_DEVICE: return {COMPUTE_CHECK_SKIP, {failure.what()}};
+      case COMPUTE_BUILD_FAILED: return {bad, {failure.what()}, "build-failed"};
+      case COMPUTE_OUT_OF_MEMORY: return {bad, {failure.what()}, "out-of-memory"};
+      default: return {bad, {failure.what()}, "driver-error"};
+    }
+  }
+}
+
+// A fault that does not come back the same in two more runs is intermittent.
+Result settle(const Check& check, const Subject& subject) {
+  Result result = attempt(check, subject);
+  for (int rerun = 0; rerun < 2 && !result.diagnosis.empty() && !result.intermittent; ++rerun) {
+    const Result again = attempt(check, subject);
+    const bool has_values = result.diagnosis != "build-failed";  // Logs name temporary files.
+    result.intermittent = again.diagnosis != result.diagnosis ||
+                          (has_values && again.finding.detail != result.finding.detail);
+  }
+  return result;
+}
+
+void notify(compute_check_callback callback, void* user, const compute_check& check) {
+  if (callback != nullptr && callback(user, &check) != 0) {
+    fail(COMPUTE_CANCELLED, "cancelled by the callback");
   }
 }
 
 }  // namespace
 
 void run_selftest(const std::shared_ptr<Device>& device, const compute_selftest_options& options) {
-  const std::vector<Check> checks = selected_checks(options.only);
-  Subject subject{device, second_device(*device), {}};
+  Subject subject{device, {}, options.level == COMPUTE_LEVEL_FULL};
   if (options.profile != nullptr) subject.settings.profile = options.profile;
+  const std::vector<Entry> entries = selected_checks(options.only, subject.full);
 
   int64_t ran = 0;
   std::vector<std::string> failures;
-  for (const Check& check : checks) {
+  for (int64_t index = options.first; index < std::ssize(entries); ++index) {
+    const Check& check = entries[index].check;
+    compute_check told{.size = sizeof told,
+                       .name = check.name.c_str(),
+                       .layer = entries[index].layer,
+                       .detail = "",
+                       .diagnosis = "",
+                       .digest = "",
+                       .outcome = COMPUTE_CHECK_SKIP,
+                       .advisory = check.advisory ? 1 : 0,
+                       .index = index,
+                       .count = std::ssize(entries)};
+    notify(options.on_start, options.user, told);
     const auto start = std::chrono::steady_clock::now();
-    const Finding finding = attempt(check, subject);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (finding.outcome != COMPUTE_CHECK_SKIP) ++ran;
-    if (finding.outcome == COMPUTE_CHECK_FAIL)
-      failures.push_back(check.name + ": " + finding.detail);
-    const compute_check result{.size = sizeof result,
-                               .name = check.name.c_str(),
-                               .layer = check.layer.c_str(),
-                               .detail = finding.detail.c_str(),
-                               .digest = finding.digest.c_str(),
-                               .outcome = finding.outcome,
-                               .index = &check - checks.data(),
-                               .count = std::ssize(checks),
-                               .seconds = elapsed.count()};
-    if (options.on_check != nullptr && options.on_check(options.user, &result) != 0) {
-      fail(COMPUTE_CANCELLED, "cancelled by the callback");
-    }
+    const Result result = settle(check, subject);
+    told.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    told.detail = result.finding.detail.c_str();
+    told.diagnosis = result.diagnosis.c_str();
+    told.digest = result.finding.digest.c_str();
+    told.outcome = result.outcome;
+    told.intermittent = result.intermittent ? 1 : 0;
+    notify(options.on_check, options.user, told);
+    if (result.outcome != COMPUTE_CHECK_SKIP) ++ran;
+    if (result.outcome == COMPUTE_CHECK_FAIL) failures.push_back(check.name + ": " + told.detail);
   }
   if (ran == 0) fail(COMPUTE_CHECK_FAILED, "no check could run on {}", device->name());
   if (!failures.empty()) {
@@ -110,9 +136,3 @@ void run_selftest(const std::shared_ptr<Device>& device, const compute_selftest_
 }
 
 }  // namespace libcompute::core
-
-compute_status compute_selftest(compute_device* device, const compute_selftest_options* options) {
-  using namespace libcompute::core;
-  return guarded(
-      [&] { run_selftest(required(device, "device").device, read_sized(options, "options")); });
-}

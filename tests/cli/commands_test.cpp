@@ -21,8 +21,8 @@ const std::string stencil_command = "stencil grid.npy -o out.npy --device cpu";
 
 TEST_CASE("every command's help has an example") {
   const Folder folder;
-  for (const std::string name :
-       {"devices", "selftest", "bench", "field", "stencil", "scale", "convolve"}) {
+  for (const std::string name : {"devices", "doctor", "record", "compare", "selftest", "bench",
+                                 "field", "stencil", "scale", "convolve"}) {
     CHECK(contains(folder.succeed("--help").out, name));
     CHECK(contains(folder.succeed(name + " --help").out, "Example:\n  computectl " + name));
   }

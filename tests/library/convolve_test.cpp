@@ -87,9 +87,9 @@ TEST_CASE("long axes go in tiles, and long kernels in pieces, along either axis"
     for (const auto& [n, k] : std::vector<std::array<Shape, 2>>{
              {{{4099, 3}, {9, 2}}}, {{{3, 4099}, {2, 9}}}, {{{4513, 1}, {4500, 1}}}}) {
       CAPTURE(static_cast<int>(shape));
-      CAPTURE(k[0]);
       const Array grid = noise(n, 1);
       const Array kernel = noise(k, 2);
+      CAPTURE(kernel.count());
       const Array expected = by_definition(grid, kernel, {shape});
       CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape}), expected) < single_error);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, {shape}), expected) < 0x1p-24);

@@ -37,6 +37,11 @@ class Folder {
   std::filesystem::path root_;
 };
 
+// A prefix that gives the device faulty:0 this fault.
+inline std::string with_fault(const std::string& fault) {
+  return "LIBCOMPUTE_PLUGIN_PATH='" MOCKS_FOLDER "' FAULT_MARKER=marker FAULT=" + fault;
+}
+
 inline bool contains(const std::string& text, const std::string& words) {
   return text.find(words) != std::string::npos;
 }

@@ -2,9 +2,17 @@
 file(GLOB format_sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(computectl_files STATIC ${format_sources})
 target_include_directories(computectl_files PUBLIC .)
-target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt)
+target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt
+                                              nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+# libzip is loaded by name when a record is first read or written.
+soname_of(system::zip zip_soname)
+set_source_files_properties(files/zip.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIBZIP_SONAME="${zip_soname}")
+target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp doctor/*.cpp isolation/*.cpp
+     selftest/*.cpp)
 add_executable(computectl ${sources})
 target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(computectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")

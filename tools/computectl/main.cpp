@@ -3,6 +3,7 @@
 #include <map>
 
 #include "commands/commands.hpp"
+#include "isolation/worker.hpp"
 
 namespace computectl {
 namespace {
@@ -107,16 +108,77 @@ class CommandLine {
     command->add_option(name, path, help)->required()->type_name("FILE");
   }
 
+  void add_selftest() {
+    CLI::App* command = add_command("selftest", "Check that a device's answers can be trusted",
+                                    "--device all --junit results.xml",
+                                    [this] { return run_selftest(common_, selftest_); });
+    command->add_option("--device", common_.device, "auto, all, or names with commas")
+        ->type_name("NAMES");
+    add_profile(command);
+    add_choice(command, "--level", selftest_.full, {{"default", false}, {"full", true}},
+               "full adds large and sustained memory checks");
+    command->add_option("--only", selftest_.only, "Checks, groups or layers, with commas")
+        ->type_name("NAMES");
+    command->add_option("--soak", selftest_.soak, "Repeat the checks for 90s, 10m, 2h, ...")
+        ->type_name("DURATION");
+    command
+        ->add_option("--deadline", selftest_.deadline, "When a check counts as hung; default 120s")
+        ->type_name("DURATION");
+    command->add_option("--junit", selftest_.junit, "Also write the results as JUnit XML")
+        ->type_name("FILE");
+    command->add_flag("--verbose", selftest_.verbose, "List every check");
+  }
+
+  static void add_case_choice(CLI::App* command, std::vector<std::string>& only) {
+    command->add_option("--only", only, "Modes, workloads or cases, with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAMES");
+  }
+
+  void add_record() {
+    CLI::App* command = add_command("record", "Save a device's outputs for the seeded cases",
+                                    "--device nvidia:0 -o h100.npz",
+                                    [this] { return run_record(common_, record_); });
+    command->add_option("-o,--output", record_.output, "The record to write")
+        ->required()
+        ->type_name("FILE");
+    add_device(command);
+    add_profile(command);
+    add_case_choice(command, record_.only);
+  }
+
+  void add_compare() {
+    CLI::App* command = add_command("compare", "Compare two devices, records or array files",
+                                    "h100.npz cpu:0 --html report.html",
+                                    [this] { return run_compare(common_, compare_); });
+    command->add_option("A", compare_.a, "A device, a record or an array file")
+        ->required()
+        ->type_name("");
+    command->add_option("B", compare_.b, "Another")->required()->type_name("");
+    command->add_option("--html", compare_.html, "Also write a page with heat maps")
+        ->type_name("FILE");
+    command->add_option("--rtol", compare_.rtol, "Arrays: accept |A - B| <= atol + rtol |B|")
+        ->type_name("NUMBER");
+    command->add_option("--atol", compare_.atol, "Arrays: see --rtol")->type_name("NUMBER");
+    command->add_option("--ulp", compare_.ulp, "Arrays: accept values this many steps apart")
+        ->type_name("COUNT");
+    add_profile(command);
+    add_case_choice(command, compare_.only);
+    command->add_flag("--verbose", compare_.verbose, "Give every case's figures");
+  }
+
   void add_diagnostics() {
     add_command("devices", "List the devices", "--json", [this] { return run_devices(common_); });
 
-    CLI::App* selftest =
-        add_command("selftest", "Check that a device's answers can be trusted", "--device nvidia:0",
-                    [this] { return run_selftest(common_, only_); });
-    add_device(selftest);
-    add_profile(selftest);
-    selftest->add_option("--only", only_, "Checks, groups or layers, with commas")
-        ->type_name("NAMES");
+    add_command("doctor", "Explain why a device is missing, and what to do", "--json",
+                [this] { return run_doctor(common_, root_); })
+        ->add_option("--root", root_, "Examine the /etc, /dev and /sys under this folder")
+        ->check(CLI::ExistingDirectory.description(""))
+        ->type_name("FOLDER");
+    add_selftest();
+    add_record();
+    add_compare();
 
     CLI::App* bench =
         add_command("bench", "Time the workloads on data resident on the device",
@@ -192,7 +254,10 @@ class CommandLine {
   CLI::App app_;
   std::map<const CLI::App*, std::function<ExitStatus()>> actions_;
   Common common_;
-  std::string only_;
+  std::string root_ = "/";
+  SelftestArguments selftest_;
+  RecordArguments record_;
+  CompareArguments compare_;
   BenchArguments bench_;
   FieldArguments field_;
   StencilArguments stencil_;
@@ -212,6 +277,7 @@ ExitStatus complain(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace computectl;
   try {
+    if (argc == 3 && argv[1] == worker_flag) serve(argv[2]);
     return CommandLine().run(argc, argv);
   } catch (const libcompute::Error& error) {
     return complain(error.what(), exit_status_for(error.status()));

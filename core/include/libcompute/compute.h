@@ -156,6 +156,9 @@ COMPUTE_API compute_status compute_device_probe(compute_device* device, int32_t*
 /** Words for one COMPUTE_FLAW_ value, or "unknown". */
 COMPUTE_API const char* compute_flaw_name(int32_t flaw);
 
+/** The environment variables by which drivers change results, by index; null past the last. */
+COMPUTE_API const char* compute_driver_variable(int64_t index);
+
 typedef struct compute_plugin_info {
   size_t size;
   const char* path;     /**< The strings last as long as the process. */
@@ -401,6 +404,9 @@ typedef struct compute_argument {
   int64_t bytes;
 } compute_argument;
 
+/** At the start of the options, this has the program compiled, saved as a binary and reloaded. */
+#define COMPUTE_RELOAD_BINARY "-libcompute-reload-binary"
+
 /** Builds the kernel `name` of an OpenCL C program. `options`, for the compiler, may be null. */
 COMPUTE_API compute_status compute_kernel_build(compute_device* device, const char* source,
                                                 const char* name, const char* options,
@@ -423,31 +429,120 @@ enum {
   COMPUTE_CHECK_SKIP = 3
 };
 
-/** The result of one check. Its strings last until the callback returns. */
+enum { COMPUTE_LEVEL_DEFAULT = 0, COMPUTE_LEVEL_FULL = 1 };
+
+/** One check and its result. The strings are never null, and last until the callback returns. */
 typedef struct compute_check {
   size_t size;
   const char* name;
-  const char* layer;  /**< The part of the stack that the check exercises. */
-  const char* detail; /**< What was compared, or what went wrong. */
-  const char* digest; /**< Of an output that has the same bits everywhere; otherwise empty. */
+  const char* layer;     /**< The part of the stack that the check exercises. */
+  const char* detail;    /**< What was compared, or what went wrong, with the worst element. */
+  const char* diagnosis; /**< The kind of a fault, such as "unwritten-tail". */
+  const char* digest;    /**< Of a reproducible output that agreed with the reference. */
   int32_t outcome;
+  int32_t advisory;     /**< Whether a fault here is only a warning. */
+  int32_t intermittent; /**< Whether the fault came and went when the check was rerun. */
   int32_t reserved;
   int64_t index; /**< This is check `index` of `count`, from 0. */
   int64_t count;
   double seconds;
 } compute_check;
 
+/** Return non-zero to cancel. */
+typedef int32_t (*compute_check_callback)(void* user, const compute_check* check);
+
 typedef struct compute_selftest_options {
   size_t size;
   const char* only;    /**< Comma-separated checks, groups such as "field", or layers. */
   const char* profile; /**< As in compute_call. */
-  int32_t (*on_check)(void* user, const compute_check* check); /**< Non-zero cancels. */
+  compute_check_callback on_check; /**< After each check. */
+  compute_check_callback on_start; /**< Before each check, without a result. */
   void* user;
+  int32_t level;
+  int32_t reserved;
+  int64_t first; /**< Skips the checks before this index, to go on after a crash. */
 } compute_selftest_options;
 
-/** Runs the checks in this process. Gives COMPUTE_CHECK_FAILED if one failed or none could run. */
+/** Runs the checks in this process, so a driver's crash or hang is the caller's. Gives
+ *  COMPUTE_CHECK_FAILED if one failed or none could run. */
 COMPUTE_API compute_status compute_selftest(compute_device* device,
                                             const compute_selftest_options* options);
+
+/* ---- Seeded cases, and comparison of outputs ---- */
+
+/** A workload with inputs that are the same on every host. */
+typedef struct compute_case_info {
+  size_t size;
+  char name[64];
+  char input_digest[24];
+  int32_t has_library_mode;
+  int32_t reserved;
+  compute_array out; /**< The output's type, shape and order. */
+} compute_case_info;
+
+/** Counts the seeded cases. */
+COMPUTE_API compute_status compute_case_count(int64_t* count);
+
+/** Describes the case at `index`. */
+COMPUTE_API compute_status compute_case_describe(int64_t index, compute_case_info* info);
+
+/** Runs a case, and gives the output as the device left it: a wrong one is no error, and elements
+ *  that were never written have all their bits set. Only the call's device, mode and profile count.
+ */
+COMPUTE_API compute_status compute_case_run(const compute_call* call, const char* name,
+                                            const compute_array* out);
+
+enum {
+  COMPUTE_ACCEPT_SAME_BITS = 0,
+  COMPUTE_ACCEPT_TOLERANCE = 1, /**< |a - b| <= atol + rtol |b|, or at most `ulps` apart. */
+  COMPUTE_ACCEPT_BOUND = 2      /**< What the error bound of `case_name` allows between two. */
+};
+
+typedef struct compute_compare_options {
+  size_t size;
+  int32_t accept;
+  int32_t reserved;
+  double rtol;
+  double atol;
+  int64_t ulps;
+  const char* case_name;            /**< Optional. The seeded case that both are outputs of. */
+  const compute_array* differences; /**< Optional. Receives |a - b|, as float64. */
+} compute_compare_options;
+
+enum { COMPUTE_IDENTICAL = 0, COMPUTE_WITHIN_BOUND = 1, COMPUTE_DIFFERENT = 2 };
+
+#define COMPUTE_ULP_BINS 8
+
+typedef struct compute_comparison {
+  size_t size;
+  int32_t verdict;
+  int32_t reserved;
+  int64_t count;
+  int64_t differing; /**< Elements with other bits. */
+  int64_t outside;   /**< Elements beyond what is accepted. */
+  /** Differing elements that are 0 (zeros' signs, NaNs' payloads), 1, 2, up to 4, 16, 256 and
+   *  65536, and more units in the last place apart. A NaN against a number is in the last bin. */
+  int64_t ulp_histogram[COMPUTE_ULP_BINS];
+  int64_t nan_only_in_a;
+  int64_t nan_only_in_b;
+  int64_t nan_in_both;
+  double difference_norm;     /**< L2. */
+  double relative_difference; /**< That over the norm of b. */
+  double error_of_a;          /**< Relative L2, against the case's reference; else NaN. */
+  double error_of_b;
+  /* The rest is empty if no element differs. */
+  char worst_index[192];
+  char worst_a[128];
+  char worst_b[128];
+  char pattern[32]; /**< one-element, everywhere, tail, block, edges, stride or scattered. */
+  char pattern_text[320];
+} compute_comparison;
+
+/** Compares two host arrays of one shape, in any memory orders. A difference is no error. Arrays
+ *  of two types are never identical, and ULPs are those of the narrower floating type. */
+COMPUTE_API compute_status compute_compare(const compute_compare_options* options,
+                                           const compute_array* a, const compute_array* b,
+                                           compute_comparison* comparison);
 
 #ifdef __cplusplus
 }

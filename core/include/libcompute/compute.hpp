@@ -3,6 +3,7 @@
 
 #include "cpp/array.hpp"
 #include "cpp/call.hpp"
+#include "cpp/checks.hpp"
 #include "cpp/device.hpp"
 #include "cpp/error.hpp"
 #include "cpp/workloads.hpp"

@@ -17,7 +17,33 @@ struct Common {
 };
 
 ExitStatus run_devices(const Common& common);
-ExitStatus run_selftest(const Common& common, const std::string& only);
+// `root` is where /etc, /dev and /sys are found.
+ExitStatus run_doctor(const Common& common, const std::string& root);
+
+struct SelftestArguments {
+  std::string only;
+  std::string deadline = "120s";
+  std::optional<std::string> soak, junit;
+  bool full = false;
+  bool verbose = false;
+};
+ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments);
+
+struct RecordArguments {
+  std::string output;
+  std::vector<std::string> only;
+};
+ExitStatus run_record(const Common& common, const RecordArguments& arguments);
+
+struct CompareArguments {
+  std::string a, b;
+  std::vector<std::string> only;
+  std::optional<std::string> html;
+  std::optional<double> rtol, atol;
+  std::optional<int64_t> ulp;
+  bool verbose = false;
+};
+ExitStatus run_compare(const Common& common, const CompareArguments& arguments);
 
 struct BenchArguments {
   std::vector<std::string> only;

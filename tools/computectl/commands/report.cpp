@@ -1,6 +1,7 @@
 #include "commands/report.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 namespace computectl {
 namespace {
@@ -36,8 +37,22 @@ Json device_json(const libcompute::DeviceInfo& info) {
           {"max_group_size", info.max_group_size}};
 }
 
-std::string device_title(const libcompute::DeviceInfo& info) {
-  return std::string(info.name) + " (" + info.model + ")";
+std::string device_title(const Json& device) {
+  const auto text = [&](const char* key) { return device[key].get<std::string>(); };
+  return fmt::format("{} ({}; {} {})", text("name"), text("model"), text("platform"),
+                     text("driver"));
+}
+
+Json driver_environment() {
+  Json variables = Json::object();
+  for (int64_t index = 0; const char* name = compute_driver_variable(index); ++index) {
+    if (const char* value = std::getenv(name)) variables[name] = value;
+  }
+  return variables;
+}
+
+void StatusLine::show(const std::string& text) noexcept {
+  if (isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\r\033[K%.79s", text.c_str());
 }
 
 const char* mode_name(libcompute::Mode mode) {
@@ -59,7 +74,7 @@ libcompute::Device open_device(const std::string& name) {
   if (name == "auto") {
     const libcompute::DeviceInfo info = device.info();
     fmt::print(stderr, "{}sing {}\n", info.kind == COMPUTE_KIND_GPU ? "U" : "No GPU was found; u",
-               device_title(info));
+               device_title(device_json(info)));
   }
   return device;
 }

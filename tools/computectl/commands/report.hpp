@@ -12,11 +12,24 @@ using Json = nlohmann::ordered_json;
 void print_json(const Json& json);
 
 Json device_json(const libcompute::DeviceInfo& info);
-// "nvidia:0 (NVIDIA H100)".
-std::string device_title(const libcompute::DeviceInfo& info);
+// "nvidia:0 (NVIDIA H100; NVIDIA CUDA 580)", from device_json.
+std::string device_title(const Json& device);
+// The variables that are set, of those that change results.
+Json driver_environment();
 
 const char* mode_name(libcompute::Mode mode);
 std::vector<std::string> flaw_names(int32_t flaws);
+
+// A line of progress on a terminal, which is gone again when this is destroyed.
+class StatusLine {
+ public:
+  explicit StatusLine(const std::string& text = "") { show(text); }
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine() { show(""); }
+
+  static void show(const std::string& text) noexcept;
+};
 
 // Opens the device, and says on stderr which one `auto` chose.
 libcompute::Device open_device(const std::string& name);

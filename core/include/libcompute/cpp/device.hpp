@@ -30,7 +30,6 @@ std::vector<Info> list(compute_status (*count)(int64_t*),
 
 using DeviceInfo = compute_device_info;
 using PluginInfo = compute_plugin_info;
-using Check = compute_check;
 
 inline std::vector<DeviceInfo> devices() {
   return detail::list(compute_device_count, compute_device_describe);
@@ -148,29 +147,5 @@ class Kernel {
 
   std::shared_ptr<compute_kernel> handle_;
 };
-
-struct SelftestOptions {
-  std::string only{};
-  std::string profile{};
-  std::function<void(const Check&)> on_check{};
-};
-
-// Whether the device passed.
-inline bool selftest(const Device& device, SelftestOptions options = {}) {
-  auto raw = detail::sized<compute_selftest_options>();
-  raw.only = options.only.c_str();
-  raw.profile = options.profile.c_str();
-  raw.user = &options;
-  raw.on_check = [](void* user, const compute_check* check) {
-    return detail::run_callback([&] {
-      const auto& on_check = static_cast<SelftestOptions*>(user)->on_check;
-      if (on_check) on_check(*check);
-      return true;
-    });
-  };
-  const compute_status status = compute_selftest(device.get(), &raw);
-  if (status != COMPUTE_CHECK_FAILED) detail::check(status);
-  return status == COMPUTE_OK;
-}
 
 }  // namespace libcompute

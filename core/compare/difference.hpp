@@ -8,7 +8,8 @@
 namespace libcompute::core {
 
 struct Tolerance {
-  // Bounds on |error|: none for the same bits, one for all elements, or one for each.
+  // Bounds on |error|: none for the same bits, one for all elements, or one for each. Under a
+  // bound, any NaN matches any other.
   std::vector<double> elements;
   // A bound on the L2 norm of the error.
   double norm = std::numeric_limits<double>::infinity();
@@ -19,8 +20,9 @@ struct Tolerance {
 };
 
 struct Difference {
-  int64_t outside = 0;  // Elements beyond their bound.
-  int64_t worst = -1;   // The position of the one furthest beyond.
+  int64_t outside = 0;      // Elements beyond their bound.
+  std::vector<bool> marks;  // Which they are, by position, if there are any.
+  int64_t worst = -1;       // The position of the one furthest beyond.
   bool norm_exceeded = false;
   double error_norm = 0;
   double relative_error = 0;  // error_norm over the norm of the expected values.
@@ -28,12 +30,15 @@ struct Difference {
   [[nodiscard]] bool within() const { return outside == 0 && !norm_exceeded; }
 };
 
-// Both arrays are dense, with one layout.
-Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance);
+// Both arrays are dense, with one layout. `errors`, if given, receives each |got - expected|.
+Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance,
+                   std::span<double> errors = {});
+
+// An element in decimal and, if it is floating, in hexadecimal.
+std::string exact_text(const Array& array, int64_t position);
 
 // Words for a difference that is not within its tolerance. `worst_index` is as "[3, 4]".
 std::string explain(const Difference& difference, const Array& got, const Array& expected,
                     const std::string& worst_index);
-std::string explain(const Difference& difference, const Array& got, const Array& expected);
 
 }  // namespace libcompute::core

@@ -3,32 +3,22 @@
 
 #include "base/random.hpp"
 #include "convolve/job.hpp"
+#include "engine/plan.hpp"
 #include "field/job.hpp"
 #include "kernel_sources.hpp"
 #include "scale/job.hpp"
 #include "selftest/check.hpp"
-#include "selftest/guarded.hpp"
 #include "stencil/job.hpp"
 
 namespace libcompute::core {
 namespace {
 
-constexpr int32_t reproducible = COMPUTE_MODE_REPRODUCIBLE;
 constexpr int32_t as_input = COMPUTE_PRECISION_OF_INPUT;
 
 // Runs one plan five times over, and judges the result once all passes agree.
-Finding repeat(const Subject& subject, const std::shared_ptr<const Job>& job, int32_t mode) {
-  GuardedRun guarded(subject.device, job, subject.in_mode(mode));
-  const Array first = guarded.run();
-  const double checksum = guarded.report().spectrum_checksum;
-  for (int pass = 2; pass <= 5; ++pass) {
-    require_agreement(guarded.run(), first, {}, fmt::format("pass {} against the first", pass));
-    if (const double again = guarded.report().spectrum_checksum; again != checksum) {
-      fail(COMPUTE_CHECK_FAILED, "the spectrum sums to {} on pass {}, and to {} on the first",
-           again, pass, checksum);
-    }
-  }
-  Finding finding = judge(subject, job, mode, first);
+Finding repeat(const Subject& subject, const char* name, const std::shared_ptr<const Job>& job,
+               int32_t mode = COMPUTE_MODE_REPRODUCIBLE) {
+  Finding finding = judge(subject, name, job, mode, run_repeatedly(subject, job, mode, 5));
   finding.detail += ", five passes alike";
   return finding;
 }
@@ -67,7 +57,7 @@ Finding field_accumulate(const Subject& subject) {
   Buffer weight(device, weights.layout().strides[0]);
   Buffer term(device, field.bytes());
   Plan plan(device, job_for(1), subject.settings);
-  SourceKernel accumulate(device, kernel_source("probe_scenarios"), "accumulate");
+  SourceKernel accumulate(device, kernel_source("probe_accumulate"), "accumulate");
 
   const auto add_up = [&](bool sync) {
     Array total(field);
@@ -84,51 +74,22 @@ Finding field_accumulate(const Subject& subject) {
     return total;
   };
   const Array total = add_up(false);
-  require_agreement(total, add_up(true), {}, "without a sync on each pass, against with one");
+  require_agreement(total, add_up(true), {}, "Without a sync on each pass, against with one");
   const std::vector<Array> inputs = host_inputs(*whole);
   const Array expected(field);
   whole->reference(inputs, expected, nullptr);
-  require_agreement(total, expected, whole->tolerance(inputs), "atom by atom");
-  Finding finding = repeat(subject, whole, reproducible);
+  require_agreement(total, expected, whole->tolerance(inputs), "Atom by atom");
+  Finding finding = repeat(subject, "field-accumulate", whole);
   finding.detail += ", also atom by atom";
   return finding;
-}
-
-// Part of a private 2-D array of structs, filled in nested loops with a branch.
-Finding runtime_loop_bound(const Subject& subject) {
-  constexpr int32_t side = 8;
-  constexpr int32_t bound = 5;
-  constexpr int32_t items = 256;
-  const Array expected(Layout::dense(COMPUTE_INT32, {items, side, side, 2}));
-  auto cell = expected.values<int32_t>().begin();
-  for (int32_t item = 0; item < items; ++item) {
-    for (int32_t n = 0; n < side * side; ++n) {
-      const int32_t i = n / side;
-      const int32_t j = n % side;
-      const bool filled = i < bound && j < bound;
-      *cell++ = !filled ? -1 : (i + j + item) % 3 == 0 ? item + i : item - j;
-      *cell++ = !filled ? -1 : (i + j + item) % 3 == 0 ? i * j : i + j;
-    }
-  }
-  for (const char* name : {"fill_to_constant", "fill_to_argument"}) {
-    GuardedBuffer out(subject.device, expected.layout());
-    const int32_t offset = GuardedBuffer::guard_bytes / sizeof(int32_t);
-    SourceKernel(subject.device, kernel_source("probe_scenarios"), name)
-        .launch(
-            {items}, {16},
-            {{&out.buffer()}, {nullptr, &offset, sizeof offset}, {nullptr, &bound, sizeof bound}});
-    require_agreement(out.read("out"), expected, {}, name);
-  }
-  return {"a constant bound and an argument both give the host's answer"};
 }
 
 // One step of Planchon-Darboux filling.
 Finding neighbour_min(const Subject& subject) {
   const Array grid = Random(1).array(COMPUTE_FLOAT32, {980, 1660}, 0, 3000);
-  return repeat(
-      subject,
-      std::make_shared<StencilJob>(as_input, compute_stencil_options{}, Argument::of("grid", grid)),
-      reproducible);
+  return repeat(subject, "neighbour-min",
+                std::make_shared<StencilJob>(as_input, compute_stencil_options{},
+                                             Argument::of("grid", grid)));
 }
 
 // 1,500 truss matrices: a count that no group size divides.
@@ -138,15 +99,16 @@ Finding scale_tail(const Subject& subject) {
   const Array ea = random.array(COMPUTE_FLOAT32, {1500}, 1e7, 1e9);
   const Array le = random.array(COMPUTE_FLOAT32, {1500}, 0.5, 8);
   return repeat(
-      subject,
+      subject, "scale-tail",
       std::make_shared<ScaleJob>(as_input, compute_scale_options{}, Argument::of("blocks", c),
-                                 Argument::of("by", ea), Argument::of("over", le)),
-      reproducible);
+                                 Argument::of("by", ea), Argument::of("over", le)));
 }
 
+}  // namespace
+
 // A 1024x1024 dose grid through the same transforms five times.
-Finding convolve_repeat(const Subject& subject, int32_t mode) {
-  return repeat(subject,
+Finding check_convolve_repeat(const Subject& subject, int32_t mode) {
+  return repeat(subject, "convolve-repeat",
                 std::make_shared<ConvolveJob>(
                     as_input, compute_convolve_options{.shape = COMPUTE_SHAPE_CIRCULAR},
                     Argument::of("grid", Random(1).array(COMPUTE_FLOAT32, {1024, 1024}, 0, 2)),
@@ -154,18 +116,13 @@ Finding convolve_repeat(const Subject& subject, int32_t mode) {
                 mode);
 }
 
-}  // namespace
-
 std::vector<Check> scenario_checks() {
-  return {{"field-accumulate", "scenarios", field_accumulate},
-          {"runtime-loop-bound", "scenarios", runtime_loop_bound},
-          {"neighbour-min", "scenarios", neighbour_min},
-          {"scale-tail", "scenarios", scale_tail},
-          {"convolve-repeat", "scenarios",
-           [](const Subject& subject) { return convolve_repeat(subject, reproducible); }},
-          {"library/convolve-repeat", "libraries",
-           [](const Subject& subject) { return convolve_repeat(subject, COMPUTE_MODE_LIBRARY); },
-           true}};
+  return {{"field-accumulate", field_accumulate},
+          {"runtime-loop-bound", [](const Subject& s) { return check_private_structs(s, ""); }},
+          {"neighbour-min", neighbour_min},
+          {"scale-tail", scale_tail},
+          {"convolve-repeat",
+           [](const Subject& s) { return check_convolve_repeat(s, COMPUTE_MODE_REPRODUCIBLE); }}};
 }
 
 }  // namespace libcompute::core

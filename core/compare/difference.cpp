@@ -1,4 +1,4 @@
-#include "engine/compare.hpp"
+#include "compare/difference.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -6,25 +6,13 @@
 namespace libcompute::core {
 namespace {
 
-std::string exact_text(const Array& array, int64_t position) {
-  return visit_dtype(array.dtype(), [&]<class T>(T) {
-    const T x = array.values<const T>()[position];
-    if constexpr (is_complex_type<T>) {
-      return fmt::format("{0}{1:+}i ({0:a}, {1:a})", x.real(), x.imag());
-    } else if constexpr (std::is_floating_point_v<T>) {
-      return fmt::format("{0} ({0:a})", x);
-    } else {
-      return fmt::format("{}", x);
-    }
-  });
-}
-
 // In long double, so that no square overflows.
 template <class T>
 long double squared_distance(T a, T b) {
   if constexpr (is_complex_type<T>) {
     return squared_distance(a.real(), b.real()) + squared_distance(a.imag(), b.imag());
   } else {
+    if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
     const long double distance = static_cast<long double>(a) - static_cast<long double>(b);
     return distance * distance;
   }
@@ -32,7 +20,7 @@ long double squared_distance(T a, T b) {
 
 template <class T>
 Difference compare_values(std::span<const T> got, std::span<const T> expected,
-                          const Tolerance& tolerance) {
+                          const Tolerance& tolerance, std::span<double> errors) {
   Difference difference;
   long double error_squares = 0;
   long double expected_squares = 0;
@@ -44,11 +32,14 @@ Difference compare_values(std::span<const T> got, std::span<const T> expected,
     long double error = squared_distance(got[i], expected[i]);
     if (std::isnan(error)) error = INFINITY;
     error_squares += error;
+    if (!errors.empty()) errors[i] = static_cast<double>(std::sqrt(error));
     const long double bound =
         tolerance.exact() ? -1 : tolerance.elements[tolerance.elements.size() == 1 ? 0 : i];
     const long double excess = std::sqrt(error) - bound;
     if (excess <= 0) continue;
     ++difference.outside;
+    difference.marks.resize(got.size());
+    difference.marks[i] = true;
     if (difference.worst < 0 || excess > worst_excess) {
       worst_excess = excess;
       difference.worst = static_cast<int64_t>(i);
@@ -70,12 +61,14 @@ Tolerance Tolerance::doubled() const {
   return twice;
 }
 
-Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance) {
+Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance,
+                   std::span<double> errors) {
+  std::fill(errors.begin(), errors.end(), 0.0);
   if (got.count() == 0 || std::memcmp(got.data(), expected.data(), got.layout().bytes()) == 0) {
     return {};
   }
   return visit_dtype(got.dtype(), [&]<class T>(T) {
-    return compare_values(got.values<const T>(), expected.values<const T>(), tolerance);
+    return compare_values(got.values<const T>(), expected.values<const T>(), tolerance, errors);
   });
 }
 
@@ -90,8 +83,17 @@ std::string explain(const Difference& difference, const Array& got, const Array&
                      exact_text(got, difference.worst), exact_text(expected, difference.worst));
 }
 
-std::string explain(const Difference& difference, const Array& got, const Array& expected) {
-  return explain(difference, got, expected, got.layout().index_text(difference.worst));
+std::string exact_text(const Array& array, int64_t position) {
+  return visit_dtype(array.dtype(), [&]<class T>(T) {
+    const T x = array.values<const T>()[position];
+    if constexpr (is_complex_type<T>) {
+      return fmt::format("{0}{1:+}i ({0:a}, {1:a})", x.real(), x.imag());
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return fmt::format("{0} ({0:a})", x);
+    } else {
+      return fmt::format("{}", x);
+    }
+  });
 }
 
 }  // namespace libcompute::core

@@ -1,0 +1,162 @@
+#include "selftest/results.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "commands/markup.hpp"
+
+namespace computectl {
+namespace {
+
+constexpr std::array outcome_names{"pass", "fail", "warning", "skipped"};
+
+// One fault usually fails many checks, and the first few say it all.
+constexpr int64_t faults_shown = 4;
+
+void print_layers(const DeviceResult& result) {
+  fmt::print("  {:<14} {:<8} {}\n", "LAYER", "VERDICT", "CHECKS");
+  std::vector<std::string> layers;
+  for (const CheckResult& check : result.checks) {
+    if (std::find(layers.begin(), layers.end(), check.layer) == layers.end())
+      layers.push_back(check.layer);
+  }
+  for (const std::string& layer : layers) {
+    std::string counts;
+    const char* verdict = "skipped";
+    constexpr std::array words{"passed", "failed", "warned", "skipped"};
+    for (const int32_t outcome :
+         {COMPUTE_CHECK_SKIP, COMPUTE_CHECK_PASS, COMPUTE_CHECK_WARN, COMPUTE_CHECK_FAIL}) {
+      const int64_t count = result.count(outcome, layer);
+      if (count == 0) continue;
+      verdict = outcome == COMPUTE_CHECK_FAIL ? "FAIL" : outcome_names.at(outcome);
+      counts =
+          fmt::format("{} {}{}{}", count, words.at(outcome), counts.empty() ? "" : ", ", counts);
+    }
+    fmt::print("  {:<14} {:<8} {}\n", layer, verdict, counts);
+  }
+}
+
+void print_faults(const DeviceResult& result, int32_t outcome, bool verbose) {
+  int64_t seen = 0;
+  for (const CheckResult& check : result.checks) {
+    if (check.outcome != outcome || (++seen > faults_shown && !verbose)) continue;
+    const std::string rate =
+        check.runs > 1 ? fmt::format(", in {} of {} rounds", check.faults, check.runs) : "";
+    fmt::print("\n{} {}: {}, {}{}\n  {}\n  Replay: {}\n",
+               outcome == COMPUTE_CHECK_FAIL ? "FAIL" : "WARNING", check.name, check.diagnosis,
+               check.persistence(), rate, check.detail, check.replay);
+  }
+  if (seen > faults_shown && !verbose)
+    fmt::print("\n... and {} more; --verbose shows them.\n", seen - faults_shown);
+}
+
+std::string conclusion(const DeviceResult& result) {
+  const int64_t warnings = result.count(COMPUTE_CHECK_WARN);
+  if (result.passed()) {
+    return warnings == 0 ? "PASSED."
+                         : fmt::format(
+                               "PASSED, with {} warning{} about things that libcompute's own "
+                               "kernels do not use.",
+                               warnings, warnings == 1 ? "" : "s");
+  }
+  const std::string layer = result.layer_at_fault();
+  if (layer.empty()) return "FAILED: no check could run.";
+  return fmt::format(
+      "FAILED. The lowest layer at fault is: {}.{}", layer,
+      result.not_run > 0 ? fmt::format(" {} checks were not run.", result.not_run) : "");
+}
+
+}  // namespace
+
+int64_t DeviceResult::count(int32_t outcome, std::string_view layer) const {
+  return std::count_if(checks.begin(), checks.end(), [&](const CheckResult& check) {
+    return check.outcome == outcome && (layer.empty() || check.layer == layer);
+  });
+}
+
+bool DeviceResult::passed() const {
+  return count(COMPUTE_CHECK_FAIL) == 0 && count(COMPUTE_CHECK_SKIP) < std::ssize(checks);
+}
+
+std::string DeviceResult::layer_at_fault() const {
+  for (const CheckResult& check : checks) {
+    if (check.outcome == COMPUTE_CHECK_FAIL) return check.layer;
+  }
+  return "";
+}
+
+std::string DeviceResult::title() const { return device.is_null() ? name : device_title(device); }
+
+void print_verdict(const DeviceResult& result, bool verbose) {
+  fmt::print("{}\n", result.title());
+  for (const CheckResult& check : result.checks) {
+    if (!verbose || check.is_fault()) continue;
+    fmt::print("  {:<8} {:<38} {}\n", outcome_names.at(check.outcome), check.name, check.detail);
+  }
+  print_layers(result);
+  print_faults(result, COMPUTE_CHECK_FAIL, verbose);
+  print_faults(result, COMPUTE_CHECK_WARN, verbose);
+  fmt::print("\n{} {} ({}{:.1f} s)\n", result.name, conclusion(result),
+             result.rounds > 1 ? fmt::format("{} rounds, ", result.rounds) : "", result.seconds);
+}
+
+Json selftest_json(const DeviceResult& result) {
+  Json checks = Json::array();
+  for (const CheckResult& check : result.checks) {
+    Json entry{{"name", check.name},
+               {"layer", check.layer},
+               {"outcome", outcome_names.at(check.outcome)},
+               {"detail", check.detail},
+               {"digest", check.digest},
+               {"seconds", check.seconds},
+               {"runs", check.runs}};
+    if (check.is_fault()) {
+      entry.update({{"diagnosis", check.diagnosis},
+                    {"persistence", check.persistence()},
+                    {"faults", check.faults},
+                    {"replay", check.replay}});
+    }
+    checks.push_back(entry);
+  }
+  const std::string layer = result.layer_at_fault();
+  return {{"name", result.name},       {"device", result.device},
+          {"passed", result.passed()}, {"layer_at_fault", layer.empty() ? Json() : Json(layer)},
+          {"not_run", result.not_run}, {"seconds", result.seconds},
+          {"checks", checks}};
+}
+
+std::string junit_xml(const std::vector<DeviceResult>& results) {
+  std::string xml =
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"computectl selftest\">\n";
+  for (const DeviceResult& result : results) {
+    // Skips alone would read as a pass.
+    const int nothing_ran = !result.passed() && result.layer_at_fault().empty() ? 1 : 0;
+    xml += fmt::format(
+        "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
+        escaped(result.title()), result.checks.size() + nothing_ran,
+        result.count(COMPUTE_CHECK_FAIL) + nothing_ran, result.count(COMPUTE_CHECK_SKIP),
+        result.seconds);
+    for (const CheckResult& check : result.checks) {
+      const std::string detail = escaped(check.detail);
+      const std::string account =
+          fmt::format("{} ({})\nReplay: {}", detail, check.persistence(), escaped(check.replay));
+      const std::array<std::string, outcome_names.size()> bodies{
+          "",
+          fmt::format("<failure type=\"{0}\" message=\"{0}\">{1}</failure>",
+                      escaped(check.diagnosis), account),
+          fmt::format("<system-out>Warning: {}</system-out>", account),
+          fmt::format("<skipped message=\"{}\"/>", detail)};
+      xml +=
+          fmt::format("<testcase classname=\"{}.{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
+                      escaped(result.name), check.layer, escaped(check.name), check.seconds,
+                      bodies.at(check.outcome));
+    }
+    if (nothing_ran != 0)
+      xml += "<testcase name=\"any check\"><failure message=\"no check could run\"/></testcase>\n";
+    xml += "</testsuite>\n";
+  }
+  return xml + "</testsuites>\n";
+}
+
+}  // namespace computectl

@@ -1,0 +1,50 @@
+// What the self-test found on each device, and the forms in which that is reported.
+#pragma once
+
+#include "commands/report.hpp"
+
+namespace computectl {
+
+struct CheckResult {
+  std::string name;
+  std::string layer;
+  std::string detail;
+  std::string diagnosis;
+  std::string digest;
+  std::string replay;  // A command, for a fault.
+  int32_t outcome = COMPUTE_CHECK_PASS;
+  bool advisory = false;
+  bool intermittent = false;
+  double seconds = 0;
+  int64_t runs = 1;  // More than one in a soak.
+  int64_t faults = 0;
+
+  [[nodiscard]] bool is_fault() const {
+    return outcome == COMPUTE_CHECK_FAIL || outcome == COMPUTE_CHECK_WARN;
+  }
+  [[nodiscard]] const char* persistence() const {
+    return intermittent ? "intermittent" : "permanent";
+  }
+};
+
+struct DeviceResult {
+  std::string name;
+  Json device;  // Null if the driver died before it described the device.
+  std::vector<CheckResult> checks;
+  int64_t not_run = 0;
+  int64_t rounds = 0;
+  double seconds = 0;
+
+  [[nodiscard]] int64_t count(int32_t outcome, std::string_view layer = "") const;
+  // No check failed, and at least one ran.
+  [[nodiscard]] bool passed() const;
+  // The lowest layer with a failure, or empty.
+  [[nodiscard]] std::string layer_at_fault() const;
+  [[nodiscard]] std::string title() const;
+};
+
+void print_verdict(const DeviceResult& result, bool verbose);
+Json selftest_json(const DeviceResult& result);
+std::string junit_xml(const std::vector<DeviceResult>& results);
+
+}  // namespace computectl
