@@ -62,7 +62,8 @@ Tolerance Comparison::tolerance(double rtol, double atol, int64_t ulps) const {
   Tolerance tolerance{std::vector<double>(std::max<int64_t>(a_.count(), 1))};
   for (int64_t i = 0; i < std::ssize(bits_.marks); ++i) {
     // An infinity or a NaN is near nothing but itself.
-    if (!bits_.marks[i] || !std::isfinite(distances_.values<double>()[i])) continue;
+    const double distance = distances_.values<double>()[i];
+    if (distance == 0 || !std::isfinite(distance)) continue;
     const bool near = ulps > 0 && ulps_apart(i) <= static_cast<uint64_t>(ulps);
     tolerance.elements[i] =
         near ? std::numeric_limits<double>::max() : atol + rtol * std::abs(b_.value_at(i));

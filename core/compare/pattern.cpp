@@ -43,7 +43,8 @@ struct Survey {
   }
 };
 
-std::optional<Pattern> box_pattern(const Survey& survey, const Layout& layout) {
+// With `exactly`, only for a box that is marked throughout.
+std::optional<Pattern> box_pattern(const Survey& survey, const Layout& layout, bool exactly) {
   int64_t volume = 1;
   int cut_axes = 0;
   bool reaches_end = true;
@@ -57,7 +58,7 @@ std::optional<Pattern> box_pattern(const Survey& survey, const Layout& layout) {
                          ? ":"
                          : fmt::format("{}:{}", survey.low[axis], survey.high[axis]));
   }
-  if (!fills(survey.count, volume)) return std::nullopt;
+  if (exactly ? survey.count < volume : !fills(survey.count, volume)) return std::nullopt;
   if (cut_axes == 0) return Pattern{"everywhere", "all or nearly all elements"};
   const bool tail = cut_axes == 1 && reaches_end;
   return Pattern{tail ? "tail" : "block",
@@ -71,14 +72,13 @@ Pattern find_pattern(const std::vector<bool>& marks, const Layout& layout) {
   const std::string first = layout.index_text(survey.first);
   if (survey.count == 1)
     return {"one-element", "one element" + (first.empty() ? "" : ", " + first)};
-  const std::optional<Pattern> box = box_pattern(survey, layout);
-  if (box && box->kind != "block") return *box;
+  if (const auto box = box_pattern(survey, layout, true); box && box->kind != "block") return *box;
   const int64_t rest = layout.count() - survey.first;
-  if (fills(survey.count, rest)) {
+  if (fills(survey.count, rest) && !fills(survey.count, layout.count())) {
     return {"tail",
             fmt::format("the tail: the last {} elements in memory, from {} on", rest, first)};
   }
-  if (box) return *box;
+  if (const auto box = box_pattern(survey, layout, false)) return *box;
   const int64_t span = survey.last - survey.first;
   if (fills(survey.count, span + 1)) {
     return {"block", fmt::format("one block in memory, from {} to {}", first,

@@ -43,8 +43,8 @@ std::vector<Check> arithmetic_checks();
 std::vector<Check> compiler_checks();
 std::vector<Check> local_memory_checks();
 std::vector<Check> workload_checks();
-std::vector<Check> scenario_checks();
 std::vector<Check> repeatability_checks();
+std::vector<Check> scenario_checks();
 std::vector<Check> library_checks();
 
 // Shared between layers.

@@ -11,8 +11,10 @@ inline constexpr std::byte poison_byte{0xff};
 
 class Fault : public Failure {
  public:
-  Fault(std::string kind, const std::string& message)
-      : Failure(COMPUTE_CHECK_FAILED, message), diagnosis(std::move(kind)) {}
+  Fault(std::string kind, const std::string& message, std::string output_digest = "")
+      : Failure(COMPUTE_CHECK_FAILED, message),
+        diagnosis(std::move(kind)),
+        digest(std::move(output_digest)) {}
 
   std::string diagnosis;
   std::string digest;  // Of an output that agreed with the reference all the same.

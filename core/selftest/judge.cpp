@@ -40,30 +40,36 @@ Finding judge(const Subject& subject, const std::string& name,
   const double error =
       require_agreement(out, expected, job->tolerance(inputs), "Against the reference")
           .relative_error;
-  const double limit = typical_error * unit_roundoff(out.dtype());
-  if (limit > 0 && error > limit) {
-    throw Fault("inaccurate",
-                fmt::format("The relative L2 error is {:.1e}, above {:.1e}", error, limit));
-  }
-  Finding finding{error == 0 ? "equals the reference" : fmt::format("error {:.1e}", error)};
-  if (mode != COMPUTE_MODE_REPRODUCIBLE || subject.device->is_reference()) return finding;
 
   // The known answers are the CPU device's bits. That device is slow to compile for, so at the
   // default level it runs only to find the element behind a mismatch.
-  finding.digest = digest(out);
-  const std::string known = known_answer(name);
-  const auto cpu =
-      subject.full || finding.digest != known ? cpu_output(subject, job, inputs) : std::nullopt;
-  const bool cpu_is_right = cpu && digest(*cpu) == known;
-  if (cpu_is_right) require_agreement(out, *cpu, {}, "Against cpu:0");
-  if (finding.digest != known) {
-    Fault fault("other-bits", fmt::format("The output is within the error bound, but its bits have "
-                                          "the digest {}, and the known answer is {}",
-                                          finding.digest, known));
-    fault.digest = finding.digest;
-    throw Fault(fault);
+  const bool promised = mode == COMPUTE_MODE_REPRODUCIBLE && !subject.device->is_reference();
+  const std::string known = promised ? known_answer(name) : "";
+  Finding finding{error == 0 ? "equals the reference" : fmt::format("error {:.1e}", error),
+                  promised ? digest(out) : ""};
+  if (promised) finding.detail += ", the known bits";
+  if (promised && (subject.full || finding.digest != known)) {
+    if (const auto cpu = cpu_output(subject, job, inputs); cpu && digest(*cpu) == known) {
+      require_agreement(out, *cpu, {}, "Against cpu:0");
+      finding.detail += ", as on cpu:0";
+    }
   }
-  finding.detail += cpu_is_right ? ", the known bits, as on cpu:0" : ", the known bits";
+
+  const double limit = typical_error * unit_roundoff(out.dtype());
+  if (limit > 0 && error > limit) {
+    const Difference all = compare(out, expected, {});
+    throw Fault(
+        "inaccurate",
+        fmt::format("The relative L2 error is {:.1e}, above {:.1e}. Against the reference: {}",
+                    error, limit, explain(all, out, expected, out.layout().index_text(all.worst))));
+  }
+  if (finding.digest != known) {
+    throw Fault("other-bits",
+                fmt::format("The output is within the error bound, but its bits have "
+                            "the digest {}, and the known answer is {}",
+                            finding.digest, known),
+                finding.digest);
+  }
   return finding;
 }
 

@@ -27,8 +27,8 @@ std::vector<Entry> all_checks() {
   add("compiler", compiler_checks());
   add("local-memory", local_memory_checks());
   add("workloads", workload_checks());
-  add("scenarios", scenario_checks());
   add("repeatability", repeatability_checks());
+  add("scenarios", scenario_checks());
   add("libraries", library_checks());
   return entries;
 }

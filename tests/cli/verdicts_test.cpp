@@ -31,7 +31,7 @@ TEST_CASE("the vector sin of PoCL 3.1 is found") {
     return;
   }
   CHECK(contains(outcome.out, "WARNING arithmetic/vector/sin: wrong-values, permanent"));
-  CHECK(contains(outcome.out, "1 passed, 1 warned"));
+  CHECK(contains(outcome.out, "1 warned, 1 passed"));
   CHECK(contains(outcome.out, "PASSED, with 1 warning"));
 }
 

@@ -70,8 +70,10 @@ std::vector<std::array<std::string, 2>> Finding::facts() const {
   facts.push_back({"Elements", fmt::format("{} of {} differ; {} beyond what is accepted",
                                            c.differing, c.count, c.outside)});
   facts.push_back({"Pattern", c.pattern_text});
-  facts.push_back({"Norm", fmt::format("{:.3g}, which is {:.1e} of B's", c.difference_norm,
-                                       c.relative_difference)});
+  facts.push_back({"Norm", std::isinf(c.difference_norm)
+                               ? "infinite, for a NaN or an infinity on one side"
+                               : fmt::format("{:.3g}, which is {:.1e} of B's", c.difference_norm,
+                                             c.relative_difference)});
   std::vector<std::string> bins;
   for (size_t bin = 0; bin < ulp_bin_names.size(); ++bin) {
     if (c.ulp_histogram[bin] > 0)
@@ -110,6 +112,18 @@ std::string Findings::summary() const {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::vector<std::array<std::string, 2>> Findings::by_mode() const {
+  std::vector<std::array<std::string, 2>> summaries;
+  for (const std::string mode : {"reproducible", "fast", "library"}) {
+    Findings part;
+    std::copy_if(cases.begin(), cases.end(), std::back_inserter(part.cases),
+                 [&](const Finding& f) { return f.name.starts_with(mode + "/"); });
+    if (!part.cases.empty() && part.cases.size() < cases.size())
+      summaries.push_back({mode, part.summary()});
+  }
+  return summaries;
+}
+
 void print_findings(const Findings& findings, bool verbose) {
   fmt::print("A: {}\nB: {}\n", findings.sides[0], findings.sides[1]);
   for (const std::string& note : findings.notes) fmt::print("Note: {}\n", note);
@@ -121,7 +135,10 @@ void print_findings(const Findings& findings, bool verbose) {
     fmt::print("\n{}\n", finding.name);
     for (const auto& [label, value] : facts) fmt::print("  {:<11} {}\n", label, value);
   }
-  fmt::print("\nResult: {}\n", findings.summary());
+  fmt::print("\n");
+  for (const auto& [mode, summary] : findings.by_mode())
+    fmt::print("{:<13} {}\n", mode + ":", summary);
+  fmt::print("Result: {}\n", findings.summary());
 }
 
 Json findings_json(const Findings& findings) {

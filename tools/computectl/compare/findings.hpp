@@ -35,6 +35,8 @@ struct Findings {
 
   [[nodiscard]] int64_t count(Verdict verdict) const;
   [[nodiscard]] std::string summary() const;
+  // Each mode and its summary, where the cases span several.
+  [[nodiscard]] std::vector<std::array<std::string, 2>> by_mode() const;
 };
 
 void print_findings(const Findings& findings, bool verbose);

@@ -70,6 +70,7 @@ std::string section(const Finding& finding, size_t index) {
 std::string findings_html(const Findings& findings) {
   std::string html = head + fmt::format("<h1>Comparison: {}</h1><table>", findings.summary());
   html += row("A", findings.sides[0]) + row("B", findings.sides[1]);
+  for (const auto& [mode, summary] : findings.by_mode()) html += row(mode, summary);
   for (const std::string& note : findings.notes) html += row("Note", note);
   html += "</table>\n";
 
