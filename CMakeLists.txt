@@ -3,6 +3,7 @@ project(libcompute VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LIBCOMPUTE_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 option(LIBCOMPUTE_WERROR "Treat compiler warnings as errors" OFF)
+option(LIBCOMPUTE_FUZZ "Build the fuzzers of the file readers; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -35,6 +36,10 @@ add_subdirectory(tools/computectl)
 if(LIBCOMPUTE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(LIBCOMPUTE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

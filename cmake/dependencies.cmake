@@ -25,6 +25,7 @@ require_library(system::clfft clFFT.h clFFT libclfft-dev)
 require_library(system::clblast clblast.h clblast libclblast-dev)
 require_library(system::xxhash xxhash.h xxhash libxxhash-dev)
 require_library(system::zip zip.h zip libzip-dev)
+require_library(system::png png.h png libpng-dev)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)

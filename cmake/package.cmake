@@ -2,7 +2,7 @@
 # GPU host may lack. The C and C++ runtimes stay out: the host's drivers need the host's own.
 
 foreach(library IN ITEMS system::opencl system::clfft system::clblast system::xxhash fmt::fmt
-                         system::zip)
+                         system::zip system::png)
   get_target_property(path ${library} LOCATION)
   file(REAL_PATH ${path} file)
   soname_of(${library} soname)
@@ -14,7 +14,7 @@ foreach(library IN ITEMS system::opencl system::clfft system::clblast system::xx
 endforeach()
 
 foreach(package IN ITEMS ocl-icd-opencl-dev libclfft-dev libclblast-dev libxxhash-dev libfmt-dev
-                         libboost-dev libcli11-dev nlohmann-json3-dev libzip-dev)
+                         libboost-dev libcli11-dev nlohmann-json3-dev libzip-dev libpng-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES ${notice} RENAME ${package}.txt DESTINATION share/doc/libcompute/licences

@@ -12,11 +12,14 @@ set_source_files_properties(files/zip.cpp PROPERTIES
 target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp doctor/*.cpp isolation/*.cpp
-     selftest/*.cpp)
+     plot/*.cpp selftest/*.cpp)
 add_executable(computectl ${sources})
 target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(computectl PRIVATE system::png)
 set_target_properties(computectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")
 # Options and reports are never hot, and their libraries take minutes to optimise fully.
 target_compile_options(computectl PRIVATE $<$<CONFIG:Release>:-O1>)
 add_dependencies(computectl compute_plugins)
 install(TARGETS computectl RUNTIME DESTINATION bin)
+
+add_subdirectory(raster)

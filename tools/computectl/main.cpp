@@ -38,6 +38,7 @@ class CommandLine {
     app_.description("Field, stencil, scale and convolve with the same bits on every GPU.");
     app_.footer(
         "Run `computectl COMMAND --help` for an example.\n"
+        "Inputs: .npy, text tables, GeoTIFF, ESRI ASCII, or raw as 'FILE:float32[51,51,51]'.\n"
         "Exit status: 0 success, 1 a check failed, 2 bad usage or input, 3 a device problem.");
     app_.set_version_flag("--version", fmt::format("computectl {} (numerics revision {})",
                                                    compute_version(), compute_numerics_revision()));
@@ -91,9 +92,10 @@ class CommandLine {
   }
 
   void add_workload_options(CLI::App* command, std::string& output) {
-    command->add_option("-o,--output", output, "The .npy file to write")
+    command->add_option("-o,--output", output, "The file to write: .npy, .csv, .tif or .asc")
         ->required()
         ->type_name("FILE");
+    command->add_option("--plot", common_.plot, "Also draw the result")->type_name("FILE.png");
     add_device(command);
     add_mode(command);
     add_choice(command, "--precision", common_.precision,

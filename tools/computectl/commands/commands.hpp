@@ -12,6 +12,7 @@ struct Common {
   libcompute::Mode mode = libcompute::Mode::reproducible;
   libcompute::Precision precision = libcompute::Precision::of_input;
   std::string profile;
+  std::optional<std::string> plot;
   bool verify = false;
   bool json = false;
 };

@@ -1,91 +1,24 @@
 // The four workload commands: read the files, make one call, write the result.
-#include <fmt/format.h>
-
-#include <cmath>
-
-#include "commands/commands.hpp"
-#include "commands/report.hpp"
-#include "files/npy.hpp"
-#include "files/npy_header.hpp"
+#include "commands/delivery.hpp"
+#include "files/cells.hpp"
+#include "files/dataset.hpp"
 #include "files/numbers.hpp"
 
 namespace computectl {
 namespace {
 
 using libcompute::Array;
-using libcompute::Call;
+using libcompute::ConvolveShape;
 using libcompute::Result;
-
-// An array, labelled with where it came from.
-struct Input {
-  std::string label;
-  Array array;
-
-  explicit Input(const std::string& path) : label(path), array(read_npy(path)) {}
-  Input(std::string text, Array values) : label(std::move(text)), array(std::move(values)) {}
-  [[nodiscard]] libcompute::View view() const { return array.labelled(label.c_str()); }
-};
-
-OutputFile npy_output(const std::string& path) {
-  const std::string extension = std::filesystem::path(path).extension();
-  if (!extension.empty() && extension != ".npy" && extension != ".NPY") {
-    reject("cannot write {}: results are written as .npy files", path);
-  }
-  return OutputFile(path);
-}
-
-Call call_for(const Common& common) {
-  return {.devices = {open_device(common.device)},
-          .mode = common.mode,
-          .precision = common.precision,
-          .verify = common.verify,
-          .profile = common.profile};
-}
-
-ExitStatus deliver(const Common& common, const char* workload, const OutputFile& file,
-                   const Result& result, const Json& figures = Json::object()) {
-  write_npy(file, result);
-  const libcompute::Report& report = result.report;
-  const std::string device = report.device;
-  const std::string verified_on = report.verified_on;
-  const std::string verification = report.verification;
-  if (report.flaws != 0 && common.mode == libcompute::Mode::reproducible) {
-    fmt::print(stderr, "Note: {} is outside the promise of the same bits: {}\n", device,
-               fmt::join(flaw_names(report.flaws), "; "));
-  }
-  if (common.json) {
-    Json json{{"workload", workload},
-              {"output", file.path()},
-              {"dtype", compute_dtype_name(result.dtype())},
-              {"shape", result.shape()},
-              {"device", device},
-              {"mode", mode_name(common.mode)},
-              {"numerics_revision", report.numerics_revision},
-              {"arithmetic_flaws", flaw_names(report.flaws)},
-              {"verification", nullptr}};
-    if (common.verify) {
-      json["verification"] = {
-          {"device", verified_on}, {"elements", report.verified_count}, {"detail", verification}};
-    }
-    json.update(figures);
-    print_json(json);
-    return exit_ok;
-  }
-  fmt::print("{}: {} {}, computed on {}\n", file.path(), compute_dtype_name(result.dtype()),
-             shape_text(result.shape()), device);
-  if (report.pairs_skipped > 0) {
-    fmt::print("Pairs skipped at distance zero: {}\n", report.pairs_skipped);
-  }
-  if (common.verify) fmt::print("Verified on {}: {}\n", verified_on, verification);
-  return exit_ok;
-}
+using libcompute::Shape;
 
 // A file, or a typed number. As in NumPy, a number takes the precision of the arrays it meets.
 class Factor {
  public:
   explicit Factor(const std::string& text)
       : number_(parse_real(text)),
-        input_(number_ ? Input("", Array(COMPUTE_FLOAT64, {})) : Input(text)) {
+        input_(number_ ? Dataset{"", Array(COMPUTE_FLOAT64, {})}
+                       : read_complete_dataset(text, Want::vector)) {
     if (number_) input_.array.values<double>()[0] = *number_;
   }
 
@@ -96,21 +29,44 @@ class Factor {
 
  private:
   std::optional<double> number_;
-  Input input_;
+  Dataset input_;
 };
+
+// No cell of the result is missing, so one that happens to equal the marker must not look it.
+Metadata for_complete_result(Metadata metadata, const Array& result) {
+  if (metadata.nodata && find_cell(result, *metadata.nodata)) metadata.nodata.reset();
+  return metadata;
+}
+
+// By how many cells the output starts after the grid, with the kernel centred as in `same`.
+double first_output_cell(ConvolveShape shape, int64_t taps) {
+  const int64_t centre = (taps - 1) / 2;
+  if (shape == ConvolveShape::full) return static_cast<double>(-centre);
+  return shape == ConvolveShape::valid ? static_cast<double>(taps - 1 - centre) : 0;
+}
 
 }  // namespace
 
 ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   const auto k = parse_complex(arguments.k);
   if (!k) reject("--k is '{}'; it must be a number such as 3, -1.1 or 2e7", arguments.k);
-  const OutputFile file = npy_output(arguments.output);
-  const Input targets(arguments.targets);
-  const Input sources(arguments.sources);
-  const Input weights(arguments.weights);
+  Delivery delivery(common, "field", arguments.output);
+  const Dataset targets = read_complete_dataset(arguments.targets, Want::points);
+  const Dataset sources = read_complete_dataset(arguments.sources, Want::points);
+  const Dataset weights = read_complete_dataset(arguments.weights, Want::vector);
+  Shape shape = targets.array.shape();
+  if (!shape.empty()) shape.pop_back();
+  if (weights.array.shape().size() == 2) shape.push_back(weights.array.shape()[1]);
+  delivery.output().require_fits(shape, true, {});
+
   const Result result =
-      libcompute::field(call_for(common), targets.view(), sources.view(), weights.view(), {*k});
-  return deliver(common, "field", file, result, {{"pairs_skipped", result.report.pairs_skipped}});
+      libcompute::field(delivery.call(), targets.view(), sources.view(), weights.view(), {*k});
+  const int64_t skipped = result.report.pairs_skipped;
+  Extras extras;
+  extras.figures["pairs_skipped"] = skipped;
+  extras.batch_is_last = weights.array.shape().size() == 2;
+  if (skipped > 0) extras.lines = fmt::format("Pairs skipped at distance zero: {}\n", skipped);
+  return delivery.deliver(result, extras);
 }
 
 ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) {
@@ -119,40 +75,53 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
     options.nodata = parse_real(*arguments.nodata);
     if (!options.nodata) reject("--nodata is '{}'; it must be a number", *arguments.nodata);
   }
-  const OutputFile file = npy_output(arguments.output);
-  const Input grid(arguments.grid);
-  return deliver(common, "stencil", file,
-                 libcompute::stencil(call_for(common), grid.view(), options));
+  Delivery delivery(common, "stencil", arguments.output);
+  Dataset grid = read_dataset(arguments.grid);
+  if (options.nodata) grid.mark_missing(*options.nodata);
+  options.nodata = grid.metadata.nodata;
+  delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
+  return delivery.deliver(libcompute::stencil(delivery.call(), grid.view(), options), {grid.metadata});
 }
 
 ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
-  const OutputFile file = npy_output(arguments.output);
-  const Input blocks(arguments.blocks);
+  Delivery delivery(common, "scale", arguments.output);
+  const Dataset blocks = read_complete_dataset(arguments.blocks);
   const Factor by(arguments.by);
   const std::optional<Factor> over(arguments.over);
-  Call call = call_for(common);
+  delivery.output().require_fits(blocks.array.shape(), false, blocks.metadata);
+
+  libcompute::Call call = delivery.call();
   if (call.precision == libcompute::Precision::of_input &&
       blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() &&
       over.value_or(by).fits_single()) {
     call.precision = libcompute::Precision::float32;
   }
-  return deliver(
-      common, "scale", file,
+  const Result result =
       libcompute::scale(call, blocks.view(), by.view(),
-                        over ? std::optional(over->view()) : std::nullopt, arguments.options));
+                        over ? std::optional(over->view()) : std::nullopt, arguments.options);
+  return delivery.deliver(
+      result, {.metadata = for_complete_result(blocks.metadata, result),
+               .batch_is_last = arguments.options.batch_axis == libcompute::BatchAxis::last});
 }
 
 ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments) {
-  const OutputFile file = npy_output(arguments.output);
-  const Input grid(arguments.grid);
-  const Input kernel(arguments.kernel);
+  Delivery delivery(common, "convolve", arguments.output);
+  const Dataset grid = read_complete_dataset(arguments.grid);
+  const Dataset kernel = read_complete_dataset(arguments.kernel);
+  delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
+
   const Result result =
-      libcompute::convolve(call_for(common), grid.view(), kernel.view(), arguments.options);
-  Json figures = Json::object();
+      libcompute::convolve(delivery.call(), grid.view(), kernel.view(), arguments.options);
+  Extras extras{for_complete_result(grid.metadata, result)};
+  Shape taps = kernel.array.shape();
+  taps.insert(taps.begin(), 1);  // A 1-D kernel has one row.
+  extras.metadata.georeferencing.move_origin(
+      first_output_cell(arguments.options.shape, taps[taps.size() - 2]),
+      first_output_cell(arguments.options.shape, taps.back()));
   if (common.mode == libcompute::Mode::library) {
-    figures["spectrum_checksum"] = result.report.spectrum_checksum;
+    extras.figures["spectrum_checksum"] = result.report.spectrum_checksum;
   }
-  return deliver(common, "convolve", file, result, figures);
+  return delivery.deliver(result, extras);
 }
 
 }  // namespace computectl

@@ -2,18 +2,15 @@
 
 #include <cmath>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 
 #include "errors.hpp"
-#include "files/npy_header.hpp"
+#include "files/input_file.hpp"
+#include "files/limits.hpp"
 
 namespace computectl {
 namespace {
 
 using libcompute::Array;
-
-constexpr int64_t max_header_bytes = 1 << 16;
 
 std::string take(std::istream& stream, int64_t bytes, const std::string& name) {
   std::string text(bytes, '\0');
@@ -42,7 +39,8 @@ NpyHeader read_header(std::istream& stream, const std::string& name) {
 }
 
 // Checked before anything is allocated.
-void require_size(const NpyHeader& header, int64_t available, const std::string& name) {
+void require_size(const NpyHeader& header, int64_t available, const std::string& name,
+                  const char* if_longer) {
   int64_t needed = header.item_bytes;
   for (const int64_t extent : header.shape) {
     if (__builtin_mul_overflow(needed, extent, &needed)) {
@@ -51,7 +49,7 @@ void require_size(const NpyHeader& header, int64_t available, const std::string&
   }
   if (available == needed) return;
   reject("{} {}: its shape {} needs {} bytes of data, and it has {}", name,
-         available < needed ? "is truncated" : "holds more than one array, or is damaged",
+         available < needed ? "is truncated" : if_longer,
          shape_text(header.shape), needed, available);
 }
 
@@ -71,10 +69,11 @@ Array widen_halves(const Array& halves) {
 
 }  // namespace
 
-Array read_npy(std::istream& stream, const std::string& name) {
-  const NpyHeader header = read_header(stream, name);
+Array read_elements(std::istream& stream, const NpyHeader& header, const std::string& name,
+                    const char* if_longer) {
   const std::streampos start = stream.tellg();
-  require_size(header, stream.seekg(0, std::ios::end).tellg() - start, name);
+  require_size(header, stream.seekg(0, std::ios::end).tellg() - start, name, if_longer);
+  require_within_limits(header.shape, header.item_bytes, name);
 
   const compute_dtype known = dtype_for(header.kind, header.item_bytes);
   Array array(known != 0 ? known : dtype_for('u', header.item_bytes), header.shape, header.order);
@@ -89,17 +88,12 @@ Array read_npy(std::istream& stream, const std::string& name) {
   return known == 0 && header.kind == 'f' ? widen_halves(array) : array;
 }
 
-Array read_npy(const std::string& path) {
-  std::error_code error;
-  if (std::filesystem::is_directory(path, error)) reject("cannot read {}: it is a directory", path);
-  std::ifstream file(path, std::ios::binary);
-  if (!file) reject("cannot read {}: {}", path, std::strerror(errno));
-  if (std::filesystem::is_regular_file(path, error)) return read_npy(file, path);
-  // A pipe cannot tell its size.
-  std::stringstream whole;
-  whole << file.rdbuf();
-  return read_npy(whole, path);
+Array read_npy(std::istream& stream, const std::string& name) {
+  return read_elements(stream, read_header(stream, name), name,
+                       "holds more than one array, or is damaged");
 }
+
+Array read_npy(const std::string& path) { return read_npy(InputFile(path).seekable(), path); }
 
 void write_npy(const OutputFile& file, const Array& array) {
   const std::string preamble = npy_preamble(array);

@@ -4,6 +4,7 @@
 #include <istream>
 #include <libcompute/compute.hpp>
 
+#include "files/npy_header.hpp"
 #include "files/output_file.hpp"
 
 namespace computectl {
@@ -11,6 +12,11 @@ namespace computectl {
 // float16 is widened to float32, and bool to uint8. `name` starts each message.
 libcompute::Array read_npy(std::istream& stream, const std::string& name);
 libcompute::Array read_npy(const std::string& path);
+
+// The rest of the stream, which must be exactly what `header` describes. `if_longer` says what
+// surplus bytes mean.
+libcompute::Array read_elements(std::istream& stream, const NpyHeader& header,
+                                const std::string& name, const char* if_longer);
 
 void write_npy(const OutputFile& file, const libcompute::Array& array);
 

@@ -3,14 +3,24 @@
 #include <charconv>
 
 namespace computectl {
+namespace {
 
-std::optional<double> parse_real(std::string_view text) {
+template <class Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  double value = 0;
+  Number value = 0;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;
+}
+
+}  // namespace
+
+std::optional<double> parse_real(std::string_view text) { return parse_whole_text<double>(text); }
+
+std::optional<int64_t> parse_integer(std::string_view text) {
+  return parse_whole_text<int64_t>(text);
 }
 
 std::optional<std::complex<double>> parse_complex(std::string_view text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -9,6 +10,9 @@ namespace computectl {
 
 // The whole text must be the number: "-1.5", "+2e3", "nan".
 std::optional<double> parse_real(std::string_view text);
+
+// "12", "+12" or "-12".
+std::optional<int64_t> parse_integer(std::string_view text);
 
 // "3", "2i", "3+0.1i" or "3-0.1j".
 std::optional<std::complex<double>> parse_complex(std::string_view text);

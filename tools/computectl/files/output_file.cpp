@@ -29,8 +29,10 @@ int write_all(int descriptor, Parts parts) {
   return close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
+}  // namespace
+
 // Holds back the signals that would end the process while a temporary file exists.
-class DeferredSignals {
+class OutputGroup::DeferredSignals {
  public:
   DeferredSignals() {
     received = 0;
@@ -45,17 +47,17 @@ class DeferredSignals {
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals() {
     for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
-    // A size limit is reported through the failed write instead.
-    if (received != 0 && received != SIGXFSZ) raise(received);
+    if (interrupted()) raise(received);
   }
+
+  // A size limit is reported through the failed write instead.
+  static bool interrupted() { return received != 0 && received != SIGXFSZ; }
 
  private:
   static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
   static inline volatile std::sig_atomic_t received = 0;
   std::array<struct sigaction, signals.size()> previous_{};
 };
-
-}  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) reject("the output's name is empty");
@@ -78,25 +80,45 @@ void OutputFile::fail(int error) const {
 }
 
 void OutputFile::write(Parts parts) const {
+  OutputGroup group;
+  group.add(*this, parts);
+  group.commit();
+}
+
+OutputGroup::OutputGroup() = default;
+
+OutputGroup::~OutputGroup() {
+  for (const auto& entry : temporaries_) unlink(entry.second.c_str());
+}
+
+void OutputGroup::add(const OutputFile& file, Parts parts) {
   // A device or a pipe is written to, not replaced.
-  if (target_.empty()) {
-    const int descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    if (const int error = descriptor < 0 ? errno : write_all(descriptor, parts)) fail(error);
+  if (file.target_.empty()) {
+    const int descriptor = open(file.path_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (const int error = descriptor < 0 ? errno : write_all(descriptor, parts)) file.fail(error);
     return;
   }
-  const DeferredSignals deferred;
-  std::string temporary = target_.parent_path() / ".computectl-XXXXXX";
+  if (!deferred_) deferred_ = std::make_unique<DeferredSignals>();
+  std::string temporary = file.target_.parent_path() / ".computectl-XXXXXX";
   const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) fail(errno);
+  if (descriptor < 0) file.fail(errno);
+  temporaries_.emplace_back(file, temporary);
   const mode_t mask = umask(0);
   umask(mask);
   struct stat old {};
-  fchmod(descriptor, stat(target_.c_str(), &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
-  int error = write_all(descriptor, parts);
-  if (error == 0 && rename(temporary.c_str(), target_.c_str()) != 0) error = errno;
-  if (error == 0) return;
-  unlink(temporary.c_str());
-  fail(error);
+  fchmod(descriptor, stat(file.target_.c_str(), &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
+  if (const int error = write_all(descriptor, parts)) file.fail(error);
+}
+
+// In reverse, so that the file added first appears only once its companions are there.
+void OutputGroup::commit() {
+  if (!temporaries_.empty() && DeferredSignals::interrupted()) temporaries_.front().first.fail(EINTR);
+  for (; !temporaries_.empty(); temporaries_.pop_back()) {
+    const auto& [file, temporary] = temporaries_.back();
+    if (rename(temporary.c_str(), file.target_.c_str()) != 0) file.fail(errno);
+  }
+  for (const std::string& path : stale_) unlink(path.c_str());
+  deferred_.reset();
 }
 
 }  // namespace computectl

@@ -1,0 +1,65 @@
+#include "files/raw.hpp"
+
+#include "errors.hpp"
+#include "files/input_file.hpp"
+#include "files/npy.hpp"
+#include "files/numbers.hpp"
+#include "files/text.hpp"
+
+namespace computectl {
+namespace {
+
+void parse_type(std::string_view type, const std::string& spec, NpyHeader& header) {
+  std::string known;
+  for (compute_dtype dtype = 1; compute_dtype_size(dtype) > 0; ++dtype) {
+    known += fmt::format("{}{}", dtype == 1 ? "" : ", ", compute_dtype_name(dtype));
+    if (type != compute_dtype_name(dtype)) continue;
+    header.kind = type[0];
+    header.item_bytes = static_cast<int>(compute_dtype_size(dtype));
+    return;
+  }
+  reject("{} names the type '{}'; it must be one of {}", spec, type, known);
+}
+
+libcompute::Shape parse_shape(std::string_view text, const std::string& spec) {
+  libcompute::Shape shape;
+  for (size_t at = 0; at <= text.size();) {
+    const size_t end = std::min(text.find(',', at), text.size());
+    const std::optional<int64_t> extent = parse_integer(trimmed(text.substr(at, end - at)));
+    if (!extent || *extent < 0) {
+      reject("{} has the shape [{}]; write whole numbers with commas, as in [51,51,51]", spec, text);
+    }
+    shape.push_back(*extent);
+    at = end + 1;
+  }
+  if (shape.size() > COMPUTE_MAX_RANK) {
+    reject("{} has more than {} dimensions", spec, COMPUTE_MAX_RANK);
+  }
+  return shape;
+}
+
+}  // namespace
+
+bool names_raw_file(std::string_view spec) {
+  const size_t colon = spec.rfind(':');
+  return colon != std::string_view::npos && spec.find('[', colon) != std::string_view::npos;
+}
+
+libcompute::Array read_raw(const std::string& spec) {
+  const size_t colon = spec.rfind(':');
+  const size_t open = spec.find('[', colon);
+  const size_t close = std::min(spec.find(']', open), spec.size());
+  const std::string_view whole = spec;
+  const std::string_view ending = whole.substr(close);
+  if (ending != "]" && ending != "]F") {
+    reject("{} must end in ] for C order, or in ]F for Fortran order", spec);
+  }
+  NpyHeader header;
+  parse_type(whole.substr(colon + 1, open - colon - 1), spec, header);
+  header.shape = parse_shape(whole.substr(open + 1, close - open - 1), spec);
+  if (ending == "]F") header.order = libcompute::Order::fortran;
+  return read_elements(InputFile(spec.substr(0, colon)).seekable(), header, spec,
+                       "is longer than its type and shape say");
+}
+
+}  // namespace computectl

@@ -1,0 +1,18 @@
+// Tables of numbers in text. docs/files.md has the rules.
+#pragma once
+
+#include <libcompute/compute.hpp>
+
+namespace computectl {
+
+// What a command needs from a table. Other formats state their own shape.
+enum class Want {
+  grid,    // (rows, columns), even with only one of either.
+  vector,  // The same, except that one row or one column gives (N).
+  points,  // As grid, except that columns headed x, y and z are picked by name.
+};
+
+// `bytes` is the whole file. `name` starts each message.
+libcompute::Array read_table(std::string bytes, const std::string& name, Want want);
+
+}  // namespace computectl

@@ -1,0 +1,32 @@
+// Text as editors and spreadsheets save it: encodings and line ends. Nothing here uses the locale.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace computectl {
+
+struct Line {
+  int64_t number;  // From 1, as an editor counts.
+  std::string_view text;
+};
+
+// Refuses the start of a file that is binary, or in an encoding that decode_text does not know.
+void require_text(std::string_view start, const std::string& name);
+
+// Drops a byte-order mark, turns UTF-16 into UTF-8, and the typographic minus into '-'.
+std::string decode_text(std::string bytes, const std::string& name);
+
+// Ended by LF, CRLF or CR. Lines of white space alone are left out.
+std::vector<Line> lines_of(std::string_view text);
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+// For a message: in quotes, shortened, and with bytes that are not plain ASCII escaped.
+std::string excerpt(std::string_view text);
+
+}  // namespace computectl

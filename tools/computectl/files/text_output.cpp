@@ -1,0 +1,80 @@
+#include "files/text_output.hpp"
+
+#include <fmt/format.h>
+
+#include "files/cells.hpp"
+#include "files/numbers.hpp"
+
+namespace computectl {
+namespace {
+
+using libcompute::Array;
+using libcompute::Shape;
+
+std::string real_text(double value) {
+  if (std::isnan(value)) return "nan";
+  std::string text = fmt::to_string(value);
+  if (text.find_first_of(".en") == std::string::npos) text += ".0";
+  return text;
+}
+
+template <class T>
+std::string cell_text(T cell, double nan_as) {
+  if constexpr (std::is_integral_v<T>) {
+    return fmt::to_string(+cell);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return real_text(std::isnan(cell) ? nan_as : cell);
+  } else {
+    const std::string imaginary = real_text(cell.imag());
+    return real_text(cell.real()) + (imaginary[0] == '-' ? "" : "+") + imaginary + "j";
+  }
+}
+
+void append_rows(std::string& text, const Array& array, char separator, double nan_as) {
+  Shape shape = array.shape();
+  Shape steps = steps_of(array);
+  shape.resize(2, 1);
+  steps.resize(2, 0);
+  visit_cells(array, [&](auto cells) {
+    for (int64_t row = 0; row < shape[0]; ++row) {
+      for (int64_t column = 0; column < shape[1]; ++column) {
+        text += cell_text(cells[row * steps[0] + column * steps[1]], nan_as);
+        text += column + 1 < shape[1] ? separator : '\n';
+      }
+    }
+  });
+}
+
+// The format gives the bottom edge, to which readers add the height. This is the shortest one for
+// which that sum is `top` again.
+double bottom_edge(double top, double height) {
+  for (int digits = 1; digits < 17; ++digits) {
+    const auto rounded = parse_real(fmt::format("{:.{}g}", top - height, digits));
+    if (rounded && *rounded + height == top) return *rounded;
+  }
+  return top - height;
+}
+
+}  // namespace
+
+std::string csv_text(const Array& array) {
+  std::string text;
+  append_rows(text, array, ',', NAN);
+  return text;
+}
+
+std::string ascii_grid_text(const Array& array, const Metadata& metadata) {
+  const Shape shape = array.shape();
+  const auto rows = static_cast<double>(shape[0]);
+  const auto t = metadata.georeferencing.transform.value_or(std::array{0., 1., 0., rows, 0., -1.});
+  std::string text = fmt::format("ncols {}\nnrows {}\nxllcorner {}\nyllcorner {}\n", shape[1],
+                                 shape[0], t[0], bottom_edge(t[3], rows * -t[5]));
+  text += t[1] == -t[5] ? fmt::format("cellsize {}\n", t[1])
+                        : fmt::format("dx {}\ndy {}\n", t[1], -t[5]);
+  if (metadata.nodata) text += fmt::format("NODATA_value {}\n", *metadata.nodata);
+  // Few readers know nan.
+  append_rows(text, array, ' ', metadata.nodata.value_or(NAN));
+  return text;
+}
+
+}  // namespace computectl

@@ -1,0 +1,18 @@
+// A picture of a result: a map for two dimensions or more, and a curve for fewer.
+#pragma once
+
+#include <libcompute/compute.hpp>
+#include <optional>
+
+namespace computectl {
+
+struct PlotOptions {
+  std::string title;
+  std::optional<double> nodata;
+  bool batch_is_last = false;  // Slice across the last axes instead of the first.
+};
+
+// The bytes of a PNG file.
+std::string plot_png(const libcompute::Array& array, const PlotOptions& options);
+
+}  // namespace computectl
