@@ -11,6 +11,7 @@ target_include_directories(libcompute_tests PRIVATE .)
 target_compile_options(libcompute_tests PRIVATE -O1)
 target_link_libraries(libcompute_tests PRIVATE computectl_files doctest::doctest
                                                nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(libcompute_tests PRIVATE system::png)
 target_compile_definitions(libcompute_tests PRIVATE
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

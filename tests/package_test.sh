@@ -18,7 +18,8 @@ expect() {
 expect PASSED "$("$root/bin/computectl" selftest --device cpu --only scale-tail)"
 loaded=$(LD_DEBUG=libs "$root/bin/computectl" record --device cpu --only scale/empty -o cpu.npz 2>&1 |
   sed -n 's|/bin/\.\./|/|; s|.*calling init: ||p')
-for library in compute-backend-cpu.so libOpenCL.so libclFFT.so libclblast.so libxxhash.so libzip.so; do
+for library in compute-backend-cpu.so libOpenCL.so libclFFT.so libclblast.so libxxhash.so libzip.so \
+  libpng; do
   expect "$root/lib/libcompute/$library" "$loaded"
 done
 
@@ -26,6 +27,11 @@ done
 cp -r "$root" broken
 : >broken/lib/libcompute/libOpenCL.so.1
 expect ocl-icd-libopencl1 "$(broken/bin/computectl doctor || true)"
+
+if [[ -e $1/lib/libcompute/computectl-raster.so ]]; then
+  echo "1 2" >grid.txt
+  expect "grid.tif: int32" "$("$root/bin/computectl" stencil grid.txt -o grid.tif --device reference)"
+fi
 
 if objdump -p "$root/lib/libcompute.so" | grep -i 'NEEDED.*opencl'; then
   echo "the core must not link OpenCL"

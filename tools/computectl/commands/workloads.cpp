@@ -80,7 +80,8 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   if (options.nodata) grid.mark_missing(*options.nodata);
   options.nodata = grid.metadata.nodata;
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
-  return delivery.deliver(libcompute::stencil(delivery.call(), grid.view(), options), {grid.metadata});
+  return delivery.deliver(libcompute::stencil(delivery.call(), grid.view(), options),
+                          {grid.metadata});
 }
 
 ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {

@@ -28,7 +28,8 @@ std::optional<double> as_cell(double number, compute_dtype dtype) {
   if (!is_integer(dtype)) return number;
   const bool is_signed = compute_dtype_name(dtype)[0] == 'i';
   const double end = std::ldexp(is_signed ? 0.5 : 1, 8 * compute_dtype_size(dtype));
-  const bool fits = number == std::trunc(number) && number < end && number >= (is_signed ? -end : 0);
+  const bool fits =
+      number == std::trunc(number) && number < end && number >= (is_signed ? -end : 0);
   return fits ? std::optional(number) : std::nullopt;
 }
 

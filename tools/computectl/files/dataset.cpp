@@ -25,18 +25,20 @@ bool starts_like_tiff(std::string_view start) {
 Raster read_ascii_grid(InputFile& file) {
   const std::string& path = file.path();
   if (file.start().starts_with("\xEF\xBB\xBF")) {
-    reject("{} starts with a byte-order mark, which GDAL misreads in a grid; save it without one", path);
+    reject("{} starts with a byte-order mark, which GDAL misreads in a grid; save it without one",
+           path);
   }
   const RasterHeader header = raster_module(path).read_ascii_header(path);
   require_within_limits(header.shape, sizeof(double), path);
-  return {read_ascii_cells(file.bytes(), header.shape, header.metadata.nodata, path), header.metadata};
+  return {read_ascii_cells(file.bytes(), header.shape, header.metadata.nodata, path),
+          header.metadata};
 }
 
 Dataset read_raster(InputFile& file) {
   const std::string& path = file.path();
   if (!file.is_regular()) reject("{} is a raster in a pipe; save it as a file first", path);
-  Raster raster =
-      starts_like_tiff(file.start()) ? raster_module(path).read_geotiff(path) : read_ascii_grid(file);
+  Raster raster = starts_like_tiff(file.start()) ? raster_module(path).read_geotiff(path)
+                                                 : read_ascii_grid(file);
   // A marker that the type cannot hold marks nothing.
   std::optional<double>& nodata = raster.metadata.nodata;
   if (nodata) nodata = as_cell(*nodata, raster.array.dtype());
@@ -51,7 +53,8 @@ void Dataset::mark_missing(double nodata) {
   const std::optional<double> own = std::exchange(metadata.nodata, nodata);
   if (!own || *own == nodata || std::isnan(*own)) return;
   if (const auto cell = find_cell(array, *own)) {
-    fmt::print(stderr, "Note: --nodata replaces the marker of {}, so {} at [{}] counts as a number\n",
+    fmt::print(stderr,
+               "Note: --nodata replaces the marker of {}, so {} at [{}] counts as a number\n",
                label, *own, fmt::join(*cell, ", "));
   }
 }
@@ -59,7 +62,8 @@ void Dataset::mark_missing(double nodata) {
 Dataset read_dataset(const std::string& spec, Want want) {
   require_local(spec);
   std::error_code ignored;
-  if (names_raw_file(spec) && !std::filesystem::exists(spec, ignored)) return {spec, read_raw(spec)};
+  if (names_raw_file(spec) && !std::filesystem::exists(spec, ignored))
+    return {spec, read_raw(spec)};
 
   InputFile file(spec);
   const std::string& start = file.start();
@@ -70,7 +74,10 @@ Dataset read_dataset(const std::string& spec, Want want) {
   if (starts_like_tiff(start) || starts_like_ascii_grid(start)) return read_raster(file);
   if (extension == ".tif" || extension == ".tiff" || extension == ".vrt" ||
       start.starts_with("<VRTDataset")) {
-    reject("{} is not a GeoTIFF or an ESRI ASCII grid; if it is a raster, convert it with gdal_translate", spec);
+    reject(
+        "{} is not a GeoTIFF or an ESRI ASCII grid; if it is a raster, convert it with "
+        "gdal_translate",
+        spec);
   }
   require_text(start, spec);
   return {spec, read_table(file.bytes(), spec, want)};
@@ -93,7 +100,8 @@ void require_local(const std::string& path) {
   const bool is_virtual = path.starts_with("/vsi") &&
                           !std::filesystem::exists(path.substr(0, path.find('/', 1)), ignored);
   if (is_virtual || path.find("://") != std::string::npos) {
-    reject("{} is not a local file; computectl opens no URLs or archives, so use a copy on disk", path);
+    reject("{} is not a local file; computectl opens no URLs or archives, so use a copy on disk",
+           path);
   }
 }
 

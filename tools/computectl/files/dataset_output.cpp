@@ -70,7 +70,8 @@ void DatasetOutput::add_to(OutputGroup& group, const Array& array, Metadata meta
   }
 }
 
-void DatasetOutput::add_raster(OutputGroup& group, const Array& array, const Metadata& metadata) const {
+void DatasetOutput::add_raster(OutputGroup& group, const Array& array,
+                               const Metadata& metadata) const {
   // Readers trust these over the raster itself, and they describe the one being replaced.
   for (const char* suffix : {".ovr", ".msk"}) group.remove(path() + suffix);
   const std::string aux_path = path() + ".aux.xml";

@@ -25,7 +25,8 @@ class DatasetOutput {
 
   static Format format_of(const std::string& path);
   [[nodiscard]] std::string prj_path() const;
-  void add_raster(OutputGroup& group, const libcompute::Array& array, const Metadata& metadata) const;
+  void add_raster(OutputGroup& group, const libcompute::Array& array,
+                  const Metadata& metadata) const;
 
   Format format_;
   OutputFile file_;

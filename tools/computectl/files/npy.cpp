@@ -49,8 +49,8 @@ void require_size(const NpyHeader& header, int64_t available, const std::string&
   }
   if (available == needed) return;
   reject("{} {}: its shape {} needs {} bytes of data, and it has {}", name,
-         available < needed ? "is truncated" : if_longer,
-         shape_text(header.shape), needed, available);
+         available < needed ? "is truncated" : if_longer, shape_text(header.shape), needed,
+         available);
 }
 
 Array widen_halves(const Array& halves) {

@@ -112,7 +112,8 @@ void OutputGroup::add(const OutputFile& file, Parts parts) {
 
 // In reverse, so that the file added first appears only once its companions are there.
 void OutputGroup::commit() {
-  if (!temporaries_.empty() && DeferredSignals::interrupted()) temporaries_.front().first.fail(EINTR);
+  if (!temporaries_.empty() && DeferredSignals::interrupted())
+    temporaries_.front().first.fail(EINTR);
   for (; !temporaries_.empty(); temporaries_.pop_back()) {
     const auto& [file, temporary] = temporaries_.back();
     if (rename(temporary.c_str(), file.target_.c_str()) != 0) file.fail(errno);

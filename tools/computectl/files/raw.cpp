@@ -27,7 +27,8 @@ libcompute::Shape parse_shape(std::string_view text, const std::string& spec) {
     const size_t end = std::min(text.find(',', at), text.size());
     const std::optional<int64_t> extent = parse_integer(trimmed(text.substr(at, end - at)));
     if (!extent || *extent < 0) {
-      reject("{} has the shape [{}]; write whole numbers with commas, as in [51,51,51]", spec, text);
+      reject("{} has the shape [{}]; write whole numbers with commas, as in [51,51,51]", spec,
+             text);
     }
     shape.push_back(*extent);
     at = end + 1;

@@ -49,6 +49,9 @@ class Table {
   Table(std::string_view text, const std::string& name, Want want) : name_(name), want_(want) {
     for (const Line& whole : lines_of(text)) {
       const Line line{whole.number, without_comment(whole.text)};
+      if (lines_.empty() && whole.text.starts_with('#')) {
+        last_comment_ = {whole.number, whole.text.substr(1)};
+      }
       if (!trimmed(line.text).empty() && !take_directive(line)) lines_.push_back(line);
     }
     while (!lines_.empty() && is_bare(lines_.back())) lines_.pop_back();
@@ -84,7 +87,9 @@ class Table {
   }
 
  private:
-  [[nodiscard]] Cells cells_of(const Line& line) const { return split_cells(line.text, separator_); }
+  [[nodiscard]] Cells cells_of(const Line& line) const {
+    return split_cells(line.text, separator_);
+  }
 
   // Excel's sep=; and our decimal=, settle what the numbers cannot.
   bool take_directive(const Line& line) {
@@ -105,17 +110,18 @@ class Table {
     if (is_bare(line)) return &line != lines_.data();
     const Cells cells = cells_of(line);
     // Above one column, the damage may be a word before the number.
-    const Cells words = width == 1 && names_.empty() ? split_cells(line.text, ' ') : cells;
+    const Cells words = width == 1 ? split_cells(line.text, ' ') : cells;
     size_t numbers = 0;
     size_t doubtful = 0;
     for (const std::string_view word : words) {
       numbers += parse_text_number(word) ? 1 : 0;
-      doubtful += starts_like_number(word) || is_missing_word(word) || word.starts_with("***") ? 1 : 0;
+      doubtful +=
+          starts_like_number(word) || is_missing_word(word) || word.starts_with("***") ? 1 : 0;
     }
     if (numbers + doubtful == 0) return true;
-    const size_t filled = filled_width(cells);
-    const bool is_prose = words.size() > 2 && !starts_like_number(words[0]) && width == 1;
-    return (is_prose || (filled != width && picked_.empty())) && 2 * numbers <= filled_width(words);
+    if (2 * numbers > filled_width(words) || !picked_.empty()) return false;
+    if (width == 1) return names_.empty() && words.size() > 2 && !starts_like_number(words[0]);
+    return filled_width(cells) != width;
   }
 
   void take_headings() {
@@ -137,7 +143,16 @@ class Table {
       reject("{} has no rows of numbers; its last line, {}, is {}", name_, lines_.back().number,
              excerpt(lines_.back().text));
     }
+    // Right below the names, an empty row stands for missing values.
+    if (line != lines_.begin() && filled_width(names_) == width && is_bare(line[-1])) --line;
     lines_.erase(lines_.begin(), line);
+    if (want_ != Want::points || !names_.empty()) return;
+    // numpy.savetxt writes the names as a comment.
+    const Cells names = split_cells(last_comment_.text, separator_);
+    if (names.size() != width || coordinate_columns(names).empty()) return;
+    names_ = names;
+    names_line_ = last_comment_.number;
+    picked_ = coordinate_columns(names);
   }
 
   void require_width(const Line& line, const Cells& cells, size_t width) const {
@@ -178,19 +193,25 @@ class Table {
   void require_no_labels(const Cells& first, size_t width) const {
     if (width < 2 || lines_.size() < 2) return;
     const Cells second = cells_of(lines_[1]);
-    const bool unnamed = !names_.empty() && (names_[0].empty() || (names_.size() + 1 == width && trimmed(lines_[0].text).starts_with('"')));
-    const bool counts = (first[0] == "0" && second[0] == "1") || (first[0] == "1" && second[0] == "2");
+    const bool unnamed = !names_.empty() &&
+                         (names_[0].empty() ||
+                          (names_.size() + 1 == width && trimmed(lines_[0].text).starts_with('"')));
+    const bool counts =
+        (first[0] == "0" && second[0] == "1") || (first[0] == "1" && second[0] == "2");
     if (unnamed && counts) {
-      reject("{}, line {}: the first column has no name and counts the rows; save the table without it",
-             name_, names_line_);
+      reject(
+          "{}, line {}: the first column has no name and counts the rows; save the table without "
+          "it",
+          name_, names_line_);
     }
     bool numbered = names_.empty() && !stated_separator_;
     for (size_t n = 0; numbered && n < width; ++n) {
       numbered = first[n] == std::to_string(n) && second[n].find('.') != npos;
     }
     if (!numbered) return;
-    reject("{}, line {} may number the columns; if it does, delete it, and if not, write its 0 as 0.0",
-           name_, lines_[0].number);
+    reject(
+        "{}, line {} may number the columns; if it does, delete it, and if not, write its 0 as 0.0",
+        name_, lines_[0].number);
   }
 
   // More or fewer names than columns means lost values, or decimal commas between commas.
@@ -198,7 +219,8 @@ class Table {
     const size_t names = filled_width(names_);
     if (separator_ == ' ' || names < 2 || names == width) return;
     reject(
-        "{}, line {} has {} cells, and the heading in line {} has {}; give each column one name, or "
+        "{}, line {} has {} cells, and the heading in line {} has {}; give each column one name, "
+        "or "
         "start a title with #",
         name_, lines_[0].number, width, names_line_, names);
   }
@@ -206,6 +228,7 @@ class Table {
   const std::string& name_;
   Want want_;
   std::vector<Line> lines_;
+  Line last_comment_{};  // Above the table.
   char separator_ = 0;
   bool stated_separator_ = false;
   char mark_ = 0;

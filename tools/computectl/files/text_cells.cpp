@@ -30,7 +30,9 @@ void TextCells::note_mark(const TextNumber& number, std::string_view text, int64
     has_unmarked_ = true;
     return;
   }
-  const auto place = [&] { return fmt::format("line {}, column {}: {}", line, column, excerpt(text)); };
+  const auto place = [&] {
+    return fmt::format("line {}, column {}: {}", line, column, excerpt(text));
+  };
   if (declared_ != 0 && number.mark != declared_) {
     reject("{}, {} goes against the line decimal={}; save the table without thousands separators",
            name_, place(), declared_);
@@ -40,8 +42,9 @@ void TextCells::note_mark(const TextNumber& number, std::string_view text, int64
     first_marked_ = place();
   }
   if (number.mark != mark_) {
-    reject("{}, {} has a '{}' where {} has a '{}'; use one decimal mark and no thousands separators",
-           name_, place(), number.mark, first_marked_, mark_);
+    reject(
+        "{}, {} has a '{}' where {} has a '{}'; use one decimal mark and no thousands separators",
+        name_, place(), number.mark, first_marked_, mark_);
   }
   mark_is_clear_ = mark_is_clear_ || !number.may_be_grouped;
 }

@@ -46,7 +46,8 @@ std::optional<TextNumber> parse_part(std::string_view text) {
   if (!value) value = parse_respelled(text);
   if (!value) return std::nullopt;
   TextNumber number{.value = *value};
-  const auto mark = std::find_if(text.begin(), text.end(), [](char c) { return c == '.' || c == ','; });
+  const auto mark =
+      std::find_if(text.begin(), text.end(), [](char c) { return c == '.' || c == ','; });
   if (mark != text.end()) {
     number.mark = *mark;
     number.may_be_grouped = may_be_grouped(text);
@@ -68,15 +69,16 @@ std::optional<TextNumber> joined(const std::optional<TextNumber>& real,
 
 // 1+2j, 1+-2j, 1.0 - 2.0im, NaN + NaN*im or 2i.
 std::optional<TextNumber> parse_sum(std::string_view text) {
-  const size_t unit = text.ends_with("*im")                         ? 3
-                      : text.ends_with("im")                        ? 2
+  const size_t unit = text.ends_with("*im")                        ? 3
+                      : text.ends_with("im")                       ? 2
                       : text.ends_with('i') || text.ends_with('j') ? 1
-                                                                    : 0;
+                                                                   : 0;
   if (unit == 0) return std::nullopt;
   text.remove_suffix(unit);
   for (size_t at = 1; at < text.size(); ++at) {
     if (!is_sign(text[at])) continue;
-    auto sum = joined(parse_part(text.substr(0, at)), parse_part(text.substr(at + 1)), text[at] == '-');
+    auto sum =
+        joined(parse_part(text.substr(0, at)), parse_part(text.substr(at + 1)), text[at] == '-');
     if (sum) return sum;
   }
   return joined(TextNumber{}, parse_part(text), false);
@@ -116,7 +118,9 @@ std::string why_not_a_number(std::string_view text) {
   } else if (text.starts_with("**")) {
     cause = "is a number that overflowed its Fortran format; print it with a wider one";
   } else if (!starts_like_number(text)) {
-    if (static_cast<uint8_t>(text[0]) > 127) cause = "is not a number in the digits 0 to 9";
+    cause = "is not a number; a table must hold only numbers below its heading";
+  } else if (static_cast<uint8_t>(text[0]) > 127) {
+    cause = "is not written in the digits 0 to 9";
   } else if (text.starts_with('(') || text.ends_with('-')) {
     cause = "is not a number; write a negative one as -1.5, and a complex one as (1.0,2.0) or 1+2j";
   } else if (std::count_if(text.begin(), text.end(), is_mark) > 1 || has(" ") || has("'") ||
@@ -145,7 +149,11 @@ bool is_missing_word(std::string_view text) {
 
 bool starts_like_number(std::string_view text) {
   const size_t at = text.find_first_not_of("+-.([<>~");
-  return at != npos && is_digit(text[at]);
+  if (at == npos) return false;
+  // Full-width and Arabic-Indic digits, in UTF-8.
+  const std::string_view wide = text.substr(at, 3);
+  return is_digit(text[at]) || (wide >= "\uFF10" && wide <= "\uFF19") ||
+         (wide >= "\u0660" && wide < "\u066A");
 }
 
 }  // namespace computectl

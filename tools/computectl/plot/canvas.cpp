@@ -39,7 +39,9 @@ void Canvas::line(Point from, Point to, double thickness, Colour colour) {
   const Point along{to.x - from.x, to.y - from.y};
   const double length_squared = std::max(along.x * along.x + along.y * along.y, 1e-9);
   const auto low = [&](double a, double b) { return static_cast<int>(std::min(a, b) - thickness); };
-  const auto high = [&](double a, double b) { return static_cast<int>(std::max(a, b) + thickness); };
+  const auto high = [&](double a, double b) {
+    return static_cast<int>(std::max(a, b) + thickness);
+  };
   for (int y = low(from.y, to.y); y <= high(from.y, to.y); ++y) {
     for (int x = low(from.x, to.x); x <= high(from.x, to.x); ++x) {
       const Point off{x - from.x, y - from.y};

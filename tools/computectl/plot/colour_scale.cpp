@@ -30,6 +30,10 @@ double round_step(double gap) {
 }
 
 double ColourScale::share(double value) const {
+  if (logarithmic_) {
+    const double decades = std::log10(high_) - std::log10(low_);
+    return (std::log10(std::clamp(value, low_, high_)) - std::log10(low_)) / decades;
+  }
   // Halves, since the whole range may overflow.
   const double half_range = high_ / 2 - low_ / 2;
   return half_range > 0 ? std::clamp((value / 2 - low_ / 2) / half_range, 0.0, 1.0) : 0.5;
@@ -37,6 +41,19 @@ double ColourScale::share(double value) const {
 
 Colour ColourScale::colour(double value) const {
   return std::isnan(value) ? missing_colour : ramp(share(value));
+}
+
+std::vector<double> ColourScale::ticks() const {
+  constexpr int most = 8;
+  const double low = logarithmic_ ? std::log10(low_) : low_;
+  const double high = logarithmic_ ? std::log10(high_) : high_;
+  const double step = round_step(std::max(high / most - low / most, logarithmic_ ? 1.0 : 0.0));
+  std::vector<double> values;
+  for (int n = 0; step > 0 && n <= most; ++n) {
+    const double place = (std::ceil(low / step) + n) * step;
+    values.push_back(logarithmic_ ? std::pow(10.0, place) : place);
+  }
+  return values;
 }
 
 void ColourScale::draw(Canvas& canvas, const Box& bar) const {
@@ -47,20 +64,19 @@ void ColourScale::draw(Canvas& canvas, const Box& bar) const {
   }
   canvas.frame(bar);
 
-  const double step = round_step(high_ / 8 - low_ / 8);
-  const bool has_steps = step > 0;
-  const double size = std::max(std::abs(low_), std::abs(high_));
-  const int digits = has_steps ? std::clamp(static_cast<int>(std::log10(size / step)) + 3, 5, 17) : 9;
+  // A narrow range far from zero needs more digits for its labels to differ.
+  const double narrowness = std::max(std::abs(low_), std::abs(high_)) / (high_ - low_);
+  const int digits =
+      high_ > low_ ? 5 + static_cast<int>(std::clamp(std::log10(narrowness), 0., 12.)) : 9;
   const auto label = [&](double value) {
     const int y = bar.bottom() - 1 - static_cast<int>(std::lround(share(value) * (bar.height - 1)));
     canvas.fill({bar.right(), y, 6, 1}, ink);
     draw_text(canvas, fmt::format("{:.{}g}", value + 0.0, digits), bar.right() + 10, y);
   };
   label(low_);
-  if (!has_steps) return;
+  if (low_ == high_) return;
   label(high_);
-  for (int n = 0; n <= 8; ++n) {
-    const double value = (std::ceil(low_ / step) + n) * step;
+  for (const double value : ticks()) {
     const double pixels_from_end = std::min(share(value), 1 - share(value)) * bar.height;
     if (pixels_from_end >= 18) label(value);
   }

@@ -10,9 +10,12 @@ constexpr Colour missing_colour{200, 200, 200};
 
 class ColourScale {
  public:
-  // Both finite, or low > high where there is no value to show.
-  ColourScale(double low, double high) : low_(low), high_(high) {}
+  // The ends are finite, or low > high where there is no value to show. The scale is logarithmic
+  // for positive values whose mean lies so low that a linear one would show only their peak.
+  ColourScale(double low, double high, double mean)
+      : low_(low), high_(high), logarithmic_(low > 0 && mean < high / 50) {}
 
+  [[nodiscard]] bool is_logarithmic() const { return logarithmic_; }
   // From 0 at the lowest value to 1 at the highest.
   [[nodiscard]] double share(double value) const;
   // NaN is missing.
@@ -22,8 +25,12 @@ class ColourScale {
   void draw(Canvas& canvas, const Box& bar) const;
 
  private:
+  // Round values, some of which may lie beyond the ends.
+  [[nodiscard]] std::vector<double> ticks() const;
+
   double low_;
   double high_;
+  bool logarithmic_;
 };
 
 // The least of 1, 2 or 5 times a power of ten that is at least `gap`.

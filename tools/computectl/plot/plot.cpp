@@ -19,6 +19,8 @@ constexpr int shortest_bar = 240;
 struct Range {
   double low = INFINITY;
   double high = -INFINITY;
+  double sum = 0;
+  double count = 0;
   bool has_missing = false;
 
   void include(double value) {
@@ -26,6 +28,8 @@ struct Range {
     if (!std::isfinite(value)) return;
     low = std::min(low, value);
     high = std::max(high, value);
+    sum += value;
+    count += 1;
   }
 };
 
@@ -54,7 +58,8 @@ double pixel_value(const Slice& slice, const Box& area, int x, int y) {
 void draw_map(Canvas& canvas, const Box& area, const Slice& slice, const ColourScale& scale) {
   for (int y = 0; y < area.height; ++y) {
     for (int x = 0; x < area.width; ++x) {
-      canvas.fill({area.left + x, area.top + y, 1, 1}, scale.colour(pixel_value(slice, area, x, y)));
+      canvas.fill({area.left + x, area.top + y, 1, 1},
+                  scale.colour(pixel_value(slice, area, x, y)));
     }
   }
 }
@@ -91,11 +96,14 @@ void for_ticks(int64_t cells, int pixels, int gap, const Mark& mark) {
   const double cells_per_pixel = static_cast<double>(cells) / pixels;
   const auto step = static_cast<int64_t>(round_step(std::max(gap * cells_per_pixel, 1.0)));
   for (int64_t cell = 0; cell < cells; cell += step) {
-    mark(std::to_string(cell), static_cast<int>((static_cast<double>(cell) + 0.5) / cells_per_pixel));
+    mark(std::to_string(cell),
+         static_cast<int>((static_cast<double>(cell) + 0.5) / cells_per_pixel));
   }
 }
 
-int width_of(int64_t number) { return static_cast<int>(std::to_string(number).size()) * letter_width; }
+int width_of(int64_t number) {
+  return static_cast<int>(std::to_string(number).size()) * letter_width;
+}
 
 void draw_axes(Canvas& canvas, const Box& area, const Slice& slice) {
   canvas.frame(area);
@@ -120,7 +128,8 @@ Box area_for(const Slice& slice) {
   if (slice.rows() == 1) return area;
   const int64_t longest = std::max(slice.rows(), slice.columns());
   // Whole pixels to a cell, where cells are large enough for uneven ones to show.
-  const int64_t side = longest <= longest_side / 2 ? longest_side / longest * longest : longest_side;
+  const int64_t side =
+      longest <= longest_side / 2 ? longest_side / longest * longest : longest_side;
   area.width = std::max(static_cast<int>(side * slice.columns() / longest), shortest_side);
   area.height = std::max(static_cast<int>(side * slice.rows() / longest), shortest_side);
   return area;
@@ -132,9 +141,10 @@ std::string plot_png(const libcompute::Array& array, const PlotOptions& options)
   const Slice slice(array, options);
   Range range;
   for (int64_t row = 0; row < slice.rows(); ++row) {
-    for (int64_t column = 0; column < slice.columns(); ++column) range.include(slice.at(row, column));
+    for (int64_t column = 0; column < slice.columns(); ++column)
+      range.include(slice.at(row, column));
   }
-  const ColourScale scale(range.low, range.high);
+  const ColourScale scale(range.low, range.high, range.sum / range.count);
   const Box area = area_for(slice);
   const Box bar{area.right() + 32, area.top, 24, std::max(area.height, shortest_bar)};
   Canvas canvas(std::max(bar.right() + 18 * letter_width, 600), bar.bottom() + 64);
@@ -142,12 +152,13 @@ std::string plot_png(const libcompute::Array& array, const PlotOptions& options)
   (slice.rows() == 1 ? draw_curve : draw_map)(canvas, area, slice, scale);
   draw_axes(canvas, area, slice);
   scale.draw(canvas, bar);
-  const std::string remark = array.count() == 0     ? ": no cells"
+  const std::string remark = array.count() == 0      ? ": no cells"
                              : slice.index().empty() ? ""
                                                      : ", slice " + slice.index();
   draw_text(canvas, options.title + remark, area.left, 22);
   if (range.low <= range.high) {
-    draw_text(canvas, is_complex(array.dtype()) ? "intensity |E|^2" : "value", bar.left, bar.top - 22);
+    const std::string quantity = is_complex(array.dtype()) ? "intensity |E|^2" : "value";
+    draw_text(canvas, quantity + (scale.is_logarithmic() ? ", log" : ""), bar.left, bar.top - 22);
   }
   if (range.has_missing) {
     const Box swatch{bar.left, bar.bottom() + 24, bar.width, 16};

@@ -46,7 +46,8 @@ Slice::Slice(const libcompute::Array& array, const PlotOptions& options)
     index[axis] = std::to_string(shape[axis] / 2);
   }
   if (is_cut) index_ = fmt::format("[{}]", fmt::join(index, ", "));
-  if (!kept.empty()) std::tie(columns_, column_step_) = std::pair(shape[kept.back()], steps[kept.back()]);
+  if (!kept.empty())
+    std::tie(columns_, column_step_) = std::pair(shape[kept.back()], steps[kept.back()]);
   if (kept.size() == 2) std::tie(rows_, row_step_) = std::pair(shape[kept[0]], steps[kept[0]]);
 }
 

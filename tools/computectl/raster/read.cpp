@@ -45,7 +45,15 @@ std::optional<double> nodata_of(GDALRasterBandH band, const std::string& path) {
   if (present == 0) return std::nullopt;
   const auto nodata = static_cast<double>(exact);
   if (nodata == exact || std::isnan(nodata)) return nodata;
-  reject("{} has a nodata value that float64 cannot hold; change it with gdalwarp -dstnodata", path);
+  reject("{} has a nodata value that float64 cannot hold; change it with gdalwarp -dstnodata",
+         path);
+}
+
+// GDAL makes this one up for a GeoTIFF that names none. Written out, it would gain a unit, metres.
+bool is_placeholder(OGRSpatialReferenceH crs) {
+  char* unit = nullptr;
+  OSRGetLinearUnits(crs, &unit);
+  return OSRIsLocal(crs) != 0 && EQUAL(unit, "unknown") && EQUAL(OSRGetName(crs), "unnamed");
 }
 
 Georeferencing georeferencing_of(GDALDatasetH dataset, const std::string& path) {
@@ -56,7 +64,8 @@ Georeferencing georeferencing_of(GDALDatasetH dataset, const std::string& path) 
   } else if (GDALGetGCPCount(dataset) > 0) {
     reject("{} is placed by control points; put it on a regular grid with gdalwarp", path);
   }
-  if (OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset)) {
+  if (OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset);
+      crs != nullptr && !is_placeholder(crs)) {
     const std::array<const char*, 2> options{"FORMAT=WKT2_2019"};
     char* wkt = nullptr;
     if (OSRExportToWktEx(crs, &wkt, options.data()) == OGRERR_NONE) place.crs = wkt;
@@ -87,11 +96,14 @@ void require_plain(GDALRasterBandH band, const std::string& path) {
   const double scale = GDALGetRasterScale(band, nullptr);
   const double offset = GDALGetRasterOffset(band, nullptr);
   if (scale != 1 || offset != 0) {
-    reject("{} is packed with scale {} and offset {}; unpack it with gdal_translate -unscale -ot Float64",
-           path, scale, offset);
+    reject(
+        "{} is packed with scale {} and offset {}; unpack it with gdal_translate -unscale -ot "
+        "Float64",
+        path, scale, offset);
   }
   if ((GDALGetMaskFlags(band) & (GMF_ALL_VALID | GMF_NODATA)) == 0) {
-    reject("{} marks missing cells with a mask; turn it into a value with gdalwarp -dstnodata", path);
+    reject("{} marks missing cells with a mask; turn it into a value with gdalwarp -dstnodata",
+           path);
   }
 }
 

@@ -35,7 +35,8 @@ void set_georeferencing(GDALDatasetH dataset, Georeferencing place, const std::s
   if (!place.area_or_point.empty()) {
     GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, place.area_or_point.c_str(), nullptr);
   }
-  if (place.transform) check(GDALSetGeoTransform(dataset, place.transform->data()) == CE_None, path);
+  if (place.transform)
+    check(GDALSetGeoTransform(dataset, place.transform->data()) == CE_None, path);
   if (!place.crs.empty()) check(GDALSetProjection(dataset, place.crs.c_str()) == CE_None, path);
 }
 
@@ -50,9 +51,9 @@ GeotiffBytes geotiff(const libcompute::Array& array, const Metadata& metadata,
   const bool tagged = array.dtype() == COMPUTE_INT8 && type == GDT_Byte;
   const std::array<const char*, 2> options{tagged ? "PIXELTYPE=SIGNEDBYTE" : nullptr};
   CPLErrorReset();
-  Handle dataset(
-      GDALCreate(GDALGetDriverByName("GTiff"), name.c_str(), columns, rows, 1, type, options.data()),
-      GDALClose);
+  Handle dataset(GDALCreate(GDALGetDriverByName("GTiff"), name.c_str(), columns, rows, 1, type,
+                            options.data()),
+                 GDALClose);
   check(dataset != nullptr, path);
   set_georeferencing(dataset.get(), metadata.georeferencing, path);
   GDALRasterBandH band = GDALGetRasterBand(dataset.get(), 1);
@@ -78,7 +79,8 @@ std::string prj(const std::string& crs, const std::string& path) {
       reference && OSRExportToWktEx(reference.get(), &wkt, options.data()) == OGRERR_NONE;
   std::string text = exported ? wkt : "";
   CPLFree(wkt);
-  if (!exported) reject("cannot write {}: a .prj file cannot hold its coordinate system; use .tif", path);
+  if (!exported)
+    reject("cannot write {}: a .prj file cannot hold its coordinate system; use .tif", path);
   return text;
 }
 

@@ -1,0 +1,147 @@
+#include "files/table.hpp"
+
+#include <cmath>
+
+#include "files/cells.hpp"
+#include "files/text_output.hpp"
+#include "support/command.hpp"
+
+using namespace tests;
+using namespace std::string_literals;
+using computectl::Want;
+using Values = std::vector<std::complex<double>>;
+
+namespace {
+
+Array parse(const std::string& text, Want want = Want::grid) {
+  return computectl::read_table(text, "t.csv", want);
+}
+
+void check_table(const std::string& text, const Shape& shape, const Values& values,
+                 Want want = Want::grid) {
+  INFO(text);
+  const Array array = parse(text, want);
+  CHECK(array.shape() == shape);
+  const Values cells =
+      computectl::visit_cells(array, [](auto all) { return Values(all.begin(), all.end()); });
+  CHECK(cells == values);
+}
+
+void refused(const std::string& text, const std::string& words, Want want = Want::grid) {
+  INFO(text);
+  check_refused(words, [&] { parse(text, want); });
+}
+
+std::string utf16(const std::string& ascii, bool big_endian) {
+  std::string bytes = big_endian ? "\xFE\xFF" : "\xFF\xFE";
+  for (const char c : ascii) bytes += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("one table reads the same however it was saved") {
+  for (const std::string& text : {
+           "1.5,-2,3\n4,5,1200.25\n"s,
+           "1.5, -2, 3,\r\n4, 5, 1200.25,\r\n,,,\r\n\x1A"s,
+           "1.5,\t-2,\t3\r4,\t5,\t1200.25"s,
+           "\xEF\xBB\xBF\"1.5\",\"\u22122\",\"3\"\n\n  \n\"4\",\"5\",\"1200.25\"\n"s,
+           "a;b;c\n1,5;-2;3\n4;5;1200,25\n"s,
+           "\"1,5\",-2,3\n4,5,\"1200,25\"\n"s,
+           "1,5\t-2\t3\n4\t5\t1,20025E+03\n"s,
+           " 1,5  -2 3\n 4 5  1200,25\n"s,
+           "  1.5D+00 -2.0d0 +3.\n  .4E1 5 1.20025Q3 ! last\n"s,
+           "Survey 2024,,\n,,\nA,B,C\n-,m,m\n1.5,-2,3\n# gap\n% gap\n4,5,1200.25 # note\n"s,
+           "Run 3 of the survey; north, then south\n1.5 -2 3\n4 5 1200.25\n"s,
+           "```csv\nsep=|\n1.5|-2|3\n4|5|1200.25\n```\n"s,
+           utf16("1.5\t-2\t3\r\n4\t5\t1200.25\r\n", false),
+           utf16("1,5;-2;3\n4;5;1200,25", true),
+       }) {
+    check_table(text, {2, 3}, {1.5, -2, 3, 4, 5, 1200.25});
+  }
+  check_table("0.1234-101 1.5+300\n", {1, 2}, {0.1234e-101, 1.5e300});
+}
+
+TEST_CASE("complex numbers are read as NumPy, Julia, MATLAB and Fortran print them") {
+  for (const char* text :
+       {" (1.5e+00+2.0e+00j)  (-3.0e+00-4.0e-01j)\n", "(1.5+2j),(-3+-0.4j)\n",
+        "1.5 + 2.0im\t-3.0 - 0.4im\n", "1.5 + 2.0im,-3.0 - 0.4im\n",
+        "1.5f0 + 2.0f0im -3.0f0 - 4.0f-1im\n", "1.5+2i,-3-0.4i\n",
+        "  (1.50000,2.00000)  ( -3.0D+00 , -4.0D-01 )\n", "(1,5;2,0);(-3,0;-0,4)\n"}) {
+    check_table(text, {2}, {{1.5, 2}, {-3, -0.4}}, Want::vector);
+  }
+  check_table("1\n2j\n", {2}, {1, {0, 2}}, Want::vector);
+}
+
+TEST_CASE("a row or a column is a vector only where one is wanted") {
+  check_table("1 2 3\n", {3}, {1, 2, 3}, Want::vector);
+  check_table("EA\n1\n2\n3\n", {3}, {1, 2, 3}, Want::vector);
+  check_table("7\n", {1}, {7}, Want::vector);
+  check_table("1 2 3\n", {1, 3}, {1, 2, 3}, Want::points);
+  check_table("1\n2\n", {2, 1}, {1, 2});
+}
+
+TEST_CASE("points are picked by the names x, y and z") {
+  for (const char* text : {"name,Z (m),y_m,x\nA,3,2,1\nB,6,5,4\n", "# z y x\n3 2 1\n6 5 4\n",
+                           ",x,y,z\n0,1,2,3\n1,4,5,6\n", "z [m] x [m] y [m]\n3 1 2\n6 4 5\n"}) {
+    check_table(text, {2, 3}, {1, 2, 3, 4, 5, 6}, Want::points);
+  }
+  refused("x,y,z\n1,5,2,5,3,5\n", "line 2 has 6 cells, and the heading in line 1 has 3",
+          Want::points);
+}
+
+TEST_CASE("the type loses no digit") {
+  CHECK(vector_of<int32_t>(parse("1 -2147483648")) == std::vector<int32_t>{1, INT32_MIN});
+  CHECK(vector_of<double>(parse("1 2147483648")) == std::vector<double>{1, 0x1p31});
+  CHECK(vector_of<int64_t>(parse("1 9007199254740993")) ==
+        std::vector<int64_t>{1, 9007199254740993});
+  CHECK(std::signbit(parse("-0 1").values<double>()[0]));
+}
+
+TEST_CASE("an ambiguous comma or point is refused, and a first line settles it") {
+  refused("1,5\n2,5\n", "line 1: '1,5' is ambiguous", Want::vector);
+  check_table("decimal=,\n1,5\n2,5\n", {2}, {1.5, 2.5}, Want::vector);
+  check_table("sep=,\n1,5\n", {2}, {1, 5}, Want::vector);
+  check_table("1,5\n2\n", {2}, {1.5, 2}, Want::vector);
+  check_table("1,5\n2,05\n", {2, 1}, {1.5, 2.05});
+  check_table("1,5\n2,5\n", {2, 2}, {1, 5, 2, 5});
+  refused("7\t1,234\n", "line 1, column 2: '1,234' is ambiguous");
+  refused("1.500;987\n", "'1.500' is ambiguous");
+  check_table("decimal=.\n1.500;987\n", {1, 2}, {1.5, 987});
+  refused("1,5;2\n1.200;3\n", "line 2, column 1: '1.200' has a '.'");
+  refused("1,000,2\n", "'000' may belong to the number before it");
+  refused("1. +2.j\n", "may belong to the number before it");
+}
+
+TEST_CASE("a damaged row is refused with its line, and never taken for a heading") {
+  refused("1,2,3\r\n\r\n4,5\r\n", "line 3 has 2 cells, and line 1 has 3");
+  refused("1,,3\n4,5,6\n", "line 1, column 2: the cell is empty");
+  refused("1,2,3\n,,\n4,5,6\n", "line 2: the row is empty");
+  refused("a,b,c\n,,\n4,5,6\n", "line 2: the row is empty");
+  refused("#DIV/0!,2,3\n4,5,6\n", "line 1, column 1: '#DIV/0!'");
+  refused("NA NA NA\n4 5 6\n", "line 1, column 1: 'NA'");
+  refused("1m,2m,3m\n4,5,6\n", "line 1, column 1: '1m'");
+  refused("w\nabout 1.5\n2\n", "line 2", Want::vector);
+  refused("w\n\uFF11\n2\n", "line 2, column 1", Want::vector);
+  refused("1;(4,75)\n", "write a negative one as -1.5");
+  refused("1 ******\n", "overflowed its Fortran format");
+  refused("1 1e999\n", "range of float64");
+  refused("1;1.234,5\n", "thousands separators");
+  refused(",a,b\n0,1.5,2\n1,3,4\n", "counts the rows");
+  refused("0,1,2\n1.5,2.0,3.0\n", "may number the columns");
+  refused("x,y,z\n", "no rows of numbers");
+  refused("", "is empty");
+  refused("1\0\0\0"s, "for raw binary give the type and shape");
+}
+
+TEST_CASE("what is written as .csv reads back with the same bits") {
+  for (const compute_dtype dtype : {COMPUTE_FLOAT64, COMPUTE_COMPLEX128}) {
+    const Array array = random_array(dtype, {7, 5}, -1e9, 1e9, 1);
+    CHECK(same_bits(parse(computectl::csv_text(reordered(array, Order::fortran))), array));
+  }
+  const Array edges =
+      array_of<double>({1, 6}, {-0.0, 5e-324, 1.7976931348623157e308, -INFINITY, NAN, 2});
+  CHECK(same_bits(parse(computectl::csv_text(edges)), edges));
+  CHECK(parse(computectl::csv_text(array_of<float>({1}, {0.1F}))).values<double>()[0] == 0.1F);
+  CHECK(computectl::csv_text(array_of<int8_t>({2}, {-7, 65})) == "-7\n65\n");
+}
