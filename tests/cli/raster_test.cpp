@@ -53,6 +53,14 @@ TEST_CASE_FIXTURE(WithRaster, "an ASCII grid keeps its digits, and its .prj foll
   CHECK(!has("out.asc.aux.xml"));
 }
 
+TEST_CASE_FIXTURE(WithRaster, "an ASCII grid may be placed by a centre, and round its marker") {
+  const std::string centred = "ncols 3\nnrows 1\nxllcenter 0.1\nyllcenter 7\ncellsize 0.3\n";
+  const std::string lowest = "-3.4028234663852886e+38";
+  write("in.asc", centred + "NODATA_value " + lowest + "\n-3.402823e38 1 2\n");
+  succeed("stencil in.asc -o out.asc" + on_host);
+  CHECK(read("out.asc") == centred + "NODATA_value " + lowest + "\n" + lowest + " 2.0 1.0\n");
+}
+
 TEST_CASE_FIXTURE(WithRaster, "a Fortran-order array is written the right way up") {
   save("in.npy", array_of<float>({2, 3}, {1, 4, 2, 5, 3, 6}, Order::fortran));
   succeed("scale in.npy --by 1 -o out.tif" + on_host);
@@ -85,6 +93,8 @@ TEST_CASE_FIXTURE(WithRaster, "damaged rasters, and those that would be misread,
   refused("bad.asc, line 7, column 2: 'five'", "bad.asc");
   write("bad.asc", header + "1 2 3\n4 5 6 7\n");
   refused("has 7 cells, and its header says 2 rows of 3", "bad.asc");
+  write("bad.asc", "ncols 2\nnrows 1\n1 2\n");
+  refused("has a damaged header", "bad.asc");
   translate("whole.asc in.tif");
   write("cut.tif", read("in.tif").substr(0, read("in.tif").size() - 9));
   refused("damaged or truncated", "cut.tif");

@@ -115,6 +115,7 @@ TEST_CASE("an ambiguous comma or point is refused, and a first line settles it")
 
 TEST_CASE("a damaged row is refused with its line, and never taken for a heading") {
   refused("1,2,3\r\n\r\n4,5\r\n", "line 3 has 2 cells, and line 1 has 3");
+  refused("1,2,3\n4,5,6\n7;8;9\n", "the same length and separator");
   refused("1,,3\n4,5,6\n", "line 1, column 2: the cell is empty");
   refused("1,2,3\n,,\n4,5,6\n", "line 2: the row is empty");
   refused("a,b,c\n,,\n4,5,6\n", "line 2: the row is empty");

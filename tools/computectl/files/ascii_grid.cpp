@@ -16,6 +16,17 @@ bool is_key(std::string_view word) {
   return std::find(keys.begin(), keys.end(), lower_case(word)) != keys.end();
 }
 
+// Programs that hold a grid as float32 print its marker with other digits in the header than in the
+// cells, most of all when it is float32's lowest value.
+void unify_nodata(std::span<double> cells, double nodata) {
+  const double narrow = as_cell(nodata, COMPUTE_FLOAT32).value_or(nodata);
+  const auto is_extreme = [](double size) { return size > 3.4028e38 && size < 3.4029e38; };
+  const bool extreme = is_extreme(std::abs(nodata));
+  for (double& cell : cells) {
+    if (cell == narrow || (extreme && is_extreme(nodata < 0 ? -cell : cell))) cell = nodata;
+  }
+}
+
 }  // namespace
 
 bool starts_like_ascii_grid(std::string_view start) {
@@ -50,6 +61,7 @@ libcompute::Array read_ascii_cells(std::string bytes, const libcompute::Shape& s
   cells.require_clear_mark(' ');
   libcompute::Array array = cells.array(shape);
   if (is_complex(array.dtype())) reject("{} has a complex cell; a grid must be real", name);
+  if (nodata && array.dtype() == COMPUTE_FLOAT64) unify_nodata(array.values<double>(), *nodata);
   return array;
 }
 

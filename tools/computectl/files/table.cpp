@@ -24,6 +24,15 @@ std::string_view without_comment(std::string_view line) {
 // What a spreadsheet saves for an empty row.
 bool is_bare(const Line& line) { return line.text.find_first_not_of(",; \t\"") == npos; }
 
+// With any separator, since a table may change it from row to row.
+bool is_all_numbers(std::string_view line) {
+  std::string spaced(line);
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return c == ',' || c == ';'; }, ' ');
+  const Cells words = split_cells(spaced, ' ');
+  return std::all_of(words.begin(), words.end(), parse_text_number);
+}
+
 size_t filled_width(const Cells& cells) {
   size_t width = cells.size();
   while (width > 0 && cells[width - 1].empty()) --width;
@@ -63,6 +72,8 @@ class Table {
   libcompute::Array read() {
     const Cells first = cells_of(lines_[0]);
     const size_t width = picked_.empty() ? filled_width(first) : picked_.size();
+    // Otherwise a first row with another separator would be reported as one bad number.
+    if (width == 1) require_width(lines_.back(), cells_of(lines_.back()), width);
     TextCells numbers(name_, mark_);
     for (const Line& line : lines_) {
       const Cells cells = cells_of(line);
@@ -108,6 +119,7 @@ class Table {
   // A damaged first row must not pass for a heading, so doubt counts as a row, and is refused.
   [[nodiscard]] bool is_heading(const Line& line, size_t width) const {
     if (is_bare(line)) return &line != lines_.data();
+    if (is_all_numbers(line.text)) return false;
     const Cells cells = cells_of(line);
     // Above one column, the damage may be a word before the number.
     const Cells words = width == 1 ? split_cells(line.text, ' ') : cells;
@@ -161,10 +173,10 @@ class Table {
              line.number);
     }
     if (cells.size() >= width && filled_width(cells) <= width) return;
-    reject("{}, line {} has {} cells, and line {} has {}; every row must have as many, {}", name_,
-           line.number, filled_width(cells), lines_[0].number, width,
-           separator_ == ',' ? "with no commas inside numbers, and no notes without a # before them"
-                             : "and notes need a # before them");
+    reject(
+        "{}, line {} has {} cells, and line {} has {}; rows need the same length and separator, "
+        "and notes a # before them",
+        name_, line.number, filled_width(cells), lines_[0].number, width);
   }
 
   void require_named_width(const Line& line, const Cells& cells) const {

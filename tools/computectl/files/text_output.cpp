@@ -45,14 +45,22 @@ void append_rows(std::string& text, const Array& array, char separator, double n
   });
 }
 
-// The format gives the bottom edge, to which readers add the height. This is the shortest one for
-// which that sum is `top` again.
-double bottom_edge(double top, double height) {
-  for (int digits = 1; digits < 17; ++digits) {
-    const auto rounded = parse_real(fmt::format("{:.{}g}", top - height, digits));
-    if (rounded && *rounded + height == top) return *rounded;
+// Readers find an edge as (stated - inset) + length. This is the shortest number to state for which
+// they find `edge` exactly.
+std::optional<double> stated_for(double edge, double inset, double length) {
+  for (int digits = 1; digits <= 17; ++digits) {
+    const auto stated = parse_real(fmt::format("{:.{}g}", edge - length + inset, digits));
+    if (stated && *stated - inset + length == edge) return stated;
   }
-  return top - height;
+  return std::nullopt;
+}
+
+std::string corner_lines(const std::array<double, 6>& t, double height, bool centred) {
+  const auto x = stated_for(t[0], t[1] / 2, 0);
+  const auto y = stated_for(t[3], -t[5] / 2, height);
+  if (centred && x && y) return fmt::format("xllcenter {}\nyllcenter {}\n", *x, *y);
+  return fmt::format("xllcorner {}\nyllcorner {}\n", t[0],
+                     stated_for(t[3], 0, height).value_or(t[3] - height));
 }
 
 }  // namespace
@@ -67,8 +75,8 @@ std::string ascii_grid_text(const Array& array, const Metadata& metadata) {
   const Shape shape = array.shape();
   const auto rows = static_cast<double>(shape[0]);
   const auto t = metadata.georeferencing.transform.value_or(std::array{0., 1., 0., rows, 0., -1.});
-  std::string text = fmt::format("ncols {}\nnrows {}\nxllcorner {}\nyllcorner {}\n", shape[1],
-                                 shape[0], t[0], bottom_edge(t[3], rows * -t[5]));
+  std::string text = fmt::format("ncols {}\nnrows {}\n", shape[1], shape[0]);
+  text += corner_lines(t, rows * -t[5], metadata.georeferencing.area_or_point == "Point");
   text += t[1] == -t[5] ? fmt::format("cellsize {}\n", t[1])
                         : fmt::format("dx {}\ndy {}\n", t[1], -t[5]);
   if (metadata.nodata) text += fmt::format("NODATA_value {}\n", *metadata.nodata);

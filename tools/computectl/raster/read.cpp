@@ -24,6 +24,12 @@ Handle open(const std::string& path, const char* driver, const char* option) {
   Handle dataset(GDALOpenEx(local.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, drivers.data(),
                             options.data(), nullptr),
                  GDALClose);
+  if (!dataset && EQUAL(driver, "AAIGrid")) {
+    reject(
+        "{} has a damaged header; from line 1 on, it needs ncols, nrows, xllcorner, yllcorner and "
+        "cellsize, and then the cells (GDAL says: {})",
+        path, CPLGetLastErrorMsg());
+  }
   if (!dataset) reject("{} is damaged or truncated; GDAL says: {}", path, CPLGetLastErrorMsg());
   if (!item(dataset.get(), "OVERVIEW_FILE", "OVERVIEWS").empty()) {
     reject("{} names another file for its overviews; copy it with gdal_translate -nomd", path);
