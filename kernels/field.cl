@@ -136,13 +136,12 @@ INLINE Complex near_sum(const Pair* t, real radius, __global const real4* heads,
 #define FAR 1
 #define DISTANT 2
 
-// The rounding error of d grows as radius * R0 / (R0 - radius).
+// The rounding error of d grows as radius * R0 / (R0 - radius), so both factors are bounded.
 INLINE lanes choose_path(Distance r0, real radius) {
   const lanes series = DISTANT_RADII == 0                    ? (lanes)FAR
                        : r0.length >= DISTANT_RADII * radius ? (lanes)DISTANT
                                                              : (lanes)FAR;
-  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius &&
-                 radius * r0.length <= FAR_RADIUS * (r0.length - radius)
+  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius && (lanes)radius <= FAR_RADIUS
              ? series
              : (lanes)NEAR;
 }

@@ -1,49 +1,8 @@
-// The minimum of each cell's 8 neighbours, for a grid in C order.
-//
-// Cells become integer keys that sort as their values do, with -0 below +0 and MISSING above all,
-// so the work is exact, the same for every type, and needs no fp64. MAXIMUM reverses the keys.
-// CELL is the signed integer type of the cell's width; FLOATING and UNSIGNED say what it holds.
+// The minimum of each cell's 8 neighbours, for a grid in C order, on the keys of cells.cl.
 //
 // A work-item writes ROWS rows of LANES cells. It issues all its loads first, with clamped
 // indices, and applies the edges by selects afterwards: branches round the loads stall them.
 // ALIGNED says that every such run of cells is a whole, aligned vector.
-
-typedef CELL cell;
-typedef VECTOR(CELL) cells;
-
-#define CELL_BITS (8 * sizeof(cell))
-#define MISSING ((cell)((1UL << (CELL_BITS - 1)) - 1))
-#define INFINITY_BITS ((cell)(CELL_BITS == 64 ? 0x7ff0000000000000L : 0x7f800000L))
-#define NAN_BITS ((cell)(CELL_BITS == 64 ? 0x7ff8000000000000L : 0x7fc00000L))
-
-// Both maps are their own inverses.
-INLINE cell sortable(cell x) {
-  if (FLOATING) return x ^ ((x >> (CELL_BITS - 1)) & MISSING);
-  return UNSIGNED ? x ^ ~MISSING : x;
-}
-INLINE cell directed(cell x) { return MAXIMUM ? ~x : x; }
-
-INLINE bool is_nan(cell x) { return FLOATING && (x & MISSING) > INFINITY_BITS; }
-
-INLINE cell key_of(cell x, cell nodata) {
-  const cell key = directed(sortable(x));
-  if (FLOATING) {
-    // A nodata value of zero matches both zeros.
-    const cell significant = (nodata & MISSING) ? -1 : MISSING;
-    return is_nan(x) || (HAS_NODATA && ((x ^ nodata) & significant) == 0) ? MISSING : key;
-  }
-  // Integers use every key, so those above nodata's move down to make room for MISSING.
-  if (!HAS_NODATA) return key;
-  return x == nodata ? MISSING : key - (key > directed(sortable(nodata)));
-}
-
-INLINE cell result_of(cell least, cell centre, cell centre_key, cell nodata) {
-  if (!FLOATING && !HAS_NODATA) return sortable(directed(least));
-  if (centre_key == MISSING) return is_nan(centre) ? NAN_BITS : centre;
-  if (least == MISSING) return HAS_NODATA ? nodata : NAN_BITS;
-  if (!FLOATING) least += least >= directed(sortable(nodata));
-  return sortable(directed(least));
-}
 
 INLINE void load_run(cell* run, __global const cell* row, ulong x, ulong columns) {
   if (ALIGNED) {

@@ -50,6 +50,22 @@ class AgainstScipy(unittest.TestCase):
             self.assertEqual(got.dtype, dtype)
             np.testing.assert_array_equal(got, expected)
 
+    def test_windows(self):
+        grid = elevations("srtm_colorado.asc").astype(np.float32)
+        footprint = np.array([[1, 0, 0], [1, 1, 0]], np.uint8)
+        for edge in ("nearest", "reflect", "wrap", "constant"):
+            options = ["--edge", edge] + (["--value", "2900"] if edge == "constant" else [])
+            with self.subTest(edge=edge), tempfile.NamedTemporaryFile(suffix=".npy") as mask:
+                np.save(mask.name, footprint)
+                np.testing.assert_array_equal(
+                    run("stencil", grid, options=[*options, "--size", "4x7"]),
+                    ndimage.minimum_filter(grid, size=(4, 7), mode=edge, cval=2900),
+                )
+                np.testing.assert_array_equal(
+                    run("stencil", grid, options=[*options, "--max", "--footprint", mask.name]),
+                    ndimage.maximum_filter(grid, footprint=footprint, mode=edge, cval=2900),
+                )
+
     def test_convolve(self):
         grid = elevations("srtm_colorado.asc")
         y, x = np.mgrid[-7:8, -6:6]

@@ -62,6 +62,8 @@ class Field final : public Work {
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
     lanes_ = std::max(tuning.field_lanes / (is_double_ ? 2 : 1), 1);
+    // Oclgrind 21.10 gets nested selects between vectors wrong; the self-test's probe shows it.
+    if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
     Program program{{"pair", "elementary", "field_points", "field_blocks"},
                     {{"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},
                      {"BLOCK", work_.block}},

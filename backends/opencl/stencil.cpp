@@ -1,16 +1,8 @@
-#include "opencl/work.hpp"
+// The stencil's default: 8 neighbours, with cells beyond the edge ignored.
+#include "opencl/cells.hpp"
 
 namespace libcompute::opencl {
 namespace {
-
-const char* cell_type(int64_t bytes) {
-  return bytes == 1 ? "char" : bytes == 2 ? "short" : bytes == 4 ? "int" : "long";
-}
-
-bool is_unsigned(compute_dtype dtype) {
-  return dtype == COMPUTE_UINT8 || dtype == COMPUTE_UINT16 || dtype == COMPUTE_UINT32 ||
-         dtype == COMPUTE_UINT64;
-}
 
 class Stencil final : public Work {
  public:
@@ -23,24 +15,18 @@ class Stencil final : public Work {
     const int64_t size = element_bytes(dtype);
     // A narrow cell takes a whole register all the same.
     const int64_t lanes = std::max<int64_t>(tuning.stencil_bytes / std::max<int64_t>(size, 4), 1);
-    const bool aligned = (work_.columns | grid_offset_ | out_offset_) % lanes == 0;
-    items_ = divide_up(work_.columns, lanes) * divide_up(work_.rows, tuning.stencil_rows);
+    const bool aligned = (work_.grid.columns | grid_offset_ | out_offset_) % lanes == 0;
+    items_ = divide_up(work_.grid.columns, lanes) * divide_up(work_.grid.rows, tuning.stencil_rows);
     most_ = planner.launch_cells() / (lanes * tuning.stencil_rows);
-    kernel_ = planner.build_linear({{"stencil"},
-                                    {{"CELL", cell_type(size)},
-                                     {"FLOATING", is_real_float(dtype)},
-                                     {"UNSIGNED", is_unsigned(dtype)},
-                                     {"MAXIMUM", work_.maximum},
-                                     {"HAS_NODATA", work_.has_nodata},
-                                     {"LANES", lanes},
-                                     {"ROWS", tuning.stencil_rows},
-                                     {"ALIGNED", aligned}}},
-                                   "stencil", tuning.stencil_group);
+    kernel_ = planner.build_linear(
+        cell_program("stencil", dtype, work_.grid, work_.maximum != 0,
+                     {{"LANES", lanes}, {"ROWS", tuning.stencil_rows}, {"ALIGNED", aligned}}),
+        "stencil", tuning.stencil_group);
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
     runner.in_pieces(kernel_, items_, most_, operands[0], grid_offset_, operands[1], out_offset_,
-                     work_.rows, work_.columns, work_.nodata_bits);
+                     work_.grid.rows, work_.grid.columns, work_.grid.nodata_bits);
   }
 
  private:
@@ -54,6 +40,13 @@ class Stencil final : public Work {
 
 }  // namespace
 
-std::unique_ptr<Work> plan_stencil(Planner& planner) { return std::make_unique<Stencil>(planner); }
+std::unique_ptr<Work> plan_stencil(Planner& planner) {
+  const auto& work = planner.descriptor<compute_stencil_work>();
+  constexpr std::array<uint8_t, 9> ring{1, 1, 1, 1, 0, 1, 1, 1, 1};
+  const bool is_default = work.edge == COMPUTE_EDGE_IGNORE && work.window[0] == 3 &&
+                          work.window[1] == 3 && work.footprint != nullptr &&
+                          std::equal(ring.begin(), ring.end(), work.footprint);
+  return is_default ? std::make_unique<Stencil>(planner) : plan_stencil_window(planner);
+}
 
 }  // namespace libcompute::opencl

@@ -61,7 +61,8 @@ Memory Planner::upload(const void* data, int64_t bytes) {
 void Runner::reached(int64_t done, int64_t total) const {
   if (progress_ == nullptr) return;
   queue_.finish();
-  if (progress_(user_, static_cast<double>(done) / static_cast<double>(total)) != 0) {
+  if (progress_(user_, start_ + share_ * static_cast<double>(done) / static_cast<double>(total)) !=
+      0) {
     fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
   }
 }
@@ -73,6 +74,7 @@ std::unique_ptr<Work> plan_work(Queue& queue, const compute_work& work) {
     case COMPUTE_WORK_REPACK: return plan_repack(planner);
     case COMPUTE_WORK_FIELD: return plan_field(planner);
     case COMPUTE_WORK_STENCIL: return plan_stencil(planner);
+    case COMPUTE_WORK_FILL: return plan_fill(planner);
     case COMPUTE_WORK_SCALE: return library ? plan_library_scale(planner) : plan_scale(planner);
     case COMPUTE_WORK_CONVOLVE:
       return library ? plan_library_convolve(planner) : plan_convolve(planner);

@@ -86,6 +86,14 @@ class Runner {
 
   [[nodiscard]] Queue& queue() const { return queue_; }
 
+  // A runner whose reports cover share `index` of `count` equal shares of this one's.
+  [[nodiscard]] Runner part(int64_t index, int64_t count) const {
+    Runner part = *this;
+    part.share_ /= static_cast<double>(count);
+    part.start_ += part.share_ * static_cast<double>(index);
+    return part;
+  }
+
   // Where someone is listening: waits for the launches so far, reports, and stops if told to.
   void reached(int64_t done, int64_t total) const;
 
@@ -123,6 +131,8 @@ class Runner {
   Queue& queue_;
   compute_progress progress_;
   void* user_;
+  double start_ = 0;
+  double share_ = 1;
 };
 
 // A planned workload. `operands` are as in work.h.
@@ -137,6 +147,8 @@ std::unique_ptr<Work> plan_work(Queue& queue, const compute_work& work);
 std::unique_ptr<Work> plan_repack(Planner& planner);
 std::unique_ptr<Work> plan_field(Planner& planner);
 std::unique_ptr<Work> plan_stencil(Planner& planner);
+std::unique_ptr<Work> plan_stencil_window(Planner& planner);
+std::unique_ptr<Work> plan_fill(Planner& planner);
 std::unique_ptr<Work> plan_scale(Planner& planner);
 std::unique_ptr<Work> plan_library_scale(Planner& planner);
 std::unique_ptr<Work> plan_convolve(Planner& planner);

@@ -74,6 +74,9 @@ std::shared_ptr<Device> device_of(const compute_call& call);
 // With its order as C or Fortran.
 compute_array describe_dense(const Layout& layout);
 
+// Nothing for a null pointer.
+std::optional<Argument> read_optional(const compute_array* array, std::string name);
+
 // The three entry points of a workload, given the function that validates its arguments.
 using MakeJob = std::function<std::shared_ptr<Job>(const Settings&)>;
 compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out);

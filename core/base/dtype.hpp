@@ -13,6 +13,8 @@ using Dtype = compute_dtype;
 
 const char* dtype_name(Dtype dtype);
 
+constexpr bool is_integer(Dtype dtype) { return !is_complex(dtype) && !is_real_float(dtype); }
+
 constexpr Dtype complex_of(Dtype real) {
   return real == COMPUTE_FLOAT64 ? COMPUTE_COMPLEX128 : COMPUTE_COMPLEX64;
 }

@@ -37,7 +37,9 @@ Dtype floating_type(Dtype a, Dtype b, bool narrow) {
 
 }  // namespace
 
-Comparison::Comparison(const Array& a, const Array& b) : same_type_(a.dtype() == b.dtype()) {
+Comparison::Comparison(const Array& a, const Array& b)
+    : same_type_(a.dtype() == b.dtype()),
+      whole_numbers_(is_integer(a.dtype()) && is_integer(b.dtype())) {
   const auto dense = [&](Dtype dtype) {
     return Layout::dense(dtype, a.layout().shape, a.layout().order());
   };
@@ -45,6 +47,13 @@ Comparison::Comparison(const Array& a, const Array& b) : same_type_(a.dtype() ==
   const Layout narrow = dense(same_type_ ? a.dtype() : floating_type(a.dtype(), b.dtype(), true));
   a_ = a.as(wide);
   b_ = b.as(wide);
+  for (const auto& [given, converted] : {std::pair(a.dtype(), a_), std::pair(b.dtype(), b_)}) {
+    for (int64_t i = 0; !same_type_ && is_integer(given) && i < converted.count(); ++i) {
+      if (std::abs(converted.value_at(i)) < 0x1p53) continue;
+      reject("the {} array has values from 2^53 on, which compare exactly only with the same type",
+             dtype_name(given));
+    }
+  }
   narrow_a_ = a_.as(narrow);
   narrow_b_ = b_.as(narrow);
   distances_ = Array(dense(COMPUTE_FLOAT64));
@@ -52,6 +61,13 @@ Comparison::Comparison(const Array& a, const Array& b) : same_type_(a.dtype() ==
 }
 
 uint64_t Comparison::ulps_apart(int64_t position) const {
+  if (!same_type_) {
+    const double distance = distances_.values<double>()[position];
+    if (whole_numbers_) return static_cast<uint64_t>(distance);
+    // A value that overflowed in the narrower type is not one step from its largest.
+    const double narrowed = std::abs(narrow_a_.value_at(position) - narrow_b_.value_at(position));
+    if (distance > 0 && !std::isfinite(narrowed)) return UINT64_MAX;
+  }
   return visit_dtype(narrow_a_.dtype(), [&]<class T>(T) {
     return steps_between(reinterpret_cast<const T*>(narrow_a_.data())[position],
                          reinterpret_cast<const T*>(narrow_b_.data())[position]);

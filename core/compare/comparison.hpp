@@ -22,6 +22,7 @@ class Comparison {
   [[nodiscard]] uint64_t ulps_apart(int64_t position) const;
 
   bool same_type_;
+  bool whole_numbers_;
   Array a_, b_;
   Array narrow_a_, narrow_b_;  // In the type whose ULPs count.
   Array distances_;

@@ -18,7 +18,7 @@ class ConvolveJob final : public Job {
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
   void read_tally(const Array& tally, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override { inputs[0].given.require_finite(arrays[0]); }
-  void check_output(const Array& out) const override { require_in_range(out); }
+  void check_output(Inputs arrays, const Array& out) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
 

@@ -162,6 +162,16 @@ void ConvolveJob::reference(Inputs arrays, const Array& out, const Array* /*tall
   });
 }
 
+// No value on the way exceeds a few times |x|_1 |k|_1, with the kernel as it is or with its largest
+// tap at 1. Wrapping can repeat a cell nine times.
+void ConvolveJob::check_output(Inputs arrays, const Array& out) const {
+  const auto position = first_non_finite(out);
+  if (!position) return;
+  const double gain = std::max(norms(kernel_)[0], static_cast<double>(kernel_.count()));
+  reject_non_finite(out, *position,
+                    !(36 * norms(arrays[0])[0] * gain * smallest_normal(out.dtype()) < 1));
+}
+
 // A cyclic product through transforms of 2^m cells is off by at most about 12 m u |x|_2 |k|_2 in
 // each cell, and 12 m u |x|_2 |k|_1 in the L2 norm: each of three transforms has m levels, and each
 // level a rounded sum, product and twiddle. Overlapping tiles and wrapping repeat cells of x.

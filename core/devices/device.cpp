@@ -1,6 +1,7 @@
 #include "devices/device.hpp"
 
 #include "devices/probes.hpp"
+#include "devices/reference.hpp"
 #include "engine/job.hpp"
 
 namespace libcompute::core {
@@ -55,6 +56,7 @@ int32_t Device::flaws() {
 std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& job,
                                             std::span<const Placement> operands,
                                             const Settings& settings) {
+  if (job->runs_on_host()) return prepare_on_host(job, operands);
   std::vector<compute_array> views;
   for (const Placement& operand : operands) views.push_back(operand.layout.to_c(operand.offset));
   const std::shared_ptr<const void> descriptor = job->descriptor();

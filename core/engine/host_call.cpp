@@ -50,8 +50,9 @@ void call_on_host(const std::shared_ptr<Device>& device, const std::shared_ptr<c
                                    [&](const Array& input) { return overlap(input, destination); });
   const Array out = direct ? Array(dense, destination.data()) : Array(dense);
   execute(device, job, settings, inputs, out, &report);
+  job->check_output(inputs, out);
   if (settings.verify) verify(*device, job, settings, inputs, out, report);
-  job->check_output(out);
+  job->summarise(inputs, out, report);
   if (!direct) copy(out, destination);
 }
 

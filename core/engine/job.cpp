@@ -80,12 +80,16 @@ void Job::set_output(Dtype dtype, const Shape& shape, Order natural, Order dense
   output.dense = Layout::dense(dtype, shape, dense);
 }
 
-void Job::require_in_range(const Array& out) {
-  if (const auto position = first_non_finite(out)) {
-    reject("out{} is {}: the inputs take the work beyond the range of {}; rescale them{}",
-           out.layout().index_text(*position), value_text(out, *position), dtype_name(out.dtype()),
-           is_double(out.dtype()) ? "" : " or use double precision");
+void Job::reject_non_finite(const Array& out, int64_t position, bool extreme) {
+  const std::string found =
+      fmt::format("out{} is {}", out.layout().index_text(position), value_text(out, position));
+  if (!extreme) {
+    fail(COMPUTE_CHECK_FAILED,
+         "{}, which these inputs cannot give: the device computed wrongly. Run the self-test on it",
+         found);
   }
+  reject("{}: the inputs take the work beyond the range of {}; rescale them{}", found,
+         dtype_name(out.dtype()), is_double(out.dtype()) ? "" : " or use double precision");
 }
 
 std::vector<Array> host_inputs(const Job& job) {

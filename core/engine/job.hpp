@@ -73,13 +73,21 @@ class Job {
   // Whether the output may be the first input.
   [[nodiscard]] virtual bool works_in_place() const { return false; }
 
+  // Whether `reference` does the work, whatever the device.
+  [[nodiscard]] virtual bool runs_on_host() const { return false; }
+
   // The extra operand in which the device leaves figures for the report, if there is one.
   [[nodiscard]] virtual std::optional<Layout> tally(int32_t /*mode*/) const { return std::nullopt; }
   virtual void read_tally(const Array& /*tally*/, compute_report& /*report*/) const {}
 
-  // Refuse what would silently poison the result, and a result that left its type's range.
+  // Adds the figures that the host takes from the result of a blocking call.
+  virtual void summarise(Inputs /*inputs*/, const Array& /*out*/,
+                         compute_report& /*report*/) const {}
+
+  // Refuses what would silently poison the result.
   virtual void check_inputs(Inputs inputs) const = 0;
-  virtual void check_output(const Array& /*out*/) const {}
+  // Refuses a NaN or an infinity from finite inputs, where the workload never delivers one.
+  virtual void check_output(Inputs /*inputs*/, const Array& /*out*/) const {}
 
   // Computes the output, and the tally if given, on the host in higher precision.
   virtual void reference(Inputs inputs, const Array& out, const Array* tally) const = 0;
@@ -94,8 +102,8 @@ class Job {
   void add_input(Argument argument, Dtype dtype, Order order = Order::c);
   // `natural` is the order suggested to the caller, and `dense` the one that kernels write.
   void set_output(Dtype dtype, const Shape& shape, Order natural, Order dense);
-  // For workloads in which only overflow can turn finite inputs into a non-finite result.
-  static void require_in_range(const Array& out);
+  // Blames the inputs if they are `extreme` enough to overflow, and otherwise the device.
+  [[noreturn]] static void reject_non_finite(const Array& out, int64_t position, bool extreme);
 };
 
 // The job's inputs, taken from the host data it was given.

@@ -155,8 +155,8 @@ void Plan::run(std::span<Buffer* const> buffers) {
   if (settings_.check_values) job_->check_inputs(inputs);
   launch(buffers);
   const Array out = download(slots_.size() - 1, *buffers.back());
+  if (settings_.check_values) job_->check_output(inputs, out);
   if (settings_.verify) verify(*device_, job_, settings_, inputs, out, verification_);
-  if (settings_.check_values) job_->check_output(out);
 }
 
 void Plan::report(compute_report& report) {

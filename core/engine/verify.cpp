@@ -47,6 +47,8 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
     second = open_device("reference");
   }
 
+  if (job->runs_on_host()) remark = " (both runs were on the host)";
+
   const auto sample = job->sample(inputs, second->is_reference() ? reference_effort : cpu_effort);
   const std::shared_ptr<const Job>& part = sample ? sample->job : job;
   const Inputs part_inputs = sample ? Inputs(sample->inputs) : inputs;

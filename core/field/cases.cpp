@@ -57,7 +57,7 @@ std::vector<Case> field_cases() {
       field_case("1025x31", {1025, 31}),
       field_case("61x9001", {61, 9001}),
       field_case("both-paths", {.targets = 1021, .sources = 300, .distance = 12}),
-      field_case("series-edge", {.targets = 1021, .sources = 300, .width = 25, .distance = 1900}),
+      field_case("series-edge", {.targets = 1021, .sources = 300, .width = 14, .distance = 1050}),
       field_case("coincident", {.targets = 509, .sources = 521, .distance = 0}),
       field_case("wide-cloud", {.targets = 257, .sources = 521, .width = 3000, .distance = 1000}),
       field_case("negative-k",

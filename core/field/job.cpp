@@ -24,7 +24,8 @@ compute_field_work derive_arithmetic(int64_t targets, int64_t sources, double k,
           .run = 32,
           .block = 256,
           .segment = 4096,
-          .far_radius = 8,
+          // At twice this, a lattice's cancellation takes the error past the promised 2e-6.
+          .far_radius = 4,
           // In double precision the series would need so many terms as to save nothing.
           .distant_radii = is_double(real) ? 0 : 128};
 }
@@ -108,7 +109,12 @@ void FieldJob::check_inputs(Inputs arrays) const {
   // Beyond these the phase, held in two reals, is off by more than about 1e-4.
   const bool single = !is_double(output.dense.dtype);
   const double limit = single ? 1e10 : 1e27;
-  const double phase = std::abs(options_.k) * reach(arrays[0], arrays[1]);
+  const double distance = reach(arrays[0], arrays[1]);
+  const double phase = std::abs(options_.k) * distance;
+  if (distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
+    reject("kR is at most about {:.2g}, whose square {} precision cannot hold", phase,
+           single ? "single" : "double");
+  }
   if (phase > limit) {
     reject("kR reaches {:.2g} between targets and sources; {} precision holds a phase up to {:.0e}",
            phase, single ? "single" : "double", limit);

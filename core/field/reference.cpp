@@ -68,6 +68,23 @@ void FieldJob::reference(Inputs arrays, const Array& out, const Array* tally) co
   if (tally != nullptr) tally->values<int64_t>()[0] = skipped;
 }
 
+void FieldJob::check_output(Inputs arrays, const Array& out) const {
+  const auto target = first_non_finite(out);
+  if (!target) return;
+  const Problem problem(arrays, work_);
+  const double tiny = smallest_normal(out.dtype());
+  double sum = 0;
+  bool extreme = false;
+  for (int64_t source = 0; source < work_.sources; ++source) {
+    const double r = problem.distance(*target, source).hi;
+    if (r != 0) sum += std::abs(problem.weights.value_at(source)) / r;
+    extreme |= r != 0 && !(r * r > 256 * tiny);
+  }
+  // Positions can also overflow when they are scaled by k.
+  for (const double x : problem.sources) extreme |= !(std::abs(x) * tiny < 1);
+  reject_non_finite(out, *target, extreme || !(sum * tiny < 1));
+}
+
 // Each term is off by at most (320 u + 64 u^2 kR) of its magnitude. The path difference takes 256 u
 // of that: ten roundings of a phase of up to 8 pi. The summation tree is 32 + 8 + 16 additions
 // deep, and the polynomials and products take the rest. The pairs account for the second part.

@@ -13,8 +13,8 @@ namespace {
 constexpr int64_t count = 4096;
 
 // The rows of probe_operations.cl.
-constexpr std::array exact_names{"add",    "subtract", "multiply",        "fma",
-                                 "divide", "rint",     "compensated-sum", "convert"};
+constexpr std::array exact_names{"add",  "subtract",        "multiply", "fma",    "divide",
+                                 "rint", "compensated-sum", "select",   "convert"};
 constexpr std::array integer_names{"add", "multiply", "shift", "divide", "compare", "mul-hi"};
 
 struct BuiltIn {
@@ -73,8 +73,17 @@ std::array<Real, exact_names.size()> exact_results(Real a, Real b, Real c) {
   const Real sum = product + c;
   const Real c_part = sum - product;
   const Real errors = ((product - (sum - c_part)) + (c - c_part)) + std::fma(a, b, -product);
-  return {a + b, a - b,        product, std::fma(a, b, c),
-          a / b, std::rint(a), errors,  static_cast<float>(a)};
+  return {a + b,
+          a - b,
+          product,
+          std::fma(a, b, c),
+          a / b,
+          std::rint(a),
+          errors,
+          a < 0   ? 0
+          : b < c ? 2
+                  : a,
+          static_cast<float>(a)};
 }
 
 Finding exact_operation(const Subject& subject, Dtype dtype, int lanes, size_t row) {

@@ -26,7 +26,7 @@ Finding against_own_kernels(const Subject& subject, const Case& seeded) {
   return finding;
 }
 
-// An error that comes once in fifty runs escapes 250 passes of four workloads once in 600 million.
+// An error that comes once in fifty runs escapes 250 passes of five workloads once in 10^11.
 Finding many_passes(const Subject& subject, const Case& seeded) {
   const int32_t kind = subject.device->info().kind;
   const bool slow = kind == COMPUTE_KIND_SIMULATOR || kind == COMPUTE_KIND_REFERENCE;
@@ -81,7 +81,7 @@ std::vector<Check> repeatability_checks() {
   std::vector<Check> checks;
   // All in float32, so that a first input can be reversed word by word.
   for (const std::string name :
-       {"field/1025x31", "stencil/37x1024", "scale/4x4x1025", "convolve/same"}) {
+       {"field/1025x31", "stencil/37x1024", "fill/61x67", "scale/4x4x1025", "convolve/same"}) {
     const std::string workload = name.substr(0, name.find('/'));
     checks.push_back({"repeatability/fresh-inputs/" + workload,
                       [=](const Subject& s) { return fresh_inputs(s, case_named(name)); }});
@@ -96,7 +96,9 @@ std::vector<Check> library_checks() {
   for (const Case& seeded : all_cases()) {
     if (!seeded.also_in_library_mode) continue;
     checks.push_back({"libraries/" + seeded.name,
-                      [&](const Subject& s) { return against_own_kernels(s, seeded); }, true});
+                      [&](const Subject& s) { return against_own_kernels(s, seeded); }, true,
+                      // clFFT's double-precision kernels take the longest of all to compile.
+                      seeded.name.starts_with("convolve/double")});
   }
   checks.push_back({"libraries/convolve-repeat",
                     [](const Subject& s) { return check_convolve_repeat(s, COMPUTE_MODE_LIBRARY); },

@@ -10,9 +10,8 @@ MakeJob scale_job(const compute_scale_options* given, const compute_array* block
   return [=](const Settings& settings) {
     const compute_scale_options options = read_sized(given, "options");
     require_in_enum(options.batch_axis, COMPUTE_BATCH_FIRST, "options->batch_axis");
-    return std::make_shared<ScaleJob>(
-        settings.precision, options, read_array(blocks, "blocks"), read_array(by, "by"),
-        over != nullptr ? std::optional(read_array(over, "over")) : std::nullopt);
+    return std::make_shared<ScaleJob>(settings.precision, options, read_array(blocks, "blocks"),
+                                      read_array(by, "by"), read_optional(over, "over"));
   };
 }
 

@@ -5,7 +5,8 @@ namespace libcompute::core {
 const std::vector<Case>& all_cases() {
   static const auto* const cases = [] {
     auto* all = new std::vector<Case>;
-    for (const auto& some : {field_cases(), stencil_cases(), scale_cases(), convolve_cases()}) {
+    for (const auto& some :
+         {field_cases(), stencil_cases(), fill_cases(), scale_cases(), convolve_cases()}) {
       all->insert(all->end(), some.begin(), some.end());
     }
     return all;

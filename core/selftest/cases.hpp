@@ -20,6 +20,7 @@ struct Case {
 
 std::vector<Case> field_cases();
 std::vector<Case> stencil_cases();
+std::vector<Case> fill_cases();
 std::vector<Case> scale_cases();
 std::vector<Case> convolve_cases();
 

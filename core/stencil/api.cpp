@@ -9,7 +9,8 @@ MakeJob stencil_job(const compute_stencil_options* given, const compute_array* g
   return [=](const Settings& settings) {
     const compute_stencil_options options = read_sized(given, "options");
     require_in_enum(options.edge, COMPUTE_EDGE_CONSTANT, "options->edge");
-    return std::make_shared<StencilJob>(settings.precision, options, read_array(grid, "grid"));
+    return std::make_shared<StencilJob>(settings.precision, options, read_array(grid, "grid"),
+                                        read_optional(options.footprint, "footprint"));
   };
 }
 

@@ -41,7 +41,7 @@ Case stencil_case(const std::string& name, Dtype dtype, const Shape& shape,
                   compute_stencil_options options = {}, Order order = Order::c) {
   return {"stencil/" + name, [=] {
             const Array grid = Random(1).array(dtype, shape, -100, 3000, order);
-            add_special_cells(grid);
+            if (options.window[0] == 0) add_special_cells(grid);
             return std::make_shared<StencilJob>(COMPUTE_PRECISION_OF_INPUT, options,
                                                 Argument::of("grid", grid));
           }};
@@ -61,6 +61,9 @@ std::vector<Case> stencil_cases() {
       stencil_case("nodata", COMPUTE_FLOAT32, {127, 131}, marked),
       stencil_case("maximum", COMPUTE_FLOAT32, {31, 64}, {.maximum = 1}),
       stencil_case("double", COMPUTE_FLOAT64, {61, 1023}, marked),
+      stencil_case("4-neighbours", COMPUTE_FLOAT32, {37, 1025},
+                   {.neighbours = 4, .edge = COMPUTE_EDGE_REFLECT}),
+      stencil_case("window", COMPUTE_FLOAT32, {127, 1023}, {.window = {3, 70}}),
       stencil_case("int16", COMPUTE_INT16, {67, 256}, marked),
   };
 }

@@ -1,20 +1,24 @@
 #pragma once
 
-#include "engine/job.hpp"
+#include "grid/cells.hpp"
 
 namespace libcompute::core {
 
 class StencilJob final : public Job {
  public:
-  StencilJob(int32_t precision, const compute_stencil_options& options, Argument grid);
+  StencilJob(int32_t precision, const compute_stencil_options& options, Argument grid,
+             const std::optional<Argument>& footprint = std::nullopt);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_STENCIL; }
   [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
-  void check_inputs(Inputs arrays) const override;
+  void check_inputs(Inputs arrays) const override {
+    cells_.check_narrowing(inputs[0].given, arrays[0]);
+  }
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
 
  private:
-  double nodata_;  // As given, before any narrowing.
+  GridCells cells_;
+  std::vector<uint8_t> footprint_;
   compute_stencil_work work_{};
 };
 

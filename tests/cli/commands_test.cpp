@@ -22,7 +22,7 @@ const std::string stencil_command = "stencil grid.npy -o out.npy --device cpu";
 TEST_CASE("every command's help has an example") {
   const Folder folder;
   for (const std::string name : {"devices", "doctor", "record", "compare", "selftest", "bench",
-                                 "field", "stencil", "scale", "convolve"}) {
+                                 "field", "stencil", "fill", "scale", "convolve"}) {
     CHECK(contains(folder.succeed("--help").out, name));
     CHECK(contains(folder.succeed(name + " --help").out, "Example:\n  computectl " + name));
   }
@@ -61,6 +61,14 @@ TEST_CASE_FIXTURE(WithGrid, "bad usage and input give status 2, the cause, and n
   check_fails(2, "--k is '1,5'",
               "field --targets grid.npy --sources grid.npy --weights line.npy --k 1,5 -o out.npy");
   check_fails(2, "cannot write nowhere/out.npy", "stencil grid.npy -o nowhere/out.npy");
+  save("wide.npy", array_of<int64_t>({1, 2}, {INT64_MIN + 2, 5}));
+  check_fails(2, "float64 holds exactly",
+              "stencil wide.npy --nodata -9223372036854775806 -o out.npy");
+  check_fails(2, "--size is '3x'", stencil_command + " --size 3x");
+  check_fails(2, "only one of", stencil_command + " --size 3 --neighbours 4");
+  check_fails(2, "--value needs --edge constant", stencil_command + " --value 3");
+  check_fails(2, "both name out.npy", "fill grid.npy -o out.npy --depth ./out.npy");
+  check_fails(2, "would replace the input", "compare grid.npy line.npy --html grid.npy");
   check_fails(2, "names no check", "selftest --only nothing");
   check_fails(2, "there is no row 'nothing'", "bench --only nothing");
 }

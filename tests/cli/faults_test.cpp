@@ -118,6 +118,18 @@ TEST_CASE("a fault that our kernels do not depend on is a warning") {
   CHECK(library["not_run"] == 0);
 }
 
+TEST_CASE("a NaN from ordinary inputs is laid to the device") {
+  const Folder folder;
+  folder.save("grid.npy", random_array(COMPUTE_FLOAT32, {20, 3}, 0, 1, 1));
+  folder.save("weights.npy", random_array(COMPUTE_FLOAT32, {20}, 0, 1, 1));
+  for (const std::string command :
+       {"convolve grid.npy grid.npy",
+        "field --targets grid.npy --sources grid.npy --weights weights.npy --k 1"}) {
+    folder.check_fails(1, "the device computed wrongly", command + " --device faulty -o out.npy",
+                       with_fault("nan"));
+  }
+}
+
 TEST_CASE("--verify fails on one wrong bit, and writes nothing") {
   const Folder folder;
   folder.save("grid.npy", random_array(COMPUTE_FLOAT32, {20, 20}, 0, 1, 1));

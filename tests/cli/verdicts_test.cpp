@@ -44,6 +44,21 @@ TEST_CASE("nothing run is never a pass") {
   CHECK(contains(folder.read("r.xml"), "<failure"));
 }
 
+TEST_CASE("a warning for a crash is no pass either") {
+  CHECK(Folder()
+            .run("selftest --device faulty --only libraries/scale/scalar",
+                 with_fault("library-crash"))
+            .status == 1);
+}
+
+TEST_CASE("a missing device in a list leaves the others their report") {
+  const Outcome outcome = Folder().run("selftest --json --device amd:7,cpu --only driver");
+  CHECK(outcome.status == 3);
+  const Json devices = Json::parse(outcome.out)["devices"];
+  CHECK(devices[0]["checks"][0]["diagnosis"] == "no-device");
+  CHECK(devices[1]["passed"] == true);
+}
+
 TEST_CASE("a soak repeats the checks and keeps a passing fault") {
   const Folder folder;
   const Outcome outcome = folder.run(

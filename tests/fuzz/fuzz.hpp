@@ -8,7 +8,7 @@
 namespace fuzz {
 
 template <class Read>
-std::optional<libcompute::Array> unless_refused(const Read& read) {
+auto unless_refused(const Read& read) -> std::optional<decltype(read())> {
   try {
     return read();
   } catch (const libcompute::Error& error) {

@@ -76,6 +76,11 @@ TEST_CASE("memory order is no difference, but a type is, and integers are exact"
   CHECK(compare(std::vector{1.0F}, std::vector{1.0}).verdict == COMPUTE_DIFFERENT);
   CHECK(compare(std::vector{0.1F}, std::vector{0.1}, {.accept = Accept::tolerance, .ulps = 1})
             .verdict == COMPUTE_WITHIN_BOUND);
+  const CompareOptions one_step{.accept = Accept::tolerance, .ulps = 1};
+  CHECK(compare(std::vector{1}, std::vector{int64_t{2}}, one_step).verdict == COMPUTE_WITHIN_BOUND);
+  CHECK(compare(std::vector{0x1.fffffep127F}, std::vector{1e300}, one_step).verdict ==
+        COMPUTE_DIFFERENT);
+  check_refused("from 2^53 on", [] { compare(std::vector{INT64_MAX}, std::vector{1.0}); });
   CHECK(compare(std::vector{INT64_MAX}, std::vector{INT64_MAX - 1}).ulp_histogram[1] == 1);
 }
 

@@ -57,13 +57,25 @@ TEST_CASE("single precision keeps its promise at any distance, width and origin"
 }
 
 TEST_CASE("the promise holds for sources at the two ends of the line of sight") {
-  for (const double half_width : {12.0, 20.0, 24.9, 26.0}) {
+  for (const double half_width : {6.0, 12.5, 13.0, 25.0}) {
     for (const double distance : {60.0, 300.0, 3000.0, 1e6}) {
       INFO("half width " << half_width << ", distance " << distance);
       const Array sources = array_of<double>({2, 3}, {-half_width, 0.1, 0.3, half_width, 0, 0});
       CHECK(single_error(cube(2000, distance / 5, {distance, 0, 0}, 1), sources,
                          array_of<Complex>({2}, {1, 0}), 1) < promised);
     }
+  }
+}
+
+TEST_CASE("a small crystal, whose terms mostly cancel, keeps the promise") {
+  for (const double spacing : {2.0, 2.85, 4.3}) {
+    std::vector<double> atoms;
+    for (int n = 0; n < 216; ++n) {
+      for (const int place : {n / 36, n / 6 % 6, n % 6}) atoms.push_back(spacing * place);
+    }
+    CAPTURE(spacing);
+    CHECK(single_error(cube(2000, 2e4, {}, 1), array_of({216, 3}, atoms),
+                       array_of({216}, std::vector<double>(216, 1)), 1) < promised);
   }
 }
 
@@ -141,7 +153,8 @@ TEST_CASE("bad input is refused by name") {
                 run(points, points, array_of<double>({4}, {1, 2, INFINITY, 4})));
   check_refused("weights[1] is 1e+300, which becomes inf in single precision",
                 run(points, points, array_of<double>({4}, {1, 1e300, 3, 4})));
+  check_refused("kR is at most", run(points, points, weights, 1e-50));
   check_refused("kR reaches 1e+12", run(cube(1, 0, {1e12, 0, 0}, 1), points, weights));
   check_refused("beyond the range of complex64",
-                run(cube(1, 0, {1e-25, 0, 0}, 1), cube(4, 0, {}, 1), weights));
+                run(array_of<double>({2, 3}, {1e-25, 0, 0, 1, 0, 0}), cube(4, 0, {}, 1), weights));
 }

@@ -14,6 +14,36 @@ void check_gives(const Shape& shape, const std::vector<T>& grid, const std::vect
   }
 }
 
+// The index, moved one period or reflection at a time, or -1.
+int64_t inside(int64_t i, int64_t n, Edge edge) {
+  while (i < 0 || i >= n) {
+    if (edge == Edge::ignore || edge == Edge::constant) return -1;
+    if (edge == Edge::nearest) return i < 0 ? 0 : n - 1;
+    i = edge == Edge::wrap ? i + (i < 0 ? n : -n) : (i < 0 ? -1 : 2 * n - 1) - i;
+  }
+  return i;
+}
+
+Array naive_minimum(const Array& grid, const Array& mask, const StencilOptions& options) {
+  const Shape n = grid.shape();
+  const Shape k = mask.shape();
+  const auto cells = grid.values<float>();
+  const auto counts = mask.values<uint8_t>();
+  const float beyond =
+      options.edge == Edge::constant ? static_cast<float>(options.edge_value) : NAN;
+  Array out(COMPUTE_FLOAT32, n);
+  for (int64_t i = 0; i < std::ssize(cells); ++i) {
+    float least = NAN;
+    for (int64_t j = 0; j < std::ssize(counts) && !std::isnan(cells[i]); ++j) {
+      const int64_t y = inside(i / n[1] + j / k[1] - k[0] / 2, n[0], options.edge);
+      const int64_t x = inside(i % n[1] + j % k[1] - k[1] / 2, n[1], options.edge);
+      if (counts[j] != 0) least = std::fmin(least, y < 0 || x < 0 ? beyond : cells[y * n[1] + x]);
+    }
+    out.values<float>()[i] = least;
+  }
+  return out;
+}
+
 }  // namespace
 
 TEST_CASE("the centre is left out, and rows do not wrap") {
@@ -65,6 +95,54 @@ TEST_CASE("any size, order and schedule gives the reference's bits") {
     }
     CHECK(same_bits(stencil(on_device(), reordered(grid, Order::fortran)), expected));
   }
+}
+
+TEST_CASE("every edge rule, window and footprint equals a naive loop") {
+  std::mt19937 bits(1);
+  const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(bits() % most); };
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    // Small groups cap the first pass at 4x4, so that a few kernels serve every window.
+    const Shape shape{2 + up_to(30), 2 + up_to(30)};
+    const Array grid = random_array(COMPUTE_FLOAT32, shape, -5, 5, seed);
+    for (float& cell : grid.values<float>()) cell = bits() % 5 == 0 ? NAN : cell;
+    StencilOptions options{.edge = static_cast<Edge>(seed % 5), .edge_value = -4.875};
+    const int64_t most = seed % 7 == 0 ? 90 : 12;
+    Array mask(COMPUTE_UINT8, {3 + up_to(most), 3 + up_to(most)});
+    for (uint8_t& cell : mask.values<uint8_t>()) cell = seed % 3 != 0 || bits() % 4 == 0;
+    mask.values<uint8_t>()[0] = 1;
+    if (seed % 3 == 0) options.footprint = mask;
+    if (seed % 3 != 0) options.window = {mask.shape()[0], mask.shape()[1]};
+    CAPTURE(seed);
+    const Array expected = naive_minimum(grid, mask, options);
+    for (const Call& call : {on_device("group=16,launch_log2=6"), on_reference()}) {
+      CHECK(same_bits(
+          stencil(call, reordered(grid, seed % 2 == 0 ? Order::c : Order::fortran), options),
+          expected));
+    }
+  }
+}
+
+TEST_CASE("windows on integer grids, across many tiles") {
+  const Array grid(COMPUTE_INT16, {300, 700});
+  std::mt19937 bits(1);
+  for (int16_t& cell : grid.values<int16_t>())
+    cell = static_cast<int16_t>(bits() % 9 == 0 ? 7 : bits());
+  for (const std::array<int64_t, 2> window : {std::array<int64_t, 2>{1, 2}, {32, 32}, {33, 150}}) {
+    const StencilOptions options{.maximum = true, .nodata = 7, .window = window};
+    CHECK(same_bits(stencil(on_device(), grid, options), stencil(on_reference(), grid, options)));
+  }
+}
+
+TEST_CASE("a 64-bit grid takes every route") {
+  const Array grid = random_array(COMPUTE_FLOAT64, {70, 300}, -1, 1, 1);
+  const StencilOptions options{.edge = Edge::wrap, .window = {5, 40}};
+  CHECK(same_bits(stencil(on_device("generic"), grid, options),
+                  stencil(on_reference(), grid, options)));
+}
+
+TEST_CASE("four neighbours leave out the corners") {
+  check_gives<float>({3, 3}, {1, 9, 2, 8, 5, 7, 3, 6, 4}, {8, 1, 7, 1, 6, 2, 6, 3, 6},
+                     {.neighbours = 4});
 }
 
 TEST_CASE("an output that is the input gives the out-of-place result") {

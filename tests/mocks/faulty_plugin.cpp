@@ -57,6 +57,7 @@ void spoil(compute_plugin_plan& plan, Bytes& result, const Bytes& before) {
     const int64_t covered = std::min(std::max<int64_t>(count / 256, 1) * 256, count) * size;
     std::copy(before.begin() + covered, before.end(), result.begin() + covered);
   }
+  if (has("nan")) std::fill(result.begin(), result.end(), 0xff);
   if (has("never-run")) result = before;
   if (has("flip-bit") || (has("intermittent") && chance() % 50 == 0) ||
       (has("flip-once") && first_time())) {

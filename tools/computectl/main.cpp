@@ -35,7 +35,7 @@ class CommandLine {
  public:
   CommandLine() {
     app_.name("computectl");
-    app_.description("Field, stencil, scale and convolve with the same bits on every GPU.");
+    app_.description("Field, stencil, fill, scale and convolve with the same bits on every GPU.");
     app_.footer(
         "Run `computectl COMMAND --help` for an example.\n"
         "Inputs: .npy, text tables, GeoTIFF, ESRI ASCII, or raw as 'FILE:float32[51,51,51]'.\n"
@@ -47,6 +47,7 @@ class CommandLine {
     add_diagnostics();
     add_field();
     add_stencil();
+    add_fill();
     add_scale();
     add_convolve();
   }
@@ -207,15 +208,53 @@ class CommandLine {
     add_workload_options(command, field_.output);
   }
 
-  void add_stencil() {
-    CLI::App* command = add_command("stencil", "Take the minimum of each cell's 8 neighbours",
-                                    "dem.npy --nodata -9999 -o lowest.npy",
-                                    [this] { return run_stencil(common_, stencil_); });
-    add_input(command, "grid", stencil_.grid, "A 2-D grid");
-    command->add_option("--nodata", stencil_.nodata, "Marks missing cells, as NaN does")
+  static void add_grid(CLI::App* command, std::string& grid, std::optional<std::string>& nodata,
+                       int32_t& neighbours) {
+    add_input(command, "grid", grid, "A 2-D grid");
+    command->add_option("--nodata", nodata, "Marks missing cells, as NaN does")
         ->type_name("NUMBER");
-    command->add_flag("--max", stencil_.maximum, "Take the maximum instead");
+    add_choice(command, "--neighbours", neighbours, {{"8", 8}, {"4", 4}}, "Default: 8");
+  }
+
+  void add_stencil() {
+    using libcompute::Edge;
+    CLI::App* command = add_command("stencil", "Take the minimum of each cell's neighbours",
+                                    "dem.tif --size 31 -o lowest.tif",
+                                    [this] { return run_stencil(common_, stencil_); });
+    add_grid(command, stencil_.grid, stencil_.nodata, stencil_.options.neighbours);
+    command->add_option("--size", stencil_.size, "A full rectangle, with its centre")
+        ->type_name("H[xW]");
+    command->add_option("--footprint", stencil_.footprint, "A mask of the cells that count")
+        ->type_name("FILE");
+    command->add_flag("--max", stencil_.options.maximum, "Take the maximum instead");
+    add_choice(command, "--edge", stencil_.options.edge,
+               {{"ignore", Edge::ignore},
+                {"nearest", Edge::nearest},
+                {"reflect", Edge::reflect},
+                {"wrap", Edge::wrap},
+                {"constant", Edge::constant}},
+               "What lies beyond the grid; default: ignore");
+    command->add_option("--value", stencil_.value, "For --edge constant; default 0")
+        ->type_name("NUMBER");
     add_workload_options(command, stencil_.output);
+  }
+
+  void add_fill() {
+    using libcompute::Holes;
+    CLI::App* command = add_command("fill", "Fill the depressions of an elevation grid",
+                                    "dem.tif -o filled.tif --depth depth.tif",
+                                    [this] { return run_fill(common_, fill_); });
+    add_grid(command, fill_.grid, fill_.nodata, fill_.options.neighbours);
+    command->add_option("--epsilon", fill_.epsilon, "Give filled flats this slope per cell")
+        ->type_name("NUMBER");
+    add_choice(command, "--holes", fill_.options.holes,
+               {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
+               "Missing cells inside the grid; default: outlet");
+    command->add_option("--outlets", fill_.outlets, "A mask that replaces the default outlets")
+        ->type_name("FILE");
+    command->add_option("--depth", fill_.depth, "Also write how far each cell was raised")
+        ->type_name("FILE");
+    add_workload_options(command, fill_.output);
   }
 
   void add_scale() {
@@ -263,6 +302,7 @@ class CommandLine {
   BenchArguments bench_;
   FieldArguments field_;
   StencilArguments stencil_;
+  FillArguments fill_;
   ScaleArguments scale_;
   ConvolveArguments convolve_;
 };
@@ -280,7 +320,10 @@ int main(int argc, char** argv) {
   using namespace computectl;
   try {
     if (argc == 3 && argv[1] == worker_flag) serve(argv[2]);
-    return CommandLine().run(argc, argv);
+    const ExitStatus status = CommandLine().run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      reject("cannot write the report to standard output");
+    return status;
   } catch (const libcompute::Error& error) {
     return complain(error.what(), exit_status_for(error.status()));
   } catch (const std::bad_alloc&) {

@@ -230,6 +230,10 @@ typedef struct compute_report {
   int32_t numerics_revision;
   int64_t pairs_skipped;    /**< field: pairs at distance zero. */
   double spectrum_checksum; /**< convolve in library mode: sum of |re| + |im| after the product. */
+  int64_t cells_unreached;  /**< fill: valid cells with no path to an outlet. */
+  int64_t cells_raised;     /**< fill on host arrays, as are the next two. */
+  double greatest_depth;
+  double volume; /**< The sum of the depths. */
 } compute_report;
 
 /* ---- Plans ---- */
@@ -292,7 +296,7 @@ enum {
   COMPUTE_EDGE_CONSTANT = 4
 };
 
-/** Members after `nodata` are unsupported unless they hold their defaults. */
+/** At most one of `neighbours`, `window` and `footprint` may be set. */
 typedef struct compute_stencil_options {
   size_t size;
   int32_t maximum;    /**< Take the maximum instead. */
@@ -300,9 +304,9 @@ typedef struct compute_stencil_options {
   double nodata;
   int32_t neighbours; /**< 8 (also for 0) or 4. */
   int32_t edge;
-  double edge_value;
-  int64_t window[2]; /**< Height and width of a full rectangle. */
-  const compute_array* footprint;
+  double edge_value;              /**< For COMPUTE_EDGE_CONSTANT. */
+  int64_t window[2];              /**< Height and width of a full rectangle. */
+  const compute_array* footprint; /**< On the host: 2-D, and non-zero where a cell counts. */
 } compute_stencil_options;
 
 /** Fills in `out`, except its data, for a 2-D grid. */
@@ -321,6 +325,40 @@ COMPUTE_API compute_status compute_stencil_plan(const compute_call* call,
                                                 const compute_stencil_options* options,
                                                 const compute_array* grid, const compute_array* out,
                                                 compute_plan** plan);
+
+/* ---- fill: raise each depression of an elevation grid to the level at which it spills ---- */
+
+enum { COMPUTE_HOLES_OUTLET = 0, COMPUTE_HOLES_WALL = 1 };
+
+typedef struct compute_fill_options {
+  size_t size;
+  int32_t neighbours; /**< 8 (also for 0) or 4. */
+  int32_t holes; /**< With COMPUTE_HOLES_WALL, only missing cells joined to the border drain. */
+  int32_t has_nodata;
+  int32_t reserved;
+  double nodata;
+  double epsilon; /**< If positive, the least rise from a cell to the next one upstream. */
+  const compute_array* outlets; /**< On the host. Non-zero cells replace the default outlets. */
+  const compute_array*
+      depth; /**< compute_fill only: receives out - grid, as float64, NaN where missing. */
+} compute_fill_options;
+
+/** Fills in `out`, except its data, for a 2-D grid. */
+COMPUTE_API compute_status compute_fill_output(const compute_call* call,
+                                               const compute_fill_options* options,
+                                               const compute_array* grid, compute_array* out);
+
+/** Fills the depressions. `report` may be null. */
+COMPUTE_API compute_status compute_fill(const compute_call* call,
+                                        const compute_fill_options* options,
+                                        const compute_array* grid, const compute_array* out,
+                                        compute_report* report);
+
+/** Plans the fill for buffers {grid, out}. Its runs wait for the device. */
+COMPUTE_API compute_status compute_fill_plan(const compute_call* call,
+                                             const compute_fill_options* options,
+                                             const compute_array* grid, const compute_array* out,
+                                             compute_plan** plan);
 
 /* ---- scale: out[..., i] = (by[i] / over[i]) * blocks[..., i] ---- */
 

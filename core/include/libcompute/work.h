@@ -15,7 +15,8 @@ enum {
   COMPUTE_WORK_FIELD = 2,
   COMPUTE_WORK_STENCIL = 3,
   COMPUTE_WORK_SCALE = 4,
-  COMPUTE_WORK_CONVOLVE = 5
+  COMPUTE_WORK_CONVOLVE = 5,
+  COMPUTE_WORK_FILL = 6
 };
 
 typedef struct compute_work {
@@ -50,22 +51,42 @@ typedef struct compute_field_work {
   int32_t run;
   int32_t block;
   int32_t segment;
-  /** The path difference serves a block whose effective radius is at most this many half-turns. */
+  /** The path difference serves a block whose radius is at most this many half-turns. */
   int32_t far_radius;
   /** From this many radii on, series give the path difference. 0 is never. */
   int32_t distant_radii;
   int32_t reserved;
 } compute_field_work;
 
-/** Operands: grid [rows][columns], and out. */
-typedef struct compute_stencil_work {
-  size_t size;
+/** A grid [rows][columns]. A cell's bits are in the low bytes of a uint64. */
+typedef struct compute_grid {
   int64_t rows;
   int64_t columns;
+  int64_t has_nodata;
+  uint64_t nodata_bits;
+} compute_grid;
+
+/** Operands: grid and out. The window's cell [window[0] / 2][window[1] / 2] is its centre. */
+typedef struct compute_stencil_work {
+  size_t size;
+  compute_grid grid;
   int32_t maximum;
-  int32_t has_nodata;
-  uint64_t nodata_bits; /**< A cell of the grid's type, in the low bytes. */
+  int32_t edge;
+  uint64_t edge_bits;
+  int64_t window[2];
+  const uint8_t*
+      footprint; /**< On the host: 1 for each cell of the window that counts. Null is all. */
 } compute_stencil_work;
+
+/** Operands: grid, out, and a uint64 tally that receives the number of cells unreached. The core
+ *  does a fill with an epsilon itself. */
+typedef struct compute_fill_work {
+  size_t size;
+  compute_grid grid;
+  int32_t neighbours;
+  int32_t holes;
+  const uint8_t* outlets; /**< On the host: [rows][columns], or null for the default outlets. */
+} compute_fill_work;
 
 /** Operands: blocks [outer][batch][inner], by, over if `has_over`, and out, which may be blocks.
  *  `by` and `over` have [batch] values, or one for all if their rank is 0. */

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "commands/terrain.hpp"
+
 namespace computectl {
 namespace {
 
@@ -65,14 +67,34 @@ BenchWork field_work(bool reduced) {
           error};
 }
 
-BenchWork stencil_work(bool reduced) {
+// A `size` of 0 is the 8 neighbours.
+BenchWork stencil_work(bool reduced, int64_t size) {
   const int64_t side = reduced ? 4096 : 16384;
   const Array grid = floats({side, side}, 0, 3000, 1);
-  return {fmt::format("8 neighbours, {}^2", side),
+  return {fmt::format("{}, {}^2", size == 0 ? "8 neighbours" : fmt::format("{0}x{0}", size), side),
           {grid},
           grid,
-          [=](const Call& call) { return plan_stencil(call, grid, grid); },
+          [=](const Call& call) {
+            return plan_stencil(call, grid, grid, {.window = {size, size}});
+          },
           true};
+}
+
+BenchRow stencil_row(int64_t size) {
+  return {size == 0 ? "stencil" : fmt::format("stencil-{}", size), false, false,
+          [=](bool reduced) { return stencil_work(reduced, size); }};
+}
+
+BenchRow fill_row(const std::string& name, const char* terrain, Array (*make)(int64_t),
+                  int64_t full_side) {
+  return {name, false, false, [=](bool reduced) {
+            const int64_t side = reduced ? full_side / 4 : full_side;
+            const Array grid = make(side);
+            return BenchWork{
+                fmt::format("{}, {}^2", terrain, side), {grid}, grid, [=](const Call& call) {
+                  return plan_fill(call, grid, grid);
+                }};
+          }};
 }
 
 BenchWork scale_work(bool reduced) {
@@ -109,7 +131,12 @@ std::vector<BenchRow> bench_rows() {
   return {{"copy", true, false, copy_work},
           {"field", false, false, field_work<float>},
           {"field-double", false, true, field_work<double>},
-          {"stencil", false, false, stencil_work},
+          stencil_row(0),
+          stencil_row(31),
+          stencil_row(255),
+          fill_row("fill-4096", "fractal terrain", fractal_terrain, 4096),
+          fill_row("fill-16384", "fractal terrain", fractal_terrain, 16384),
+          fill_row("fill-spiral", "one winding channel", spiral_terrain, 4096),
           {"scale", true, false, scale_work},
           circular_row(1024),
           circular_row(4096),

@@ -59,10 +59,17 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments);
 
 struct StencilArguments {
   std::string grid, output;
-  std::optional<std::string> nodata;
-  bool maximum = false;
+  std::optional<std::string> nodata, size, footprint, value;
+  libcompute::StencilOptions options;
 };
 ExitStatus run_stencil(const Common& common, const StencilArguments& arguments);
+
+struct FillArguments {
+  std::string grid, output;
+  std::optional<std::string> nodata, epsilon, outlets, depth;
+  libcompute::FillOptions options;
+};
+ExitStatus run_fill(const Common& common, const FillArguments& arguments);
 
 struct ScaleArguments {
   std::string blocks, by, output;

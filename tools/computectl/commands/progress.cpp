@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "commands/report.hpp"
+
 namespace computectl {
 
 using namespace std::chrono_literals;
@@ -18,15 +20,14 @@ void Progress::show(double done) {
   next_ = Clock::now() + 100ms;
   constexpr int width = 30;
   const int percent = std::clamp(static_cast<int>(100 * done), 0, 100);
-  const std::string line = fmt::format("{} [{:<{}}] {:3}%", title_,
-                                       std::string(percent * width / 100, '#'), width, percent);
-  std::fprintf(stderr, "\r%s", line.c_str());
-  shown_ = line.size();
+  StatusLine::show(fmt::format("{} [{:<{}}] {:3}%", title_, std::string(percent * width / 100, '#'),
+                               width, percent));
+  shown_ = true;
 }
 
 void Progress::clear() {
-  if (shown_ > 0) std::fprintf(stderr, "\r%*s\r", static_cast<int>(shown_), "");
-  shown_ = 0;
+  if (shown_) StatusLine::show("");
+  shown_ = false;
 }
 
 }  // namespace computectl

@@ -26,7 +26,7 @@ class Progress {
 
   std::string title_;
   Clock::time_point next_;
-  size_t shown_ = 0;  // Characters.
+  bool shown_ = false;
 };
 
 }  // namespace computectl

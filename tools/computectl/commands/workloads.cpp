@@ -1,4 +1,4 @@
-// The four workload commands: read the files, make one call, write the result.
+// The commands field, scale and convolve: read the files, make one call, write the result.
 #include "commands/delivery.hpp"
 #include "files/cells.hpp"
 #include "files/dataset.hpp"
@@ -67,21 +67,6 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   extras.batch_is_last = weights.array.shape().size() == 2;
   if (skipped > 0) extras.lines = fmt::format("Pairs skipped at distance zero: {}\n", skipped);
   return delivery.deliver(result, extras);
-}
-
-ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) {
-  libcompute::StencilOptions options{.maximum = arguments.maximum};
-  if (arguments.nodata) {
-    options.nodata = parse_real(*arguments.nodata);
-    if (!options.nodata) reject("--nodata is '{}'; it must be a number", *arguments.nodata);
-  }
-  Delivery delivery(common, "stencil", arguments.output);
-  Dataset grid = read_dataset(arguments.grid);
-  if (options.nodata) grid.mark_missing(*options.nodata);
-  options.nodata = grid.metadata.nodata;
-  delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
-  return delivery.deliver(libcompute::stencil(delivery.call(), grid.view(), options),
-                          {grid.metadata});
 }
 
 ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {

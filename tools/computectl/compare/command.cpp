@@ -7,8 +7,9 @@
 #include "commands/commands.hpp"
 #include "compare/findings.hpp"
 #include "compare/recording.hpp"
-#include "files/npy.hpp"
+#include "files/dataset.hpp"
 #include "files/npy_header.hpp"
+#include "files/output_file.hpp"
 
 namespace computectl {
 namespace {
@@ -34,7 +35,7 @@ struct Side {
       bytes << file.seekg(0).rdbuf();
       record = decode_record(bytes.str(), name);
     } else {
-      array = read_npy(name);
+      array = read_dataset(name).array;
     }
   }
 
@@ -78,8 +79,9 @@ Finding compare_cases(const RecordedCase& a, const RecordedCase& b, bool promise
     return {a.key(), side->skipped ? Verdict::not_compared : Verdict::different,
             fmt::format("{} has no output: {}", side == &a ? "A" : "B", side->error)};
   }
-  if (a.input_digest != b.input_digest)
-    return {a.key(), Verdict::not_compared, "the inputs differ"};
+  if (a.input_digest != b.input_digest) {
+    return {a.key(), Verdict::different, "the seeded inputs differ, so one host made them wrongly"};
+  }
   const bool has_bound = std::any_of(known.begin(), known.end(), [&](const CaseInfo& info) {
     const auto fits = [&](const Array& out) {
       return out.dtype() == info.out.dtype && out.shape() == View(info.out).shape();
@@ -155,6 +157,11 @@ Findings compare_records(Side& a, Side& b, const std::string& profile, const Cas
 
 ExitStatus run_compare(const Common& common, const CompareArguments& arguments) {
   const std::optional<OutputFile> html(arguments.html);
+  for (const std::string& input : {arguments.a, arguments.b}) {
+    std::error_code error;
+    if (html && std::filesystem::equivalent(input, html->path(), error))
+      reject("--html would replace the input {}", input);
+  }
   const CaseFilter chosen = filter_for(arguments.only);
   Side a(arguments.a);
   Side b(arguments.b);

@@ -152,6 +152,7 @@ Json findings_json(const Findings& findings) {
   return {{"a", findings.sides[0]},
           {"b", findings.sides[1]},
           {"agree", findings.count(Verdict::different) == 0},
+          {"not_compared", findings.count(Verdict::not_compared)},
           {"notes", findings.notes},
           {"cases", cases}};
 }

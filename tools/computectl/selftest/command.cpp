@@ -48,8 +48,25 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
   std::vector<DeviceResult> results;
   Json devices = Json::array();
   bool passed = true;
-  for (const std::string& name : device_names(common.device, regime.deadline)) {
-    results.push_back(supervise(name, regime));
+  bool missing = false;
+  const std::vector<std::string> names = device_names(common.device, regime.deadline);
+  for (const std::string& name : names) {
+    try {
+      results.push_back(supervise(name, regime));
+    } catch (const libcompute::Error& error) {
+      // One missing device must not cost the others their report.
+      if (names.size() == 1 || error.status() != COMPUTE_NO_DEVICE) throw;
+      missing = true;
+      results.push_back({name,
+                         nullptr,
+                         {{.name = "driver/start",
+                           .layer = "driver",
+                           .detail = error.what(),
+                           .diagnosis = "no-device",
+                           .replay = "computectl devices",
+                           .outcome = COMPUTE_CHECK_FAIL,
+                           .faults = 1}}});
+    }
     const DeviceResult& result = results.back();
     passed &= result.passed();
     devices.push_back(selftest_json(result));
@@ -72,7 +89,7 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
     const std::string xml = junit_xml(results);
     junit->write({std::as_bytes(std::span(xml))});
   }
-  return passed ? exit_ok : exit_check_failed;
+  return missing ? exit_device : passed ? exit_ok : exit_check_failed;
 }
 
 }  // namespace computectl

@@ -62,6 +62,8 @@ std::string conclusion(const DeviceResult& result) {
   }
   const std::string layer = result.layer_at_fault();
   if (layer.empty()) return "FAILED: no check could run.";
+  if (layer == "driver")
+    return "FAILED in the driver. `computectl doctor` tries each driver alone.";
   return fmt::format(
       "FAILED. The lowest layer at fault is: {}.{}", layer,
       result.not_run > 0 ? fmt::format(" {} checks were not run.", result.not_run) : "");
@@ -76,7 +78,13 @@ int64_t DeviceResult::count(int32_t outcome, std::string_view layer) const {
 }
 
 bool DeviceResult::passed() const {
-  return count(COMPUTE_CHECK_FAIL) == 0 && count(COMPUTE_CHECK_SKIP) < std::ssize(checks);
+  const auto gave_values = [](const CheckResult& check) {
+    constexpr std::array no_values{"crash", "hang", "build-failed", "driver-error",
+                                   "out-of-memory"};
+    return check.outcome != COMPUTE_CHECK_SKIP &&
+           std::find(no_values.begin(), no_values.end(), check.diagnosis) == no_values.end();
+  };
+  return count(COMPUTE_CHECK_FAIL) == 0 && std::any_of(checks.begin(), checks.end(), gave_values);
 }
 
 std::string DeviceResult::layer_at_fault() const {

@@ -36,7 +36,7 @@ struct DeviceResult {
   double seconds = 0;
 
   [[nodiscard]] int64_t count(int32_t outcome, std::string_view layer = "") const;
-  // No check failed, and at least one ran.
+  // No check failed, and at least one ran to its end.
   [[nodiscard]] bool passed() const;
   // The lowest layer with a failure, or empty.
   [[nodiscard]] std::string layer_at_fault() const;

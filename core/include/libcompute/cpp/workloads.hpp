@@ -2,6 +2,7 @@
 // and plan_NAME prepares runs on device buffers. compute.h describes the arguments.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "call.hpp"
@@ -40,15 +41,33 @@ inline Plan plan_field(const Call& call, const View& targets, const View& source
               &out.raw());
 }
 
+enum class Edge : int32_t {
+  ignore = COMPUTE_EDGE_IGNORE,
+  nearest = COMPUTE_EDGE_NEAREST,
+  reflect = COMPUTE_EDGE_REFLECT,
+  wrap = COMPUTE_EDGE_WRAP,
+  constant = COMPUTE_EDGE_CONSTANT
+};
+
 struct StencilOptions {
   bool maximum = false;
   std::optional<double> nodata{};
+  int32_t neighbours = 0;
+  Edge edge = Edge::ignore;
+  double edge_value = 0;
+  std::array<int64_t, 2> window{};
+  std::optional<View> footprint{};
 
   [[nodiscard]] compute_stencil_options raw() const {
     auto options = detail::sized<compute_stencil_options>();
     options.maximum = maximum ? 1 : 0;
     options.has_nodata = nodata ? 1 : 0;
     options.nodata = nodata.value_or(0);
+    options.neighbours = neighbours;
+    options.edge = static_cast<int32_t>(edge);
+    options.edge_value = edge_value;
+    std::copy(window.begin(), window.end(), options.window);
+    options.footprint = footprint ? &footprint->raw() : nullptr;
     return options;
   }
 };
@@ -68,6 +87,46 @@ inline Plan plan_stencil(const Call& call, const View& grid, const View& out,
                          const StencilOptions& options = {}) {
   const auto raw = options.raw();
   return Plan(call, compute_stencil_plan, &raw, &grid.raw(), &out.raw());
+}
+
+enum class Holes : int32_t { outlet = COMPUTE_HOLES_OUTLET, wall = COMPUTE_HOLES_WALL };
+
+struct FillOptions {
+  std::optional<double> nodata{};
+  int32_t neighbours = 8;
+  Holes holes = Holes::outlet;
+  double epsilon = 0;
+  std::optional<View> outlets{};
+  std::optional<MutableView> depth{};
+
+  [[nodiscard]] compute_fill_options raw() const {
+    auto options = detail::sized<compute_fill_options>();
+    options.neighbours = neighbours;
+    options.holes = static_cast<int32_t>(holes);
+    options.has_nodata = nodata ? 1 : 0;
+    options.nodata = nodata.value_or(0);
+    options.epsilon = epsilon;
+    options.outlets = outlets ? &outlets->raw() : nullptr;
+    options.depth = depth ? &depth->raw() : nullptr;
+    return options;
+  }
+};
+
+inline Result fill(const Call& call, const View& grid, const FillOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_new(call, compute_fill_output, compute_fill, &raw, &grid.raw());
+}
+
+inline Report fill_into(const Call& call, const View& grid, const MutableView& out,
+                        const FillOptions& options = {}) {
+  const auto raw = options.raw();
+  return detail::run_into(call, out, compute_fill, &raw, &grid.raw());
+}
+
+inline Plan plan_fill(const Call& call, const View& grid, const View& out,
+                      const FillOptions& options = {}) {
+  const auto raw = options.raw();
+  return Plan(call, compute_fill_plan, &raw, &grid.raw(), &out.raw());
 }
 
 enum class BatchAxis : int32_t { last = COMPUTE_BATCH_LAST, first = COMPUTE_BATCH_FIRST };

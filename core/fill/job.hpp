@@ -1,0 +1,33 @@
+#pragma once
+
+#include "grid/cells.hpp"
+
+namespace libcompute::core {
+
+class FillJob final : public Job {
+ public:
+  FillJob(int32_t precision, const compute_fill_options& options, Argument grid,
+          const std::optional<Argument>& outlets = std::nullopt,
+          std::optional<Argument> depth = std::nullopt);
+
+  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_FILL; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  // With an epsilon a level depends on the length of its path, which contraction cannot see.
+  [[nodiscard]] bool runs_on_host() const override { return epsilon_ > 0; }
+  [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
+  void read_tally(const Array& tally, compute_report& report) const override;
+  void summarise(Inputs arrays, const Array& out, compute_report& report) const override;
+  void check_inputs(Inputs arrays) const override {
+    cells_.check_narrowing(inputs[0].given, arrays[0]);
+  }
+  void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+
+ private:
+  GridCells cells_;
+  double epsilon_;
+  std::vector<uint8_t> outlets_;
+  std::optional<Argument> depth_;
+  compute_fill_work work_{};
+};
+
+}  // namespace libcompute::core
