@@ -22,7 +22,7 @@ INLINE bool is_nan(cell x) { return FLOATING && (x & MISSING) > INFINITY_BITS; }
 INLINE bool is_missing(cell x, cell nodata) {
   // A floating nodata value of zero matches both zeros.
   const cell significant = !FLOATING || (nodata & MISSING) ? -1 : MISSING;
-  return is_nan(x) || (HAS_NODATA && ((x ^ nodata) & significant) == 0);
+  return is_nan(x) | (HAS_NODATA & (((x ^ nodata) & significant) == 0));
 }
 
 INLINE cell key_of(cell x, cell nodata) {
@@ -33,10 +33,13 @@ INLINE cell key_of(cell x, cell nodata) {
   return x == nodata ? MISSING : key - (key > directed(sortable(nodata)));
 }
 
+// Each choice is between values that are already at hand, or NVIDIA's compiler makes it a branch.
 INLINE cell result_of(cell least, cell centre, cell centre_key, cell nodata) {
   if (!FLOATING && !HAS_NODATA) return sortable(directed(least));
-  if (centre_key == MISSING) return is_nan(centre) ? NAN_BITS : centre;
-  if (least == MISSING) return HAS_NODATA ? nodata : NAN_BITS;
-  if (!FLOATING) least += least >= directed(sortable(nodata));
-  return sortable(directed(least));
+  const cell kept = is_nan(centre) ? NAN_BITS : centre;
+  const cell none = HAS_NODATA ? nodata : NAN_BITS;
+  const cell found =
+      sortable(directed(FLOATING ? least : (ulong)least + (least >= directed(sortable(nodata)))));
+  const cell valid = least == MISSING ? none : found;
+  return centre_key == MISSING ? kept : valid;
 }

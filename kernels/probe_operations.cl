@@ -19,7 +19,7 @@ __kernel void operations(__global const real* in, __global real* out) {
   const lanes sum = product + c;
   const lanes c_part = sum - product;
   OUT(6, ((product - (sum - c_part)) + (c - c_part)) + fma(a, b, -product));
-  OUT(7, a < 0 ? (lanes)0 : b < c ? (lanes)2 : a);
+  OUT(7, a < 0 ? (lanes)0 : b < c ? (lanes)INFINITY : (lanes)1);
   OUT(8, PASTE(convert_, VECTOR(REAL))(PASTE(convert_, VECTOR(float))(a)));
 }
 #elif defined(BUILT_INS)

@@ -46,9 +46,9 @@ __kernel GROUP_OF(GROUP) void stencil(ulong first, ulong end, __global const cel
   cell key[ROWS + 2][LANES + 2];
   UNROLLED for (int r = 0; r < ROWS + 2; ++r) {
     UNROLLED for (int c = 0; c < LANES + 2; ++c) {
-      const bool in_row = (ALIGNED && c >= 1 && c <= LANES) || x + c - 1 < columns;
+      const bool in_row = (ALIGNED && c >= 1 && c <= LANES) | (x + c - 1 < columns);
       const cell own_key = key_of(value[r][c], nodata);
-      key[r][c] = in_row && y + r - 1 < rows ? own_key : MISSING;
+      key[r][c] = in_row & (y + r - 1 < rows) ? own_key : MISSING;
     }
   }
 

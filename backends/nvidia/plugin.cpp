@@ -16,7 +16,6 @@ constexpr Profile profile{
                .launch_log2 = 22,
                .field_lanes = 4,
                .field_unroll = 8,
-               .stencil_rows = 3,
                .fft_block = 4},
     .advice = "install the NVIDIA driver with its OpenCL library, libnvidia-opencl.so.1",
     // Containers often have this library without the nvidia.icd file that names it.

@@ -62,7 +62,7 @@ class Field final : public Work {
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
     lanes_ = std::max(tuning.field_lanes / (is_double_ ? 2 : 1), 1);
-    // Oclgrind 21.10 gets nested selects between vectors wrong; the self-test's probe shows it.
+    // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
     if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
     Program program{{"pair", "elementary", "field_points", "field_blocks"},
                     {{"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},

@@ -81,8 +81,8 @@ std::array<Real, exact_names.size()> exact_results(Real a, Real b, Real c) {
           std::rint(a),
           errors,
           a < 0   ? 0
-          : b < c ? 2
-                  : a,
+          : b < c ? Real{INFINITY}
+                  : 1,
           static_cast<float>(a)};
 }
 

@@ -103,6 +103,8 @@ TEST_CASE_FIXTURE(WithRecord, "a record that cannot be trusted is refused with t
   with_manifest(R"({"format": 2})");
   check_fails(2, "other.npz has record format 2, and this computectl reads up to format 1",
               "compare cpu.npz other.npz");
+  with_manifest(R"({"format": 1e30})");
+  check_fails(2, "format is not a whole number", "compare cpu.npz other.npz");
   with_manifest(R"({"format": 1})");
   check_fails(2, "other.npz has a damaged manifest", "compare cpu.npz other.npz");
   write("other.npz", computectl::zip_archive({{"x.npy", ""}}));

@@ -88,7 +88,7 @@ BenchRow stencil_row(int64_t size) {
 BenchRow fill_row(const std::string& name, const char* terrain, Array (*make)(int64_t),
                   int64_t full_side) {
   return {name, false, false, [=](bool reduced) {
-            const int64_t side = reduced ? full_side / 4 : full_side;
+            const int64_t side = reduced ? std::min<int64_t>(full_side, 8192) : full_side;
             const Array grid = make(side);
             return BenchWork{
                 fmt::format("{}, {}^2", terrain, side), {grid}, grid, [=](const Call& call) {

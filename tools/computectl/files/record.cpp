@@ -29,13 +29,18 @@ Json parse_manifest(const ZipEntries& entries, const std::string& name) {
 
 Record read_record(const ZipEntries& entries, const std::string& name) {
   const Json manifest = parse_manifest(entries, name);
-  const auto format = manifest.at("format").get<int64_t>();
+  const auto whole_number = [&](const char* key) {
+    if (!manifest.at(key).is_number_integer())
+      reject("{} has a damaged manifest: {} is not a whole number", name, key);
+    return manifest.at(key).get<int64_t>();
+  };
+  const int64_t format = whole_number("format");
   if (format > record_format) {
     reject("{} has record format {}, and this computectl reads up to format {}; use a newer one",
            name, format, record_format);
   }
   if (format < 1) reject("{} has the impossible record format {}", name, format);
-  Record record{manifest.at("libcompute"), manifest.at("numerics_revision"), manifest.at("device"),
+  Record record{manifest.at("libcompute"), whole_number("numerics_revision"), manifest.at("device"),
                 manifest.at("options"), manifest.at("arithmetic_flaws")};
   for (const char* key : {"name", "model", "platform", "driver"})
     record.device.at(key).get<std::string>();
