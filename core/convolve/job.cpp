@@ -126,7 +126,7 @@ std::array<compute_convolve_axis, 2> ConvolveJob::working_axes() const {
   return axes;
 }
 
-std::shared_ptr<const void> ConvolveJob::descriptor() const {
+std::shared_ptr<const void> ConvolveJob::descriptor(int32_t /*mode*/) const {
   const auto made = std::make_shared<Descriptor>();
   const auto axes = working_axes();
   const compute_convolve_axis& down = axes[0];

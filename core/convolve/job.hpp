@@ -13,7 +13,7 @@ class ConvolveJob final : public Job {
               const Argument& kernel);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_CONVOLVE; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   [[nodiscard]] bool has_library_mode() const override { return true; }
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
   void read_tally(const Array& tally, compute_report& report) const override;

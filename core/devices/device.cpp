@@ -59,7 +59,7 @@ std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& jo
   if (job->runs_on_host()) return prepare_on_host(job, operands);
   std::vector<compute_array> views;
   for (const Placement& operand : operands) views.push_back(operand.layout.to_c(operand.offset));
-  const std::shared_ptr<const void> descriptor = job->descriptor();
+  const std::shared_ptr<const void> descriptor = job->descriptor(settings.mode);
   const compute_work work{.size = sizeof(compute_work),
                           .workload = job->workload(),
                           .mode = settings.mode,

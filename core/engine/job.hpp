@@ -68,7 +68,7 @@ class Job {
 
   [[nodiscard]] virtual int32_t workload() const = 0;
   // The struct from work.h. It may point into this job.
-  [[nodiscard]] virtual std::shared_ptr<const void> descriptor() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const void> descriptor(int32_t mode) const = 0;
   [[nodiscard]] virtual bool has_library_mode() const { return false; }
   // Whether the output may be the first input.
   [[nodiscard]] virtual bool works_in_place() const { return false; }

@@ -13,7 +13,9 @@ class RepackJob final : public Job {
   }
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_REPACK; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override { return nullptr; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t /*mode*/) const override {
+    return nullptr;
+  }
   void check_inputs(Inputs /*inputs*/) const override {}
   void reference(Inputs from, const Array& to, const Array* /*tally*/) const override {
     copy(from[0], to);

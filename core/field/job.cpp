@@ -92,7 +92,7 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
   work_ = derive_arithmetic(output.dense.count(), count, options.k, real);
 }
 
-std::shared_ptr<const void> FieldJob::descriptor() const {
+std::shared_ptr<const void> FieldJob::descriptor(int32_t /*mode*/) const {
   return std::make_shared<compute_field_work>(work_);
 }
 

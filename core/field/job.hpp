@@ -10,7 +10,7 @@ class FieldJob final : public Job {
            Argument sources, Argument weights);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_FIELD; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
   void read_tally(const Array& tally, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override;

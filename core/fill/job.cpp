@@ -35,7 +35,7 @@ FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argumen
   add_input(std::move(grid), dense.dtype, dense.order());
 }
 
-std::shared_ptr<const void> FillJob::descriptor() const {
+std::shared_ptr<const void> FillJob::descriptor(int32_t /*mode*/) const {
   return std::make_shared<compute_fill_work>(work_);
 }
 

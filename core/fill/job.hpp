@@ -11,7 +11,7 @@ class FillJob final : public Job {
           std::optional<Argument> depth = std::nullopt);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_FILL; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   // With an epsilon a level depends on the length of its path, which contraction cannot see.
   [[nodiscard]] bool runs_on_host() const override { return epsilon_ > 0; }
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;

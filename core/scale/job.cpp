@@ -46,7 +46,7 @@ ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argu
   if (over) add_input(std::move(*over), dtype);
 }
 
-std::shared_ptr<const void> ScaleJob::descriptor() const {
+std::shared_ptr<const void> ScaleJob::descriptor(int32_t /*mode*/) const {
   return std::make_shared<compute_scale_work>(work_);
 }
 

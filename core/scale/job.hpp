@@ -10,7 +10,7 @@ class ScaleJob final : public Job {
            std::optional<Argument> over);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_SCALE; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   [[nodiscard]] bool has_library_mode() const override { return true; }
   [[nodiscard]] bool works_in_place() const override { return true; }
   void check_inputs(Inputs arrays) const override;

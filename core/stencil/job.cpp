@@ -53,7 +53,7 @@ StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options
   add_input(std::move(grid), dense.dtype, order);
 }
 
-std::shared_ptr<const void> StencilJob::descriptor() const {
+std::shared_ptr<const void> StencilJob::descriptor(int32_t /*mode*/) const {
   return std::make_shared<compute_stencil_work>(work_);
 }
 

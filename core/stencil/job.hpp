@@ -10,7 +10,7 @@ class StencilJob final : public Job {
              const std::optional<Argument>& footprint = std::nullopt);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_STENCIL; }
-  [[nodiscard]] std::shared_ptr<const void> descriptor() const override;
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   void check_inputs(Inputs arrays) const override {
     cells_.check_narrowing(inputs[0].given, arrays[0]);
   }

@@ -9,7 +9,9 @@ namespace computectl {
 namespace {
 
 using libcompute::BatchAxis;
+using libcompute::ConvolveMethod;
 using libcompute::ConvolveShape;
+using libcompute::FieldForm;
 using libcompute::Mode;
 using libcompute::Precision;
 
@@ -203,8 +205,13 @@ class CommandLine {
         [this] { return run_field(common_, field_); });
     add_input(command, "--targets", field_.targets, "Points, (..., 3)");
     add_input(command, "--sources", field_.sources, "Points, (N, 3)");
-    add_input(command, "--weights", field_.weights, "Real or complex, (N)");
-    command->add_option("--k", field_.k, "The wavenumber")->required()->type_name("NUMBER");
+    add_input(command, "--weights", field_.weights, "Real or complex, (N), or (N, B) for B fields");
+    command->add_option("--k", field_.k, "The wavenumber, as 3, -1.1 or 3+0.1i")
+        ->required()
+        ->type_name("NUMBER");
+    add_choice(command, "--form", field_.form,
+               {{"spherical", FieldForm::spherical}, {"green", FieldForm::green}},
+               "green sums w exp(ikR)/(4 pi R) instead");
     add_workload_options(command, field_.output);
   }
 
@@ -272,11 +279,12 @@ class CommandLine {
   }
 
   void add_convolve() {
-    CLI::App* command = add_command("convolve", "Convolve a grid with a 2-D kernel, by FFT",
-                                    "fluence.npy kernel.npy --shape same -o dose.npy",
-                                    [this] { return run_convolve(common_, convolve_); });
-    add_input(command, "grid", convolve_.grid, "A 2-D grid, or a batch of them");
-    add_input(command, "kernel", convolve_.kernel, "The kernel");
+    CLI::App* command =
+        add_command("convolve", "Convolve a grid with a kernel, in 1 to 3 dimensions",
+                    "fluence.npy kernel.npy --shape same -o dose.npy",
+                    [this] { return run_convolve(common_, convolve_); });
+    add_input(command, "grid", convolve_.grid, "A grid, or a batch of them on leading axes");
+    add_input(command, "kernel", convolve_.kernel, "Its rank sets the convolved axes");
     add_choice(command, "--shape", convolve_.options.shape,
                {{"same", ConvolveShape::same},
                 {"full", ConvolveShape::full},
@@ -288,7 +296,12 @@ class CommandLine {
                      "The kernel's centre cell; default (K-1)//2")
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->type_name("I,J");
+        ->type_name("I,J,...");
+    add_choice(command, "--method", convolve_.options.method,
+               {{"auto", ConvolveMethod::automatic},
+                {"fft", ConvolveMethod::fft},
+                {"direct", ConvolveMethod::direct}},
+               "Default: direct for small kernels, else fft");
     add_workload_options(command, convolve_.output);
   }
 

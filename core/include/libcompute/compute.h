@@ -233,7 +233,8 @@ typedef struct compute_report {
   int64_t cells_unreached;  /**< fill: valid cells with no path to an outlet. */
   int64_t cells_raised;     /**< fill on host arrays, as are the next two. */
   double greatest_depth;
-  double volume; /**< The sum of the depths. */
+  double volume;         /**< The sum of the depths. */
+  int64_t scratch_bytes; /**< Device memory that the work took beside its arrays. */
 } compute_report;
 
 /* ---- Plans ---- */
@@ -258,13 +259,14 @@ enum { COMPUTE_FORM_SPHERICAL = 0, COMPUTE_FORM_GREEN = 1 };
 
 typedef struct compute_field_options {
   size_t size;
-  double k;      /**< The wavenumber; required, and not zero. */
-  double k_imag; /**< Unsupported unless zero. */
-  int32_t form;  /**< COMPUTE_FORM_GREEN is unsupported. */
+  double k;      /**< The wavenumber's real part. Only the green form allows k = 0. */
+  double k_imag; /**< Positive for a wave that decays. */
+  int32_t form;  /**< COMPUTE_FORM_GREEN sums w exp(ikR) / (4 pi R) instead. */
   int32_t reserved;
 } compute_field_options;
 
-/** Fills in `out`, except its data, for targets (..., 3), sources (N, 3) and weights (N). */
+/** Fills in `out`, except its data, for targets (..., 3), sources (N, 3) and weights (N), or
+ *  (N, B) for B fields in one pass, which gives (..., B). */
 COMPUTE_API compute_status compute_field_output(const compute_call* call,
                                                 const compute_field_options* options,
                                                 const compute_array* targets,
@@ -405,13 +407,13 @@ enum { COMPUTE_METHOD_AUTO = 0, COMPUTE_METHOD_FFT = 1, COMPUTE_METHOD_DIRECT = 
 typedef struct compute_convolve_options {
   size_t size;
   int32_t shape;
-  int32_t method;      /**< COMPUTE_METHOD_DIRECT is unsupported. */
+  int32_t method;      /**< COMPUTE_METHOD_AUTO chooses from the shapes alone. */
   int64_t origin_rank; /**< Indices in `origin`: the kernel's rank, or 0 for (K - 1) / 2. */
   int64_t origin[3];   /**< The kernel's centre cell, for `same` and `circular`. */
 } compute_convolve_options;
 
-/** Fills in `out`, except its data, for a 2-D kernel. Further leading axes of `grid` are a batch.
- */
+/** Fills in `out`, except its data, for a kernel of 1 to 3 dimensions. Further leading axes of
+ *  `grid` are a batch. */
 COMPUTE_API compute_status compute_convolve_output(const compute_call* call,
                                                    const compute_convolve_options* options,
                                                    const compute_array* grid,

@@ -81,6 +81,14 @@ typedef struct compute_plugin {
                                   const int64_t* global, const int64_t* local,
                                   const compute_plugin_argument* arguments, int64_t count);
   void (*kernel_release)(compute_plugin_kernel* kernel);
+
+  /** The device memory that a plan allocated. */
+  int64_t (*plan_scratch_bytes)(compute_plugin_plan* plan);
+  /** Makes a memory that is the host's `data` itself, which has only its elements' alignment.
+   *  Returns COMPUTE_UNSUPPORTED if the device would need a copy. The core reads results with
+   *  `read` into `data`, and calls `finish` before it releases the memory. */
+  compute_status (*wrap)(compute_plugin_queue* queue, void* data, int64_t bytes,
+                         compute_plugin_memory** memory);
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

@@ -49,11 +49,13 @@ ExitStatus run_compare(const Common& common, const CompareArguments& arguments);
 struct BenchArguments {
   std::vector<std::string> only;
   std::vector<std::string> profiles;
+  double size = 1;
 };
 ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
 
 struct FieldArguments {
   std::string targets, sources, weights, k, output;
+  libcompute::FieldForm form = libcompute::FieldForm::spherical;
 };
 ExitStatus run_field(const Common& common, const FieldArguments& arguments);
 

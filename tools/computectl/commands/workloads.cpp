@@ -49,7 +49,7 @@ double first_output_cell(ConvolveShape shape, int64_t taps) {
 
 ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   const auto k = parse_complex(arguments.k);
-  if (!k) reject("--k is '{}'; it must be a number such as 3, -1.1 or 2e7", arguments.k);
+  if (!k) reject("--k is '{}'; it must be a number such as 3, -1.1 or 3+0.1i", arguments.k);
   Delivery delivery(common, "field", arguments.output);
   const Dataset targets = read_complete_dataset(arguments.targets, Want::points);
   const Dataset sources = read_complete_dataset(arguments.sources, Want::points);
@@ -59,8 +59,8 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   if (weights.array.shape().size() == 2) shape.push_back(weights.array.shape()[1]);
   delivery.output().require_fits(shape, true, {});
 
-  const Result result =
-      libcompute::field(delivery.call(), targets.view(), sources.view(), weights.view(), {*k});
+  const Result result = libcompute::field(delivery.call(), targets.view(), sources.view(),
+                                          weights.view(), {*k, arguments.form});
   const int64_t skipped = result.report.pairs_skipped;
   Extras extras;
   extras.figures["pairs_skipped"] = skipped;

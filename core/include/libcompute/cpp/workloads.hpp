@@ -9,13 +9,17 @@
 
 namespace libcompute {
 
+enum class FieldForm : int32_t { spherical = COMPUTE_FORM_SPHERICAL, green = COMPUTE_FORM_GREEN };
+
 struct FieldOptions {
   std::complex<double> k{};
+  FieldForm form = FieldForm::spherical;
 
   [[nodiscard]] compute_field_options raw() const {
     auto options = detail::sized<compute_field_options>();
     options.k = k.real();
     options.k_imag = k.imag();
+    options.form = static_cast<int32_t>(form);
     return options;
   }
 };
@@ -171,13 +175,21 @@ enum class ConvolveShape : int32_t {
   circular = COMPUTE_SHAPE_CIRCULAR
 };
 
+enum class ConvolveMethod : int32_t {
+  automatic = COMPUTE_METHOD_AUTO,
+  fft = COMPUTE_METHOD_FFT,
+  direct = COMPUTE_METHOD_DIRECT
+};
+
 struct ConvolveOptions {
   ConvolveShape shape = ConvolveShape::same;
   Shape origin{};
+  ConvolveMethod method = ConvolveMethod::automatic;
 
   [[nodiscard]] compute_convolve_options raw() const {
     auto options = detail::sized<compute_convolve_options>();
     options.shape = static_cast<int32_t>(shape);
+    options.method = static_cast<int32_t>(method);
     options.origin_rank = std::ssize(origin);
     std::copy_n(origin.begin(), std::min(origin.size(), std::size(options.origin)), options.origin);
     return options;
