@@ -7,6 +7,7 @@
 
 // Helpers take compile-time constants as plain arguments; inlining lets their loops unroll.
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
 #define GROUP_OF(size) __attribute__((reqd_work_group_size(size, 1, 1)))
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLLED PRAGMA(unroll)
@@ -51,3 +52,4 @@ typedef VECTOR(BITS) lane_bits;
 
 // Devices give NaNs different signs and payloads.
 INLINE real canonical(real x) { return x == x ? x : CANONICAL_NAN; }
+INLINE lanes canonical_lanes(lanes x) { return x == x ? x : (lanes)CANONICAL_NAN; }

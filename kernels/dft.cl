@@ -12,45 +12,56 @@
 #define COS_TWO_FIFTHS (-LITERAL(0x1.9e3779b97f4a8p-1))
 #define SIN_TWO_FIFTHS LITERAL(0x1.2cf2304755a5ep-1)
 
-INLINE real2 times(real2 a, real2 b) {
-  return (real2)(fma(a.x, b.x, -(a.y * b.y)), fma(a.x, b.y, a.y * b.x));
-}
-INLINE real2 times_minus_i(real2 a) { return (real2)(a.y, -a.x); }
-INLINE real2 scale_add(real factor, real2 a, real2 b) { return fma((real2)factor, a, b); }
+// LANES values: their real parts in .lo, and their imaginary parts in .hi.
+#if LANES == 1
+typedef real2 Complex;
+#else
+typedef PASTE(REAL, 16) Complex;
+#endif
 
-INLINE void dft2(real2* v, int stride) {
-  const real2 a = v[0], b = v[stride];
+INLINE Complex repeated(real re, real im) { return (Complex)((lanes)re, (lanes)im); }
+INLINE Complex swapped(Complex a) { return (Complex)(a.hi, a.lo); }
+INLINE Complex times(Complex a, Complex b) {
+  return (Complex)(fma(a.lo, b.lo, -(a.hi * b.hi)), fma(a.lo, b.hi, a.hi * b.lo));
+}
+INLINE Complex times_minus_i(Complex a) { return (Complex)(a.hi, -a.lo); }
+INLINE Complex scale_add(real factor, Complex a, Complex b) {
+  return (Complex)(fma((lanes)factor, a.lo, b.lo), fma((lanes)factor, a.hi, b.hi));
+}
+
+INLINE void dft2(Complex* v, int stride) {
+  const Complex a = v[0], b = v[stride];
   v[0] = a + b;
   v[stride] = a - b;
 }
 
-INLINE void dft3(real2* v, int stride) {
-  const real2 sum = v[stride] + v[2 * stride];
-  const real2 turned = times_minus_i(v[stride] - v[2 * stride]);
-  const real2 middle = scale_add(-LITERAL(0.5), sum, v[0]);
+INLINE void dft3(Complex* v, int stride) {
+  const Complex sum = v[stride] + v[2 * stride];
+  const Complex turned = times_minus_i(v[stride] - v[2 * stride]);
+  const Complex middle = scale_add(-LITERAL(0.5), sum, v[0]);
   v[0] += sum;
   v[stride] = scale_add(SIN_THIRD, turned, middle);
   v[2 * stride] = scale_add(-SIN_THIRD, turned, middle);
 }
 
-INLINE void dft4(real2* v, int stride) {
-  const real2 even_sum = v[0] + v[2 * stride], even_difference = v[0] - v[2 * stride];
-  const real2 odd_sum = v[stride] + v[3 * stride];
-  const real2 turned = times_minus_i(v[stride] - v[3 * stride]);
+INLINE void dft4(Complex* v, int stride) {
+  const Complex even_sum = v[0] + v[2 * stride], even_difference = v[0] - v[2 * stride];
+  const Complex odd_sum = v[stride] + v[3 * stride];
+  const Complex turned = times_minus_i(v[stride] - v[3 * stride]);
   v[0] = even_sum + odd_sum;
   v[stride] = even_difference + turned;
   v[2 * stride] = even_sum - odd_sum;
   v[3 * stride] = even_difference - turned;
 }
 
-INLINE void dft5(real2* v, int stride) {
-  const real2 outer_sum = v[stride] + v[4 * stride], inner_sum = v[2 * stride] + v[3 * stride];
-  const real2 outer = times_minus_i(v[stride] - v[4 * stride]);
-  const real2 inner = times_minus_i(v[2 * stride] - v[3 * stride]);
-  const real2 even1 = scale_add(COS_FIFTH, outer_sum, scale_add(COS_TWO_FIFTHS, inner_sum, v[0]));
-  const real2 even2 = scale_add(COS_TWO_FIFTHS, outer_sum, scale_add(COS_FIFTH, inner_sum, v[0]));
-  const real2 odd1 = scale_add(SIN_FIFTH, outer, SIN_TWO_FIFTHS * inner);
-  const real2 odd2 = scale_add(SIN_TWO_FIFTHS, outer, -SIN_FIFTH * inner);
+INLINE void dft5(Complex* v, int stride) {
+  const Complex outer_sum = v[stride] + v[4 * stride], inner_sum = v[2 * stride] + v[3 * stride];
+  const Complex outer = times_minus_i(v[stride] - v[4 * stride]);
+  const Complex inner = times_minus_i(v[2 * stride] - v[3 * stride]);
+  const Complex even1 = scale_add(COS_FIFTH, outer_sum, scale_add(COS_TWO_FIFTHS, inner_sum, v[0]));
+  const Complex even2 = scale_add(COS_TWO_FIFTHS, outer_sum, scale_add(COS_FIFTH, inner_sum, v[0]));
+  const Complex odd1 = scale_add(SIN_FIFTH, outer, SIN_TWO_FIFTHS * inner);
+  const Complex odd2 = scale_add(SIN_TWO_FIFTHS, outer, -SIN_FIFTH * inner);
   v[0] += outer_sum + inner_sum;
   v[stride] = even1 + odd1;
   v[2 * stride] = even2 + odd2;
@@ -58,7 +69,7 @@ INLINE void dft5(real2* v, int stride) {
   v[4 * stride] = even1 - odd1;
 }
 
-INLINE void small_dft(int size, real2* v, int stride) {
+INLINE void small_dft(int size, Complex* v, int stride) {
   if (size == 2) dft2(v, stride);
   if (size == 3) dft3(v, stride);
   if (size == 4) dft4(v, stride);
@@ -66,19 +77,19 @@ INLINE void small_dft(int size, real2* v, int stride) {
 }
 
 // a * exp(-2 pi i n / 16), for the n that the transforms of 8 and 16 need.
-INLINE real2 times_sixteenths(real2 a, int n) {
-  if (n == 1) return times(a, (real2)(COS_16TH, -SIN_16TH));
+INLINE Complex times_sixteenths(Complex a, int n) {
+  if (n == 1) return times(a, repeated(COS_16TH, -SIN_16TH));
   if (n == 2) return (a + times_minus_i(a)) * SQRT_HALF;
-  if (n == 3) return times(a, (real2)(SIN_16TH, -COS_16TH));
+  if (n == 3) return times(a, repeated(SIN_16TH, -COS_16TH));
   if (n == 4) return times_minus_i(a);
   if (n == 6) return (times_minus_i(a) - a) * SQRT_HALF;
-  if (n == 9) return times(a, (real2)(-COS_16TH, SIN_16TH));
+  if (n == 9) return times(a, repeated(-COS_16TH, SIN_16TH));
   return a;
 }
 
 // Cooley-Tukey, for 4 * rows values.
-INLINE void power_of_two_dft(int rows, real2* v) {
-  real2 t[MAX_RADIX];
+INLINE void power_of_two_dft(int rows, Complex* v) {
+  Complex t[MAX_RADIX];
   UNROLLED for (int column = 0; column < 4; ++column) small_dft(rows, v + column, 4);
   UNROLLED for (int n = 0; n < 4 * rows; ++n) {
     t[n] = times_sixteenths(v[n], (n / 4) * (n % 4) * (4 / rows));
@@ -88,9 +99,9 @@ INLINE void power_of_two_dft(int rows, real2* v) {
 }
 
 // Good-Thomas, for coprime factors: permutations take the place of twiddles.
-INLINE void coprime_dft(int rows, int columns, real2* v) {
+INLINE void coprime_dft(int rows, int columns, Complex* v) {
   const int size = rows * columns;
-  real2 t[MAX_RADIX];
+  Complex t[MAX_RADIX];
   UNROLLED for (int n = 0; n < size; ++n) {
     t[n] = v[(n / columns * columns + n % columns * rows) % size];
   }
@@ -99,7 +110,7 @@ INLINE void coprime_dft(int rows, int columns, real2* v) {
   UNROLLED for (int k = 0; k < size; ++k) v[k] = t[k % rows * columns + k % columns];
 }
 
-INLINE void dft(int radix, real2* v) {
+INLINE void dft(int radix, Complex* v) {
   if (radix <= 5) small_dft(radix, v, 1);
   if (radix == 6) coprime_dft(2, 3, v);
   if (radix == 8) power_of_two_dft(2, v);

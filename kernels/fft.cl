@@ -1,7 +1,8 @@
 // A Stockham transform of LENGTH = FIRST * MIDDLE * LAST values that stay in registers, and pass
 // through local memory between stages. MIDDLE may be 1.
 //
-// ITEMS work-items share a transform, and a group interleaves TRANSFORMS of them. At a stage of
+// ITEMS work-items share a transform, and a group has TRANSFORMS of them, interleaved or, with
+// IN_TURN, one after another. At a stage of
 // radix R, butterfly j owns the values j + r * LENGTH / R, and an item owns every ITEMS-th
 // butterfly. A transform starts and ends in that arrangement, so the inverse, which takes the
 // radices backwards, starts from where the forward one ends. The inverse is the forward transform
@@ -18,7 +19,7 @@
 #define VALUES LARGER(SLOTS(FIRST), LARGER(SLOTS(LAST), MIDDLE > 1 ? SLOTS(MIDDLE) : 0))
 
 #if ITEMS == 1
-// One item per transform, as on a CPU: real loops, and nothing to wait for.
+// One item per transform: real loops, and nothing to wait for.
 #define EACH_TURN UNROLLED_BY(1)
 #define WAIT_FOR_GROUP()
 #else
@@ -34,9 +35,11 @@
 #define SLOT(radix) (turn * (radix) + r)
 
 // Declares local memory of SHARED_VALUES values per transform, and `me`.
-#define JOIN_GROUP()                                                  \
-  __local real2 shared[SHARED_VALUES * TRANSFORMS / (SPLIT ? 2 : 1)]; \
-  const Member me = {get_local_id(0) / TRANSFORMS, get_local_id(0) % TRANSFORMS, shared}
+#define JOIN_GROUP()                                                     \
+  __local real2 shared[SHARED_VALUES * TRANSFORMS / (SPLIT ? 2 : 1)];    \
+  const uint local_id = get_local_id(0);                                 \
+  const Member me = {IN_TURN ? local_id % ITEMS : local_id / TRANSFORMS, \
+                     IN_TURN ? local_id / ITEMS : local_id % TRANSFORMS, shared}
 
 typedef struct {
   uint item;
@@ -44,8 +47,12 @@ typedef struct {
   __local real2* shared;
 } Member;
 
+INLINE uint shared_index(Member me, uint index) {
+  return IN_TURN ? me.transform * SHARED_VALUES + index : index * TRANSFORMS + me.transform;
+}
+
 INLINE void put(Member me, uint index, int part, real2 value) {
-  index = index * TRANSFORMS + me.transform;
+  index = shared_index(me, index);
   if (SPLIT) {
     ((__local real*)me.shared)[index] = part ? value.y : value.x;
   } else {
@@ -54,7 +61,7 @@ INLINE void put(Member me, uint index, int part, real2 value) {
 }
 
 INLINE real2 with_part(real2 value, Member me, uint index, int part) {
-  index = index * TRANSFORMS + me.transform;
+  index = shared_index(me, index);
   if (!SPLIT) return me.shared[index];
   const real x = ((__local real*)me.shared)[index];
   return part ? (real2)(value.x, x) : (real2)(x, value.y);

@@ -53,14 +53,19 @@ int64_t Clfft::length_from(int64_t least) {
   }
 }
 
-Clfft::Clfft(Planner& planner, Direction direction, int64_t rows, int64_t columns, bool is_double)
+Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> shape, bool is_double)
     : queue_(planner.queue().get()), direction_(direction) {
   require_plain_numbers();
   planner.queue().retain(State::share());
-  using Sizes = std::array<size_t, 2>;
-  const Sizes lengths{static_cast<size_t>(columns), static_cast<size_t>(rows)};
-  Sizes from{1, lengths[0]};
-  Sizes to{1, lengths[0] / 2 + 1};
+  const auto rank = static_cast<clfftDim>(shape.size());
+  const std::vector<size_t> lengths(shape.rbegin(), shape.rend());
+  // The strides, and then the whole size.
+  std::vector<size_t> from{1, lengths[0]};
+  std::vector<size_t> to{1, lengths[0] / 2 + 1};
+  for (size_t axis = 1; axis < lengths.size(); ++axis) {
+    from.push_back(from.back() * lengths[axis]);
+    to.push_back(to.back() * lengths[axis]);
+  }
   std::array layouts{CLFFT_REAL, CLFFT_HERMITIAN_INTERLEAVED};
   if (direction == Direction::to_grid) {
     std::swap(from, to);
@@ -73,15 +78,15 @@ Clfft::Clfft(Planner& planner, Direction direction, int64_t rows, int64_t column
     delete handle;
   });
   const auto lock = State::lock();
-  check(clfftCreateDefaultPlan(plan_.get(), planner.queue().context(), CLFFT_2D, lengths.data()),
+  check(clfftCreateDefaultPlan(plan_.get(), planner.queue().context(), rank, lengths.data()),
         "planning");
   const clfftPlanHandle plan = *plan_;
   check(clfftSetPlanPrecision(plan, is_double ? CLFFT_DOUBLE : CLFFT_SINGLE), "planning");
   check(clfftSetLayout(plan, layouts[0], layouts[1]), "planning");
   check(clfftSetResultLocation(plan, CLFFT_OUTOFPLACE), "planning");
-  check(clfftSetPlanInStride(plan, CLFFT_2D, from.data()), "planning");
-  check(clfftSetPlanOutStride(plan, CLFFT_2D, to.data()), "planning");
-  check(clfftSetPlanDistance(plan, from[1] * rows, to[1] * rows), "planning");
+  check(clfftSetPlanInStride(plan, rank, from.data()), "planning");
+  check(clfftSetPlanOutStride(plan, rank, to.data()), "planning");
+  check(clfftSetPlanDistance(plan, from.back(), to.back()), "planning");
   // The scale is a float even in a double plan, so the caller applies it.
   check(clfftSetPlanScale(plan, CLFFT_BACKWARD, 1), "planning");
   check(clfftBakePlan(plan, 1, &queue_, nullptr, nullptr), "compiling");

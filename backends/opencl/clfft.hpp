@@ -1,4 +1,4 @@
-// A 2-D real transform by clFFT, out of place and unscaled.
+// A real transform by clFFT, out of place and unscaled.
 #pragma once
 
 #include "opencl/work.hpp"
@@ -12,8 +12,9 @@ class Clfft {
   // The least length from `least` on that clFFT takes.
   static int64_t length_from(int64_t least);
 
-  // Between a grid [rows][columns] and its half spectrum [rows][columns / 2 + 1].
-  Clfft(Planner& planner, Direction direction, int64_t rows, int64_t columns, bool is_double);
+  // Between a grid [...][columns] of 1 to 3 dimensions and its half spectrum [...][columns / 2 +
+  // 1].
+  Clfft(Planner& planner, Direction direction, std::span<const int64_t> shape, bool is_double);
 
   void run(const Memory& from, const Memory& to) const;
 

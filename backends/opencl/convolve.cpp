@@ -1,17 +1,26 @@
-// The convolution in three launches: rows to spectra, columns filtered, spectra to rows.
-#include "opencl/fft.hpp"
+// The convolution by FFT: which tiles and pieces of the kernel go through the passes, and when.
+#include "opencl/transforms.hpp"
 
 namespace libcompute::opencl {
 namespace {
 
-// As in convolve_rows.cl.
-struct Axis {
-  int64_t extent;
-  int64_t period;
-  int64_t start;
-  int64_t step;
-  int64_t tiles;
-};
+// Deep, down and across. Their `roots` last only while planning.
+using Axes = std::array<compute_convolve_axis, 3>;
+using Piece = std::array<int64_t, 3>;
+
+Axes three_axes(const compute_convolve_work& work) {
+  Axes axes;
+  axes.fill({.extent = 1,
+             .taps = 1,
+             .outputs = 1,
+             .pieces = 1,
+             .piece_taps = 1,
+             .tiles = 1,
+             .step = 1,
+             .length = 1});
+  std::copy_n(work.axes, work.rank, axes.end() - work.rank);
+  return axes;
+}
 
 Axis input_axis(const compute_convolve_axis& axis, int64_t piece) {
   const int64_t start = axis.start - piece * axis.piece_taps;
@@ -20,124 +29,198 @@ Axis input_axis(const compute_convolve_axis& axis, int64_t piece) {
           axis.tiles};
 }
 
-// A piece of the kernel, rotated, is a periodic tile whose period is longer than its data.
-Axis kernel_axis(const compute_convolve_axis& axis, int64_t piece) {
-  return {std::min(axis.piece_taps, axis.taps - piece * axis.piece_taps), axis.length,
-          axis.rotation, 0, 1};
-}
-
 Axis output_axis(const compute_convolve_axis& axis) {
   return {axis.outputs, 0, 0, axis.step, axis.tiles};
 }
 
-// The rows of a tile that can be non-zero.
-int32_t rows_with_data(const compute_convolve_axis& down) {
-  const bool ends_with_grid = down.periodic == 0 && down.tiles == 1 && down.pieces == 1;
-  return static_cast<int32_t>(
-      ends_with_grid ? std::min(round_up(down.extent - down.start, 2), down.length) : down.length);
+// A piece of the kernel, rotated, is a periodic tile whose period is longer than its data.
+Tiling kernel_tiling(const Axes& axes, const Piece& piece) {
+  Tiling tiling{.plane_pitch = axes[1].taps * axes[2].taps, .row_pitch = axes[2].taps};
+  const auto place = [&](size_t n, int64_t pitch) {
+    const int64_t first = piece[n] * axes[n].piece_taps;
+    tiling.offset += first * pitch;
+    return Axis{std::min(axes[n].piece_taps, axes[n].taps - first), axes[n].length,
+                axes[n].rotation};
+  };
+  tiling.deep = place(0, tiling.plane_pitch);
+  tiling.down = place(1, tiling.row_pitch);
+  tiling.across = place(2, 1);
+  return tiling;
 }
 
-class Convolve final : public Work {
- public:
-  Convolve(Planner& planner, const compute_convolve_work& work)
-      : down_(work.axes[0]),
-        across_(work.axes[1]),
-        is_double_(is_double(planner.operand(0).dtype)),
-        gain_{work.gain, is_double_},
-        grid_offset_(planner.offset(0)),
-        out_offset_(planner.offset(1)),
-        tiles_(work.batch * down_.tiles * across_.tiles),
-        columns_(static_cast<int32_t>(across_.length / 2 + 1)),
-        rows_(planner, across_, is_double_, planner.tuning().fft_row_group, 1),
-        columns_fft_(planner, down_, is_double_, planner.tuning().fft_column_group,
-                     planner.tuning().fft_columns) {
-    const Tuning& tuning = planner.tuning();
-    const int64_t block = tuning.fft_block;
-    const Program rows = rows_.program("convolve_rows", block);
-    to_spectra_ = planner.build(rows, "rows_to_spectra");
-    to_rows_ = planner.build(rows, "spectra_to_rows");
-    filter_ = planner.build(columns_fft_.program("convolve_columns", block), "filter_columns");
+Tiling grid_tiling(Axis deep, Axis down, Axis across, int64_t offset, int64_t fold) {
+  if (fold != 0) return {deep, down, across, offset, across.extent, 0, 0, fold};
+  const int64_t plane = down.extent * across.extent;
+  return {deep, down, across, offset, deep.extent * plane, plane, across.extent, 0};
+}
 
-    block_pitch_ = static_cast<int32_t>((down_.length / 2 + tuning.fft_skew) * block);
-    const int64_t cells = std::min(int64_t{1} << tuning.fft_pass_log2, planner.launch_cells());
-    pass_tiles_ = std::clamp<int64_t>(cells / (down_.length * across_.length), 1, max_down);
-    pass_tiles_ = divide_up(tiles_, divide_up(tiles_, pass_tiles_));
-    spectra_ =
-        planner.scratch(pass_tiles_ * divide_up(columns_, block) * block_pitch_ * 4 * real_bytes());
-    transform_kernel(planner, work.kernel);
+// The cells of a tile that can be non-zero.
+int64_t cells_with_data(const compute_convolve_axis& axis) {
+  const bool ends_with_grid = axis.periodic == 0 && axis.tiles == 1 && axis.pieces == 1;
+  return ends_with_grid ? std::min(axis.extent - axis.start, axis.length) : axis.length;
+}
+
+std::unique_ptr<Transforms> plan_transforms(Planner& planner, const compute_convolve_work& work) {
+  return planner.tuning().fft_values > 0 ? transforms_in_groups(planner, work)
+                                         : transforms_in_lanes(planner, work);
+}
+
+Memory upload_kernel(Planner& planner, const compute_convolve_work& work) {
+  int64_t bytes = element_bytes(planner.operand(0).dtype);
+  for (const compute_convolve_axis& axis : three_axes(work)) bytes *= axis.taps;
+  return planner.upload(work.kernel, bytes);
+}
+
+class ConvolveLines final : public Work {
+ public:
+  ConvolveLines(Planner& planner, const compute_convolve_work& work)
+      : transforms_(plan_transforms(planner, work)),
+        filter_{planner.scratch(transforms_->filter_bytes())} {
+    const compute_convolve_axis& axis = work.axes[0];
+    // The line's tiles are the rows of a fold, and are taken two at a time.
+    const auto in_pairs = [&](Axis across, int64_t offset) {
+      across.tiles = 1;
+      return grid_tiling({}, {axis.tiles, 0, 0, 2, divide_up(axis.tiles, 2)}, across, offset,
+                         axis.step);
+    };
+    from_ = in_pairs(input_axis(axis, 0), planner.offset(0));
+    to_ = in_pairs(output_axis(axis), planner.offset(1));
+    pairs_ = work.batch * from_.down.tiles;
+    launch_pairs_ = divide_up(planner.launch_cells(), 2 * axis.length);
+
+    const Memory kernel = upload_kernel(planner, work);
+    Tiling taps = kernel_tiling(three_axes(work), {});
+    taps.down = {};
+    transforms_->filter_lines(Runner(planner.queue()), 0, 1, {kernel.get(), taps},
+                              {kernel.get(), to_},
+                              {filter_.spectrum, 1 / static_cast<double>(axis.length)});
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
-    const int32_t rows_in = rows_with_data(down_);
-    const auto rows_out = static_cast<int32_t>(round_up(down_.step, 2));
-    const int64_t pieces = std::ssize(filters_);
+    for (int64_t first = 0; first < pairs_; first += launch_pairs_) {
+      const int64_t pairs = std::min(launch_pairs_, pairs_ - first);
+      transforms_->filter_lines(runner, first, pairs, {operands[0], from_}, {operands[1], to_},
+                                filter_);
+      runner.reached(first + pairs, pairs_);
+    }
+  }
+
+ private:
+  std::unique_ptr<Transforms> transforms_;
+  Filter filter_;
+  Tiling from_, to_;
+  int64_t pairs_ = 0;
+  int64_t launch_pairs_ = 1;
+};
+
+class ConvolveGrids final : public Work {
+ public:
+  ConvolveGrids(Planner& planner, const compute_convolve_work& work)
+      : axes_(three_axes(work)),
+        is_3d_(work.rank == 3),
+        transforms_(plan_transforms(planner, work)),
+        to_(grid_tiling(output_axis(axes_[0]), output_axis(axes_[1]), output_axis(axes_[2]),
+                        planner.offset(1), work.fold)),
+        tiles_(work.batch * axes_[0].tiles * axes_[1].tiles * axes_[2].tiles) {
+    const auto at_most = [&](int log2) {
+      return std::min(int64_t{1} << log2, planner.launch_cells());
+    };
+    const int64_t plane = axes_[1].length * axes_[2].length;
+    pass_tiles_ = std::clamp<int64_t>(
+        at_most(planner.tuning().fft_pass_log2) / (axes_[0].length * plane), 1, max_down);
+    pass_tiles_ = divide_up(tiles_, divide_up(tiles_, pass_tiles_));
+    slab_planes_ = divide_up(at_most(planner.tuning().fft_slab_log2), pass_tiles_ * plane);
+    spectra_ = planner.scratch(pass_tiles_ * transforms_->tile_bytes());
+
+    const Memory kernel = upload_kernel(planner, work);
+    for (int64_t n = 0; n < axes_[0].pieces * axes_[1].pieces * axes_[2].pieces; ++n) {
+      const Piece piece{n / axes_[2].pieces / axes_[1].pieces,
+                        n / axes_[2].pieces % axes_[1].pieces, n % axes_[2].pieces};
+      pieces_.push_back({grid_tiling(input_axis(axes_[0], piece[0]), input_axis(axes_[1], piece[1]),
+                                     input_axis(axes_[2], piece[2]), planner.offset(0), work.fold),
+                         transform_kernel(planner, {kernel.get(), kernel_tiling(axes_, piece)})});
+    }
+  }
+
+  void run(std::span<const cl_mem> operands, const Runner& runner) override {
+    const Cells in = cells(cells_with_data(axes_[0]), cells_with_data(axes_[1]));
+    const Cells out = cells(axes_[0].step, axes_[1].step);
+    const int64_t pieces = std::ssize(pieces_);
     for (int64_t first = 0; first < tiles_; first += pass_tiles_) {
       const int64_t tiles = std::min(pass_tiles_, tiles_ - first);
       for (int64_t piece = 0; piece < pieces; ++piece) {
-        runner.launch(to_spectra_, rows_.group(), rows_.groups_for(rows_in / 2), tiles, first,
-                      operands[0], grid_offset_, down_.extent * across_.extent, across_.extent,
-                      input_axis(down_, piece / across_.pieces),
-                      input_axis(across_, piece % across_.pieces), rows_in, spectra_, block_pitch_,
-                      rows_.twiddles());
-        filter_columns(runner, tiles, rows_in, rows_out, filters_[piece], 0);
-        runner.launch(to_rows_, rows_.group(), rows_.groups_for(rows_out / 2), tiles, first,
-                      operands[1], out_offset_, output_axis(down_), output_axis(across_), gain_,
-                      int32_t{piece > 0}, spectra_, block_pitch_, rows_.twiddles());
+        for_slabs(first, tiles, in, [&](const Slab& slab) {
+          transforms_->to_spectra(runner, slab, {operands[0], pieces_[piece].from}, spectra_);
+        });
+        transforms_->filter(runner, tiles, in.filtered, out.filtered, spectra_,
+                            pieces_[piece].filter);
+        for_slabs(first, tiles, out, [&](const Slab& slab) {
+          transforms_->to_rows(runner, slab, spectra_, {operands[1], to_}, piece > 0);
+        });
         runner.reached(first * pieces + tiles * (piece + 1), tiles_ * pieces);
       }
     }
   }
 
  private:
-  [[nodiscard]] int64_t real_bytes() const { return is_double_ ? 8 : 4; }
+  struct KernelPiece {
+    Tiling from;
+    Filter filter;
+  };
 
-  void filter_columns(const Runner& runner, int64_t tiles, int32_t rows_in, int32_t rows_out,
-                      const Memory& filter, double prepare) {
-    runner.launch(filter_, columns_fft_.group(), columns_fft_.groups_for(columns_), tiles, spectra_,
-                  block_pitch_, columns_, rows_in, rows_out, filter, Real{prepare, is_double_},
-                  columns_fft_.twiddles());
+  // How much of a tile is in use.
+  struct Cells {
+    int32_t planes;
+    int32_t rows;
+    int32_t filtered;  // Along the first axis.
+  };
+
+  [[nodiscard]] Cells cells(int64_t planes, int64_t rows) const {
+    rows = round_up(rows, 2);
+    return {static_cast<int32_t>(planes), static_cast<int32_t>(rows),
+            static_cast<int32_t>(is_3d_ ? planes : rows)};
   }
 
-  void transform_kernel(Planner& planner, const void* taps) {
-    const Memory kernel = planner.upload(taps, down_.taps * across_.taps * real_bytes());
-    const Runner runner(planner.queue());
-    const auto rows = static_cast<int32_t>(down_.length);
-    // Untangling doubles both spectra, and the inverse transforms are unscaled.
-    const double normaliser = 1 / static_cast<double>(4 * down_.length * across_.length);
-    const int64_t values = columns_fft_.groups_for(columns_) * columns_fft_.group_slots();
-    for (int64_t y = 0; y < down_.pieces; ++y) {
-      for (int64_t x = 0; x < across_.pieces; ++x) {
-        filters_.push_back(planner.scratch(values * 2 * real_bytes()));
-        const int64_t corner = y * down_.piece_taps * across_.taps + x * across_.piece_taps;
-        runner.launch(to_spectra_, rows_.group(), rows_.groups_for(rows / 2), 1, int64_t{0}, kernel,
-                      corner, int64_t{0}, across_.taps, kernel_axis(down_, y),
-                      kernel_axis(across_, x), rows, spectra_, block_pitch_, rows_.twiddles());
-        filter_columns(runner, 1, rows, 0, filters_.back(), normaliser);
-      }
+  template <class Pass>
+  void for_slabs(int64_t first_tile, int64_t tiles, const Cells& used, const Pass& pass) const {
+    const auto planes =
+        static_cast<int32_t>(divide_up(used.planes, divide_up(used.planes, slab_planes_)));
+    for (int32_t first = 0; first < used.planes; first += planes) {
+      pass({first_tile, tiles, first, std::min(planes, used.planes - first), used.rows});
     }
   }
 
-  compute_convolve_axis down_;  // Their `roots` last only while planning.
-  compute_convolve_axis across_;
-  bool is_double_;
-  Real gain_;
-  int64_t grid_offset_;
-  int64_t out_offset_;
+  Filter transform_kernel(Planner& planner, const TiledGrid& taps) {
+    const Runner runner(planner.queue());
+    const Cells all = cells(axes_[0].length, axes_[1].length);
+    for_slabs(0, 1, all,
+              [&](const Slab& slab) { transforms_->to_spectra(runner, slab, taps, spectra_); });
+    // Untangling doubles both spectra, and the inverse transforms are unscaled.
+    const auto divisor =
+        static_cast<double>(4 * axes_[0].length * axes_[1].length * axes_[2].length);
+    const Memory spectrum = planner.scratch(transforms_->filter_bytes());
+    transforms_->filter(runner, 1, all.filtered, 0, spectra_, {spectrum, 1 / divisor});
+    return {spectrum};
+  }
+
+  Axes axes_;
+  bool is_3d_;
+  std::unique_ptr<Transforms> transforms_;
+  Tiling to_;
   int64_t tiles_;
-  int32_t columns_;  // Of a half spectrum.
-  FftSchedule rows_;
-  FftSchedule columns_fft_;
-  int32_t block_pitch_ = 0;
   int64_t pass_tiles_ = 1;
-  Kernel to_spectra_, filter_, to_rows_;
+  int64_t slab_planes_ = 1;
   Memory spectra_;
-  std::vector<Memory> filters_;  // One spectrum per piece of the kernel.
+  std::vector<KernelPiece> pieces_;
 };
 
 }  // namespace
 
 std::unique_ptr<Work> plan_convolve(Planner& planner) {
-  return std::make_unique<Convolve>(planner, planner.descriptor<compute_convolve_work>());
+  const auto& work = planner.descriptor<compute_convolve_work>();
+  if (work.direct != 0) return plan_direct_convolve(planner);
+  if (work.rank == 1) return std::make_unique<ConvolveLines>(planner, work);
+  return std::make_unique<ConvolveGrids>(planner, work);
 }
 
 }  // namespace libcompute::opencl

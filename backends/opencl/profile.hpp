@@ -27,14 +27,22 @@ struct Tuning {
   int scale_steps = 2;  // Vectors per work-item.
   int scale_group = 256;
 
-  int fft_values = 16;     // Per work-item. 0 gives an item a whole transform.
+  int direct_bytes = 4;  // Of each row, per work-item.
+  int direct_rows = 8;
+  int direct_group = 128;
+
+  int fft_values = 16;     // Per work-item. 0 gives an item 8 whole transforms, in vector lanes.
+  int fft_even = 1;        // 1 adds items where a last radix near the first would need two turns.
   int fft_row_group = 64;  // Short transforms share a group, up to these sizes.
   int fft_column_group = 64;
+  int fft_plane_group = 128;
+  int fft_in_turn = 0;     // 1 makes neighbouring items share a row, not interleave rows.
   int fft_columns = 2;     // The fewest columns in a group, where its limits allow.
   int fft_block = 2;       // Columns that lie side by side in the spectra.
-  int fft_skew = 0;        // Unused row pairs after each block of columns.
+  int fft_skew = 0;        // Unused row pairs after each plane of a block of columns.
   int fft_split = 0;       // 1 exchanges real and imaginary parts in turn even if both fit.
   int fft_pass_log2 = 24;  // Tiles go through the passes together, up to 2^this cells.
+  int fft_slab_log2 = 28;  // So do a tile's planes through the passes within them.
 };
 
 // What a profile sees when it decides whether a device is its own.

@@ -10,7 +10,7 @@
 
 namespace libcompute::opencl {
 
-// The most groups that every GPU takes along a launch's second dimension.
+// The most groups that every GPU takes along a launch's second and third dimensions.
 inline constexpr int64_t max_down = 65535;
 
 struct Define {
@@ -101,10 +101,16 @@ class Runner {
   template <class... Arguments>
   void launch(Kernel& kernel, int64_t group, int64_t across, int64_t down,
               const Arguments&... arguments) const {
+    launch_3d(kernel, group, {across, down, 1}, arguments...);
+  }
+
+  template <class... Arguments>
+  void launch_3d(Kernel& kernel, int64_t group, std::array<int64_t, 3> groups,
+                 const Arguments&... arguments) const {
     kernel.set_all(arguments...);
     const auto size = [](int64_t n) { return static_cast<size_t>(n); };
-    queue_.launch(kernel, std::array{size(across * group), size(down)},
-                  std::array{size(group), size(1)});
+    queue_.launch(kernel, std::array{size(groups[0] * group), size(groups[1]), size(groups[2])},
+                  std::array{size(group), size(1), size(1)});
   }
 
   // One launch over all `items`, for a step that is known to be short.
@@ -152,6 +158,7 @@ std::unique_ptr<Work> plan_fill(Planner& planner);
 std::unique_ptr<Work> plan_scale(Planner& planner);
 std::unique_ptr<Work> plan_library_scale(Planner& planner);
 std::unique_ptr<Work> plan_convolve(Planner& planner);
+std::unique_ptr<Work> plan_direct_convolve(Planner& planner);
 std::unique_ptr<Work> plan_library_convolve(Planner& planner);
 
 }  // namespace libcompute::opencl

@@ -15,10 +15,12 @@ using Radices = std::array<int64_t, 3>;
 
 constexpr std::array<int64_t, 8> radices{16, 15, 12, 10, 8, 6, 5, 4};
 
-// Lengths to pad to. Each costs a compile, so there are few. The longest fits, in double
-// precision, in the 32 KiB of local memory that OpenCL guarantees.
-constexpr std::array<int64_t, 17> padded_lengths{16,  32,   64,   128,  256,  320,  384,  512, 640,
-                                                 768, 1024, 1280, 1536, 2048, 2560, 3072, 4096};
+// Lengths to pad to. From 64 on, each is at most a fifth longer than the one before. The longest
+// fits, in double precision, in the 32 KiB of local memory that OpenCL guarantees.
+constexpr auto padded_lengths = std::to_array<int64_t>(
+    {16,  32,   48,   64,   72,   80,   96,   100,  120,  128,  144,  160, 192,
+     216, 240,  256,  288,  320,  360,  384,  432,  480,  512,  576,  640, 768,
+     864, 1024, 1152, 1280, 1536, 1728, 2048, 2304, 2560, 3072, 3600, 4096});
 // The rows of shorter tiles are too short to be read efficiently.
 constexpr int64_t least_tile = 256;
 
@@ -73,9 +75,9 @@ double cost(const compute_convolve_axis& axis) {
   return static_cast<double>(axis.pieces * axis.tiles) * static_cast<double>(length * weight);
 }
 
-compute_convolve_axis cheapest(const compute_convolve_axis& axis) {
+// Only where the grid `has_ends`, with zeros beyond both, can one tile's ends share their padding.
+compute_convolve_axis cheapest(const compute_convolve_axis& axis, int64_t longest, bool has_ends) {
   if (axis.periodic != 0 && radices_for(axis.extent)) return as_one_tile(axis, axis.extent);
-  // One tile needs less padding than overlap-save, because both ends share the same zeros.
   const int64_t one_tile = std::max({axis.extent + axis.taps - 1 - axis.shift,
                                      axis.outputs + axis.shift, axis.extent, axis.taps});
   std::optional<compute_convolve_axis> best;
@@ -83,13 +85,13 @@ compute_convolve_axis cheapest(const compute_convolve_axis& axis) {
     if (!best || cost(route) < cost(*best)) best = route;
   };
   for (const int64_t length : padded_lengths) {
-    if (axis.periodic == 0 && length >= one_tile) consider(as_one_tile(axis, length));
+    if (length > longest) break;
+    if (has_ends && axis.periodic == 0 && length >= one_tile) consider(as_one_tile(axis, length));
     if (length >= axis.taps) {
       const compute_convolve_axis route = as_tiles(axis, length, 1);
       if (route.tiles == 1 || length >= least_tile) consider(route);
     }
   }
-  const int64_t longest = padded_lengths.back();
   if (axis.taps > longest / 2) consider(as_tiles(axis, longest, divide_up(axis.taps, longest / 2)));
   return *best;
 }
@@ -106,12 +108,70 @@ std::array<double, 2> cosine_and_sine(DoubleDouble x) {
   return {sums[0].hi, sums[1].hi};
 }
 
+// Beyond these the sum's loads, or its products, take longer than three passes over memory.
+bool is_small(const std::vector<compute_convolve_axis>& axes) {
+  int64_t taps = 1;
+  for (const compute_convolve_axis& axis : axes) taps *= axis.taps;
+  const int64_t height = axes.size() > 1 ? axes[axes.size() - 2].taps : 1;
+  return taps <= 125 && taps / height <= 25;
+}
+
+// A line whose kernel is too long for one transform becomes a grid of rows, and the kernel too.
+// That doubles the cells, where a kernel in pieces would make the time quadratic.
+void fold_line(Route& route) {
+  compute_convolve_axis across = route.axes[0];
+  route.fold = across.taps > (1 << 17) ? 2048 : 512;
+  const int64_t rows = divide_up(across.outputs, route.fold);
+  const compute_convolve_axis down{
+      .extent = rows, .taps = divide_up(across.taps, route.fold), .outputs = rows};
+  across.taps = across.piece_taps = across.step = route.fold;
+  across.pieces = across.tiles = 1;
+  across.rotation = route.fold - 1;
+  across.start = across.shift - across.rotation;
+  across.length = 2 * route.fold;
+  route.axes = {cheapest(down, padded_lengths.back(), false), across};
+}
+
+void choose_transforms(Route& route) {
+  const compute_convolve_axis line = route.axes[0];
+  for (compute_convolve_axis& axis : route.axes) {
+    // A tile in 3-D must fit in memory.
+    const int64_t longest = route.axes.size() < 3 ? padded_lengths.back()
+                            : axis.taps <= 128    ? 512
+                                                  : 1024;
+    axis = cheapest(axis, longest, true);
+  }
+  if (route.axes.size() == 1 && route.axes[0].pieces > 1) {
+    route.axes = {line};
+    fold_line(route);
+  }
+  for (compute_convolve_axis& axis : route.axes) {
+    const Radices chosen = *radices_for(axis.length);
+    std::copy(chosen.begin(), chosen.end(), axis.radices);
+  }
+}
+
 }  // namespace
 
-void derive_arithmetic(compute_convolve_axis& axis) {
-  axis = cheapest(axis);
-  const Radices chosen = *radices_for(axis.length);
-  std::copy(chosen.begin(), chosen.end(), axis.radices);
+Route derive_route(int64_t batch, std::span<const compute_convolve_axis> axes, int32_t method,
+                   int32_t mode) {
+  Route route{batch};
+  for (const compute_convolve_axis& axis : axes) {
+    if (axis.taps > 1 || (axis.extent > 1 && !route.axes.empty())) {
+      route.axes.push_back(axis);
+    } else {
+      route.batch *= axis.extent;
+    }
+  }
+  if (route.axes.empty()) {
+    route.axes = {axes.back()};
+    route.batch /= axes.back().extent;
+  }
+  if (mode == COMPUTE_MODE_LIBRARY) return route;
+  route.direct =
+      method == COMPUTE_METHOD_AUTO ? is_small(route.axes) : method == COMPUTE_METHOD_DIRECT;
+  if (!route.direct) choose_transforms(route);
+  return route;
 }
 
 std::vector<double> roots_of_unity(int64_t length) {

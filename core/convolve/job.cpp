@@ -2,26 +2,21 @@
 
 #include <cmath>
 
-#include "convolve/arithmetic.hpp"
-
 namespace libcompute::core {
 namespace {
 
 // Kernels index cells along an axis in 32 bits, with room for three periods.
 constexpr int64_t max_extent = int64_t{1} << 29;
+// One work-item sums all of an output's taps, and must end well within a display's watchdog.
+constexpr int64_t max_direct_taps = int64_t{1} << 22;
 
 void require_shapes(const compute_convolve_options& options, const Argument& grid,
                     const Argument& kernel) {
   const int rank = kernel.layout.rank();
-  if (rank == 1 || rank == 3) {
-    fail(COMPUTE_UNSUPPORTED, "{} has shape {}; only 2-D kernels are supported", kernel.title(),
-         shape_text(kernel.layout.shape));
-  }
-  if (rank != 2) kernel.reject_shape("it must have two dimensions");
-  if (grid.layout.rank() < rank)
-    grid.reject_shape("it must have at least the kernel's 2 dimensions");
-  if (options.method == COMPUTE_METHOD_DIRECT) {
-    fail(COMPUTE_UNSUPPORTED, "the direct method is not supported");
+  if (rank < 1 || rank > 3) kernel.reject_shape("it must have one, two or three dimensions");
+  if (grid.layout.rank() < rank) {
+    grid.reject_shape(fmt::format("it must have at least the kernel's {} dimension{}", rank,
+                                  rank > 1 ? "s" : ""));
   }
   if (options.origin_rank == 0) return;
   if (options.shape != COMPUTE_SHAPE_SAME && options.shape != COMPUTE_SHAPE_CIRCULAR) {
@@ -74,32 +69,39 @@ double normalise(std::span<double> taps, Dtype dtype) {
 struct Descriptor {
   compute_convolve_work work{};
   Array kernel;
-  std::array<std::vector<double>, 2> roots;
+  std::array<std::vector<double>, 3> roots;
 };
 
 }  // namespace
 
 ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& options, Argument grid,
-                         const Argument& kernel) {
+                         const Argument& kernel)
+    : method_(options.method) {
   grid.require_real();
   kernel.require_real();
   require_shapes(options, grid, kernel);
   Shape shape = grid.layout.shape;
-  const size_t leading = shape.size() - axes_.size();
+  const size_t rank = kernel.layout.shape.size();
+  const size_t leading = shape.size() - rank;
+  axes_.fill(pose_axis(options.shape, 1, 1, 0));
   for (size_t n = 0; n < leading; ++n) batch_ *= shape[n];
-  for (size_t n = 0; n < axes_.size(); ++n) {
+  for (size_t n = 0; n < rank; ++n) {
     const int64_t extent = shape[leading + n];
     const int64_t taps = kernel.layout.shape[n];
     if (std::max(extent, taps) > max_extent) {
       (extent > taps ? grid : kernel).reject_shape("a convolved axis can have 2^29 cells at most");
     }
-    axes_[n] = pose_axis(options.shape, extent, taps,
-                         options.origin_rank > 0 ? options.origin[n] : (taps - 1) / 2);
+    compute_convolve_axis& axis = axes_[axes_.size() - rank + n];
+    axis = pose_axis(options.shape, extent, taps,
+                     options.origin_rank > 0 ? options.origin[n] : (taps - 1) / 2);
     if (options.shape == COMPUTE_SHAPE_VALID && taps > extent && extent > 0) {
       kernel.reject_shape(fmt::format("the shape `valid` needs it no longer than {}, of shape {}",
                                       grid.title(), shape_text(grid.layout.shape)));
     }
-    shape[leading + n] = axes_[n].outputs;
+    shape[leading + n] = axis.outputs;
+  }
+  if (method_ == COMPUTE_METHOD_DIRECT && kernel.layout.count() > max_direct_taps) {
+    kernel.reject_shape("the direct method takes 2^22 taps at most; use the method fft");
   }
 
   const Dtype dtype = compute_type(precision, {grid.layout.dtype, kernel.layout.dtype});
@@ -110,7 +112,7 @@ ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& opti
   add_input(std::move(grid), dtype);
 }
 
-std::array<compute_convolve_axis, 2> ConvolveJob::working_axes() const {
+ConvolveJob::Axes ConvolveJob::working_axes() const {
   auto axes = axes_;
   for (compute_convolve_axis& axis : axes) {
     if (axis.periodic != 0) {
@@ -121,42 +123,54 @@ std::array<compute_convolve_axis, 2> ConvolveJob::working_axes() const {
       axis.taps = std::min(axis.taps, axis.shift + axis.outputs) - first;
       axis.shift -= first;
     }
-    derive_arithmetic(axis);
   }
   return axes;
 }
 
-std::shared_ptr<const void> ConvolveJob::descriptor(int32_t /*mode*/) const {
-  const auto made = std::make_shared<Descriptor>();
-  const auto axes = working_axes();
-  const compute_convolve_axis& down = axes[0];
-  const compute_convolve_axis& across = axes[1];
-
-  // A tap beyond the working kernel folds onto it if the axis is periodic, and is dropped if not.
-  const Array taps(Layout::dense(COMPUTE_FLOAT64, {down.taps, across.taps}));
+// A tap beyond the working kernel folds onto it if the axis is periodic, and is dropped if not.
+Array ConvolveJob::working_kernel(int64_t count) const {
+  const Axes axes = working_axes();
+  Array taps(Layout::dense(COMPUTE_FLOAT64, {count}));
   const auto sums = taps.values<double>();
   std::fill(sums.begin(), sums.end(), 0.0);
-  const int64_t rows = down.periodic != 0 ? axes_[0].taps : down.taps;
-  const int64_t columns = across.periodic != 0 ? axes_[1].taps : across.taps;
+  const auto kept = [&](size_t n) { return axes[n].periodic != 0 ? axes_[n].taps : axes[n].taps; };
+  const int64_t width = axes[2].taps;
   visit_real(kernel_.dtype(), [&]<class Real>(Real) {
-    for (int64_t y = 0; y < rows; ++y) {
-      const auto row = kernel_.values<const Real>().subspan(
-          (y + first_tap(axes_[0])) * axes_[1].taps + first_tap(axes_[1]));
-      const auto sum = sums.subspan(y % down.taps * across.taps);
-      for (int64_t x = 0; x < columns; ++x) sum[x < across.taps ? x : x % across.taps] += row[x];
+    for (int64_t z = 0; z < kept(0); ++z) {
+      for (int64_t y = 0; y < kept(1); ++y) {
+        const int64_t from = (z + first_tap(axes_[0])) * axes_[1].taps + y + first_tap(axes_[1]);
+        const auto row = kernel_.values<const Real>().subspan(
+            from * axes_[2].taps + first_tap(axes_[2]), kept(2));
+        const auto sum = sums.subspan((z % axes[0].taps * axes[1].taps + y % axes[1].taps) * width);
+        for (int64_t x = 0; x < std::ssize(row); ++x) sum[x < width ? x : x % width] += row[x];
+      }
     }
   });
-  const double gain = normalise(sums, kernel_.dtype());
+  return taps;
+}
+
+std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
+  if (mode == COMPUTE_MODE_LIBRARY && method_ == COMPUTE_METHOD_DIRECT) {
+    fail(COMPUTE_UNSUPPORTED, "library mode has no direct method; it always transforms");
+  }
+  const auto made = std::make_shared<Descriptor>();
+  const Route route = derive_route(batch_, working_axes(), method_, mode);
+  int64_t count = 1;
+  for (const compute_convolve_axis& axis : route.axes) count *= axis.taps;
+  const Array taps = working_kernel(count);
+  const double gain = route.direct ? 1 : normalise(taps.values<double>(), kernel_.dtype());
   made->kernel = taps.as(kernel_.dtype());
 
   made->work = {.size = sizeof made->work,
-                .batch = batch_,
-                .rank = 2,
-                .axes = {down, across},
+                .batch = route.batch,
+                .rank = std::ssize(route.axes),
                 .kernel = made->kernel.data(),
-                .gain = gain};
-  for (size_t n = 0; n < made->roots.size(); ++n) {
-    made->roots[n] = roots_of_unity(made->work.axes[n].length);
+                .gain = gain,
+                .direct = route.direct ? 1 : 0,
+                .fold = route.fold};
+  for (size_t n = 0; n < route.axes.size(); ++n) {
+    made->work.axes[n] = route.axes[n];
+    made->roots[n] = roots_of_unity(route.axes[n].length);
     made->work.axes[n].roots = made->roots[n].data();
   }
   return {made, &made->work};
@@ -165,11 +179,13 @@ std::shared_ptr<const void> ConvolveJob::descriptor(int32_t /*mode*/) const {
 std::optional<Layout> ConvolveJob::tally(int32_t mode) const {
   if (mode != COMPUTE_MODE_LIBRARY) return std::nullopt;
   // CLBlast writes each checksum as a complex number.
-  return Layout::dense(complex_of(kernel_.dtype()), {batch_});
+  const int64_t grids =
+      output.dense.count() == 0 ? 0 : derive_route(batch_, working_axes(), method_, mode).batch;
+  return Layout::dense(complex_of(kernel_.dtype()), {grids});
 }
 
 void ConvolveJob::read_tally(const Array& tally, compute_report& report) const {
-  for (int64_t i = 0; i < batch_; ++i) report.spectrum_checksum += tally.value_at(i).real();
+  for (int64_t i = 0; i < tally.count(); ++i) report.spectrum_checksum += tally.value_at(i).real();
 }
 
 }  // namespace libcompute::core

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "convolve/arithmetic.hpp"
 #include "engine/job.hpp"
 
 namespace libcompute::core {
@@ -9,6 +10,8 @@ namespace libcompute::core {
 // The job copies the kernel, which is part of the request and not an operand.
 class ConvolveJob final : public Job {
  public:
+  using Axes = std::array<compute_convolve_axis, 3>;
+
   ConvolveJob(int32_t precision, const compute_convolve_options& options, Argument grid,
               const Argument& kernel);
 
@@ -23,12 +26,15 @@ class ConvolveJob final : public Job {
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
 
  private:
-  // The axes after the kernel is folded or trimmed, with their arithmetic.
-  [[nodiscard]] std::array<compute_convolve_axis, 2> working_axes() const;
+  // The axes after the kernel is folded or trimmed.
+  [[nodiscard]] Axes working_axes() const;
+  // The kernel for those axes, in float64, with zeros after it up to `count` taps.
+  [[nodiscard]] Array working_kernel(int64_t count) const;
 
+  int32_t method_;
   int64_t batch_ = 1;
-  // As the user posed them: only extent, taps, outputs, shift and periodic are set.
-  std::array<compute_convolve_axis, 2> axes_{};
+  // As the user posed them, after leading ones of a single cell. They end at `periodic`.
+  Axes axes_{};
   Array kernel_;
 };
 

@@ -9,37 +9,49 @@
 namespace libcompute::core {
 namespace {
 
-using Axes = std::array<compute_convolve_axis, 2>;
+using Axes = ConvolveJob::Axes;
+using Size = std::array<int64_t, 3>;
+
+template <class Of>
+Size size_by(const Of& of) {
+  return {of(0), of(1), of(2)};
+}
+
+int64_t cells_in(const Size& size) { return size[0] * size[1] * size[2]; }
 
 template <class T>
 struct Grid {
-  int64_t rows;
-  int64_t columns;
-  std::vector<T> cells = std::vector<T>(rows * columns);
+  Size size;
+  std::vector<T> cells = std::vector<T>(cells_in(size));
 
-  T& at(int64_t y, int64_t x) { return cells[y * columns + x]; }
-  [[nodiscard]] const T& at(int64_t y, int64_t x) const { return cells[y * columns + x]; }
+  // The indices wrap.
+  T* row(int64_t z, int64_t y) { return &cells[(z % size[0] * size[1] + y % size[1]) * size[2]]; }
 };
 
-// Adds each value onto the cell at its indices modulo the shape.
+// Adds each value onto the cell at its indices modulo `size`.
 template <class T, class From>
-Grid<T> folded(std::span<const From> values, int64_t width, int64_t rows, int64_t columns) {
-  Grid<T> grid{rows, columns};
-  for (int64_t y = 0; y < std::ssize(values) / width; ++y) {
-    T* row = &grid.at(y % rows, 0);
-    for (int64_t x = 0; x < width; ++x) row[x < columns ? x : x % columns] += values[y * width + x];
+Grid<T> folded(std::span<const From> values, const Size& own, const Size& size) {
+  Grid<T> grid{size};
+  for (int64_t line = 0; line < own[0] * own[1]; ++line) {
+    T* row = grid.row(line / own[1], line % own[1]);
+    for (int64_t x = 0; x < own[2]; ++x)
+      row[x < size[2] ? x : x % size[2]] += values[line * own[2] + x];
   }
   return grid;
 }
 
 template <class Wide>
 Grid<Wide> direct_sum(const Grid<Wide>& grid, const Grid<Wide>& kernel) {
-  Grid<Wide> full{grid.rows + kernel.rows - 1, grid.columns + kernel.columns - 1};
-  for (int64_t y = 0; y < grid.rows; ++y) {
-    for (int64_t v = 0; v < kernel.rows; ++v) {
-      for (int64_t u = 0; u < kernel.columns; ++u) {
-        const Wide tap = kernel.at(v, u);
-        for (int64_t x = 0; x < grid.columns; ++x) full.at(y + v, x + u) += tap * grid.at(y, x);
+  const Size& n = grid.size;
+  const Size& k = kernel.size;
+  Grid<Wide> full{size_by([&](int axis) { return n[axis] + k[axis] - 1; })};
+  for (int64_t line = 0; line < n[0] * n[1]; ++line) {
+    const Wide* cells = &grid.cells[line * n[2]];
+    for (int64_t taps = 0; taps < k[0] * k[1]; ++taps) {
+      Wide* row = full.row(line / n[1] + taps / k[1], line % n[1] + taps % k[1]);
+      for (int64_t u = 0; u < k[2]; ++u) {
+        const Wide tap = kernel.cells[taps * k[2] + u];
+        for (int64_t x = 0; x < n[2]; ++x) row[x + u] += tap * cells[x];
       }
     }
   }
@@ -80,51 +92,53 @@ void transform(std::span<std::complex<Wide>> data, int64_t length, int64_t width
 }
 
 template <class Wide>
-Grid<Wide> cyclic_product(const Grid<Wide>& grid, const Grid<Wide>& kernel, int64_t rows,
-                          int64_t columns) {
+Grid<Wide> cyclic_product(const Grid<Wide>& grid, const Grid<Wide>& kernel, const Size& size) {
   using Complex = std::complex<Wide>;
-  const auto both_axes = [&](Grid<Complex>& data, bool inverse) {
-    transform<Wide>(data.cells, columns, 1, inverse);
-    transform<Wide>(data.cells, rows, columns, inverse);
+  const auto every_axis = [&](Grid<Complex>& data, bool inverse) {
+    transform<Wide>(data.cells, size[2], 1, inverse);
+    transform<Wide>(data.cells, size[1], size[2], inverse);
+    transform<Wide>(data.cells, size[0], size[1] * size[2], inverse);
   };
-  auto a = folded<Complex, Wide>(grid.cells, grid.columns, rows, columns);
-  auto b = folded<Complex, Wide>(kernel.cells, kernel.columns, rows, columns);
-  both_axes(a, false);
-  both_axes(b, false);
+  auto a = folded<Complex, Wide>(grid.cells, grid.size, size);
+  auto b = folded<Complex, Wide>(kernel.cells, kernel.size, size);
+  every_axis(a, false);
+  every_axis(b, false);
   for (size_t i = 0; i < a.cells.size(); ++i) a.cells[i] = times(a.cells[i], b.cells[i]);
-  both_axes(a, true);
-  Grid<Wide> result{rows, columns};
+  every_axis(a, true);
+  Grid<Wide> result{size};
   for (size_t i = 0; i < a.cells.size(); ++i) result.cells[i] = a.cells[i].real() / a.cells.size();
   return result;
 }
 
 // The full convolution, padded with zeros or, along a periodic axis, perhaps already wrapped.
 template <class Wide>
-Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, bool periodic) {
-  const auto length = [&](uint64_t extent, uint64_t taps) {
-    return static_cast<int64_t>(
-        periodic && std::has_single_bit(extent) ? extent : std::bit_ceil(extent + taps - 1));
-  };
-  const int64_t rows = length(grid.rows, kernel.rows);
-  const int64_t columns = length(grid.columns, kernel.columns);
+Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, bool periodic,
+                            bool direct) {
+  const Size size = size_by([&](int axis) {
+    const auto extent = static_cast<uint64_t>(grid.size[axis]);
+    return static_cast<int64_t>(periodic && std::has_single_bit(extent)
+                                    ? extent
+                                    : std::bit_ceil(extent + kernel.size[axis] - 1));
+  });
   // A transformed cell costs about as much as 200 terms of the sum.
-  const bool direct = std::ssize(kernel.cells) <= 200 * rows * columns / std::ssize(grid.cells);
-  return direct ? direct_sum(grid, kernel) : cyclic_product(grid, kernel, rows, columns);
+  direct |= cells_in(kernel.size) <= 200 * cells_in(size) / cells_in(grid.size);
+  return direct ? direct_sum(grid, kernel) : cyclic_product(grid, kernel, size);
 }
 
 template <class Real, class Wide>
 void convolve_one(const Axes& axes, std::span<const Real> values, const Grid<Wide>& kernel,
-                  std::span<Real> out) {
-  const auto& [down, across] = axes;
-  const bool periodic = down.periodic != 0;
-  Grid<Wide> full = full_convolution(
-      folded<Wide>(values, across.extent, down.extent, across.extent), kernel, periodic);
-  if (periodic) full = folded<Wide, Wide>(full.cells, full.columns, down.extent, across.extent);
-  for (int64_t y = 0; y < down.outputs; ++y) {
+                  bool direct, Real* out) {
+  const auto& [deep, down, across] = axes;
+  const Size extents{deep.extent, down.extent, across.extent};
+  const bool periodic = across.periodic != 0;
+  Grid<Wide> full =
+      full_convolution(folded<Wide>(values, extents, extents), kernel, periodic, direct);
+  if (periodic) full = folded<Wide, Wide>(full.cells, full.size, extents);
+  for (int64_t line = 0; line < deep.outputs * down.outputs; ++line) {
+    const Wide* row = full.row(line / down.outputs + deep.shift, line % down.outputs + down.shift);
     for (int64_t x = 0; x < across.outputs; ++x) {
-      const Wide sum = full.at((y + down.shift) % full.rows, (x + across.shift) % full.columns);
-      out[y * across.outputs + x] =
-          std::isnan(sum) ? std::numeric_limits<Real>::quiet_NaN() : static_cast<Real>(sum);
+      const Wide sum = row[(x + across.shift) % full.size[2]];
+      *out++ = std::isnan(sum) ? std::numeric_limits<Real>::quiet_NaN() : static_cast<Real>(sum);
     }
   }
 }
@@ -148,55 +162,58 @@ void ConvolveJob::reference(Inputs arrays, const Array& out, const Array* /*tall
   if (out.count() == 0) return;
   visit_real(out.dtype(), [&]<class Real>(Real) {
     using Wide = std::conditional_t<std::is_same_v<Real, float>, double, long double>;
-    const auto kept = [](const compute_convolve_axis& axis) {
-      return axis.periodic != 0 ? std::min(axis.taps, axis.extent) : axis.taps;
-    };
-    const auto kernel =
-        folded<Wide>(kernel_.values<const Real>(), axes_[1].taps, kept(axes_[0]), kept(axes_[1]));
+    const Size taps = size_by([&](int n) { return axes_[n].taps; });
+    const Size kept = size_by([&](int n) {
+      return axes_[n].periodic != 0 ? std::min(taps[n], axes_[n].extent) : taps[n];
+    });
+    const auto kernel = folded<Wide>(kernel_.values<const Real>(), taps, kept);
     const int64_t cells = arrays[0].count() / batch_;
     const int64_t outputs = out.count() / batch_;
     for (int64_t i = 0; i < batch_; ++i) {
       convolve_one(axes_, arrays[0].values<const Real>().subspan(i * cells, cells), kernel,
-                   out.values<Real>().subspan(i * outputs, outputs));
+                   method_ == COMPUTE_METHOD_DIRECT, &out.values<Real>()[i * outputs]);
     }
   });
 }
 
 // No value on the way exceeds a few times |x|_1 |k|_1, with the kernel as it is or with its largest
-// tap at 1. Wrapping can repeat a cell nine times.
+// tap at 1. Wrapping can repeat a cell 27 times.
 void ConvolveJob::check_output(Inputs arrays, const Array& out) const {
   const auto position = first_non_finite(out);
   if (!position) return;
   const double gain = std::max(norms(kernel_)[0], static_cast<double>(kernel_.count()));
   reject_non_finite(out, *position,
-                    !(36 * norms(arrays[0])[0] * gain * smallest_normal(out.dtype()) < 1));
+                    !(108 * norms(arrays[0])[0] * gain * smallest_normal(out.dtype()) < 1));
 }
 
 // A cyclic product through transforms of 2^m cells is off by at most about 12 m u |x|_2 |k|_2 in
 // each cell, and 12 m u |x|_2 |k|_1 in the L2 norm: each of three transforms has m levels, and each
 // level a rounded sum, product and twiddle. Overlapping tiles and wrapping repeat cells of x.
+// The direct sum adds a rounding for each strip of taps. One bound serves every mode.
 Tolerance ConvolveJob::tolerance(Inputs arrays) const {
   if (output.dense.count() == 0) return {};
-  const Axes axes = working_axes();
+  const Route route = derive_route(batch_, working_axes(), method_, COMPUTE_MODE_REPRODUCIBLE);
   double levels = 0;
-  double repeats = 1;
+  double repeats = route.fold != 0 ? 2 : 1;
   double pieces = 1;
-  double folds = 1;
-  for (size_t n = 0; n < axes.size(); ++n) {
-    const compute_convolve_axis& axis = axes[n];
+  double strips = route.direct ? 1 : 0;
+  for (size_t n = 0; n < route.axes.size(); ++n) {
+    const compute_convolve_axis& axis = route.axes[n];
     // Library mode transforms the whole padded axis.
     levels += std::log2(static_cast<double>(std::max(axis.length, axis.extent + axis.taps)));
     if (axis.tiles > 1) repeats *= static_cast<double>(divide_up(axis.length, axis.step));
-    if (axis.periodic != 0) {
-      repeats *= 4;
-      folds *= static_cast<double>(divide_up(axes_[n].taps, axis.extent));
-    }
-    pieces *= static_cast<double>(axis.pieces);
+    if (axis.periodic != 0) repeats *= 4;
+    pieces *= static_cast<double>(std::max<int64_t>(axis.pieces, 1));
+    strips *= static_cast<double>(n + 2 == route.axes.size() ? divide_up(axis.taps, 8) : axis.taps);
+  }
+  double folds = 1;
+  for (const compute_convolve_axis& axis : axes_) {
+    if (axis.periodic != 0) folds *= static_cast<double>(divide_up(axis.taps, axis.extent));
   }
   const Dtype dtype = output.dense.dtype;
   const auto [kernel_l1, kernel_l2] = norms(kernel_);
-  const double factor = (12 * levels + pieces + folds) * unit_roundoff(dtype) * std::sqrt(repeats) *
-                        norms(arrays[0])[1];
+  const double factor = (12 * levels + pieces + folds + strips) * unit_roundoff(dtype) *
+                        std::sqrt(repeats) * norms(arrays[0])[1];
   const double underflow = smallest_normal(dtype) * (1 + kernel_l1) * std::exp2(levels / 2);
   return {{factor * std::sqrt(pieces * folds) * kernel_l2 + underflow},
           factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(output.dense.count()))};

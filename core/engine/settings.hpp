@@ -24,6 +24,6 @@ struct Settings {
 };
 
 // Raised by any change that alters the bits of a reproducible result.
-inline constexpr int32_t numerics_revision = 1;
+inline constexpr int32_t numerics_revision = 2;
 
 }  // namespace libcompute::core

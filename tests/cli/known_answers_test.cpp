@@ -31,6 +31,10 @@ TEST_CASE("closed forms: a spherical shell and a baffled piston") {
   if (!have_data()) return;
   // The sums match the closed forms to 7e-15 and 4e-14 at each target.
   CHECK(relative_l2(field_of("shell", "--k 3"), known("field/shell_expected_k3")) < 1e-13);
+  CHECK(relative_l2(field_of("shell", "--k 3+0.1i"), known("field/shell_expected_k3+0.1i")) <
+        1e-13);
+  CHECK(relative_l2(field_of("shell", "--k 3+0.1i --precision single"),
+                    known("field/shell_expected_k3+0.1i")) < 2e-6);
   CHECK(relative_l2(field_of("piston", "--k 20"), known("field/piston_expected_k20")) < 1e-13);
   CHECK(relative_l2(field_of("shell", "--k 3 --precision single"),
                     known("field/shell_expected_k3")) < 2e-6);
@@ -48,6 +52,20 @@ TEST_CASE("a cloud at kR = 1e2, 1e4 and 1e6, against 50 digits") {
     CHECK(relative_l2(single, expected, first, 8) < 2e-6);
     CHECK(relative_l2(wide, expected, first, 8) < 2e-6 * 0x1p-29);
   }
+}
+
+TEST_CASE("a dose grid with the 51^3 kernel of Lu-177, read as it is published") {
+  if (!have_data()) return;
+  const Folder folder;
+  const auto error_with = [&](const std::string& options) {
+    folder.succeed(fmt::format("convolve '{}' '{}:float32[51,51,51]' {} --verify -o out.npy",
+                               data_path("dose/rtdose_scaled.npy"),
+                               data_path("dose/Lu177-4.80-mm-mGyperMBqs-SoftICRP.img"), options));
+    return relative_l2(folder.load("out.npy"), known("dose/rtdose_conv_Lu177_same"));
+  };
+  CHECK(error_with("--precision double") < 16 * 0x1p-53);
+  CHECK(error_with("--precision single") < 16 * 0x1p-24);
+  CHECK(error_with("--precision single --method direct") < 16 * 0x1p-24);
 }
 
 TEST_CASE("CALFEM's trusses") {

@@ -7,32 +7,49 @@ namespace {
 // Three transforms of at most 24 levels, with roundings that are independent.
 constexpr double single_error = 16 * 0x1p-24;
 
-// The definition, in float64, for float32 arrays in C order.
-Array by_definition(const Array& grid, const Array& kernel, const ConvolveOptions& options) {
-  const Shape n = grid.shape();
-  const Shape k = kernel.shape();
-  Shape size = n;
-  Shape shift = options.origin.empty() ? Shape{(k[0] - 1) / 2, (k[1] - 1) / 2} : options.origin;
-  if (options.shape == ConvolveShape::full) {
-    size = {n[0] + k[0] - 1, n[1] + k[1] - 1};
-    shift = {0, 0};
-  } else if (options.shape == ConvolveShape::valid) {
-    size = {n[0] - k[0] + 1, n[1] - k[1] + 1};
-    shift = {k[0] - 1, k[1] - 1};
+constexpr std::array all_shapes{ConvolveShape::same, ConvolveShape::full, ConvolveShape::valid,
+                                ConvolveShape::circular};
+const ConvolveOptions by_fft{.method = ConvolveMethod::fft};
+
+// For one axis, the outputs and the cell that each tap meets at each: -1 if there is none.
+std::vector<std::vector<int64_t>> cells_met(int64_t n, int64_t k, int64_t origin,
+                                            ConvolveShape shape) {
+  const bool full = shape == ConvolveShape::full;
+  const bool valid = shape == ConvolveShape::valid;
+  const int64_t shift = full ? 0 : valid ? k - 1 : origin;
+  std::vector<std::vector<int64_t>> cells(full ? n + k - 1 : valid ? n - k + 1 : n);
+  for (int64_t o = 0; o < std::ssize(cells); ++o) {
+    for (int64_t i = o + shift; i > o + shift - k; --i) {
+      cells[o].push_back(shape == ConvolveShape::circular ? (i % n + n) % n : i < n ? i : -1);
+    }
   }
-  const auto cell = [&](int axis, int64_t i) {
-    if (options.shape == ConvolveShape::circular) return (i % n[axis] + n[axis]) % n[axis];
-    return i < n[axis] ? i : -1;
-  };
+  return cells;
+}
+
+// The definition, in float64, for float32 arrays of one rank in C order.
+Array by_definition(const Array& grid, const Array& kernel, const ConvolveOptions& options) {
+  Shape n = grid.shape();
+  Shape size;
+  std::vector<std::vector<std::vector<int64_t>>> met(3 - n.size(), {{0}});
+  for (size_t axis = 0; axis < n.size(); ++axis) {
+    const int64_t k = kernel.shape()[axis];
+    met.push_back(cells_met(n[axis], k, options.origin.empty() ? (k - 1) / 2 : options.origin[axis],
+                            options.shape));
+    size.push_back(std::ssize(met.back()));
+  }
+  n.insert(n.begin(), 3 - n.size(), 1);
   Array out(COMPUTE_FLOAT64, size);
   const auto cells = grid.values<float>();
-  const auto taps = kernel.values<float>();
   for (int64_t o = 0; o < out.count(); ++o) {
+    const float* tap = kernel.values<float>().data();
     double sum = 0;
-    for (int64_t j = 0; j < std::ssize(taps); ++j) {
-      const int64_t y = cell(0, o / size[1] + shift[0] - j / k[1]);
-      const int64_t x = cell(1, o % size[1] + shift[1] - j % k[1]);
-      if (y >= 0 && x >= 0) sum += double{taps[j]} * cells[y * n[1] + x];
+    for (const int64_t z : met[0][o / met[2].size() / met[1].size()]) {
+      for (const int64_t y : met[1][o / met[2].size() % met[1].size()]) {
+        for (const int64_t x : met[2][o % met[2].size()]) {
+          if (z >= 0 && y >= 0 && x >= 0) sum += double{*tap} * cells[(z * n[1] + y) * n[2] + x];
+          ++tap;
+        }
+      }
     }
     out.values<double>()[o] = sum;
   }
@@ -49,102 +66,177 @@ Array positive(const Shape& shape, unsigned seed) {
 }  // namespace
 
 TEST_CASE("an even kernel is centred as in SciPy") {
-  const Array signal = array_of<float>({1, 7}, {-1, 2, 3, -2, 0, 1, 2});
-  const Array taps = array_of<float>({1, 4}, {2, 4, -1, 1});
+  const Array signal = array_of<float>({7}, {-1, 2, 3, -2, 0, 1, 2});
+  const Array taps = array_of<float>({4}, {2, 4, -1, 1});
   const auto gives = [&](const ConvolveOptions& options, const std::vector<float>& expected) {
     return relative_l2(convolve(on_device(), signal, taps, options),
-                       array_of({1, std::ssize(expected)}, expected)) < single_error;
+                       array_of({std::ssize(expected)}, expected)) < single_error;
   };
   CHECK(gives({ConvolveShape::full}, {-2, 0, 15, 5, -9, 7, 6, 7, -1, 2}));
   CHECK(gives({ConvolveShape::same}, {0, 15, 5, -9, 7, 6, 7}));
-  CHECK(gives({ConvolveShape::same, {0, 2}}, {15, 5, -9, 7, 6, 7, -1}));
+  CHECK(gives({ConvolveShape::same, {2}}, {15, 5, -9, 7, 6, 7, -1}));
   CHECK(gives({ConvolveShape::valid}, {5, -9, 7, 6}));
-  CHECK(gives({ConvolveShape::circular, {0, 0}}, {5, -1, 17, 5, -9, 7, 6}));
+  CHECK(gives({ConvolveShape::circular, {0}}, {5, -1, 17, 5, -9, 7, 6}));
 }
 
-TEST_CASE("seeded shapes and origins agree with the definition") {
+TEST_CASE("seeded ranks, shapes and origins agree with the definition, by either method") {
   std::mt19937 bits(1);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(bits() % most); };
-  for (unsigned seed = 0; seed < 120; ++seed) {
-    ConvolveOptions options{static_cast<ConvolveShape>(seed % 4)};
-    // Odd sizes keep to the few padded lengths, and so to few compiles.
-    const Shape n{2 * up_to(15) - 1, 2 * up_to(15) - 1};
-    const bool valid = options.shape == ConvolveShape::valid;
-    const Shape k{up_to(valid ? n[0] : 35), up_to(valid ? n[1] : 35)};
-    if (seed % 8 == 0 || seed % 8 == 3) options.origin = {up_to(k[0]) - 1, up_to(k[1]) - 1};
+  for (unsigned seed = 0; seed < 360; ++seed) {
+    ConvolveOptions options{all_shapes[seed % 4]};
+    const unsigned rank = 1 + seed % 3;
+    const int64_t longest = std::array{300, 30, 11}[rank - 1];
+    Shape n;
+    Shape k;
+    for (unsigned axis = 0; axis < rank; ++axis) {
+      n.push_back(up_to(8) == 1 ? 1 : up_to(longest));
+      k.push_back(up_to(8) == 1
+                      ? 1
+                      : up_to(options.shape == ConvolveShape::valid ? n.back() : longest + 3));
+      if (seed % 8 == 0 || seed % 8 == 3) options.origin.push_back(up_to(k.back()) - 1);
+    }
     CAPTURE(seed);
     const Array grid = positive(n, seed);
     const Array kernel = positive(k, seed + 1000);
     const Array expected = by_definition(grid, kernel, options);
-    CHECK(relative_l2(convolve(on_device(), grid, kernel, options), expected) < single_error);
-    CHECK(relative_l2(convolve(on_reference(), grid, kernel, options), expected) < 0x1p-24);
+    for (const ConvolveMethod method : {ConvolveMethod::fft, ConvolveMethod::direct}) {
+      options.method = method;
+      CHECK(relative_l2(convolve(on_device(), grid, kernel, options), expected) < single_error);
+      CHECK(relative_l2(convolve(on_reference(), grid, kernel, options), expected) < 0x1p-24);
+    }
   }
 }
 
-TEST_CASE("long axes go in tiles, and long kernels in pieces, along either axis") {
-  for (const ConvolveShape shape :
-       {ConvolveShape::same, ConvolveShape::full, ConvolveShape::valid, ConvolveShape::circular}) {
-    for (const auto& [n, k] : std::vector<std::array<Shape, 2>>{
-             {{{4099, 3}, {9, 2}}}, {{{3, 4099}, {2, 9}}}, {{{4513, 1}, {4500, 1}}}}) {
-      CAPTURE(static_cast<int>(shape));
+TEST_CASE("long axes go in tiles, and long kernels in pieces or rows, along any axis") {
+  for (const ConvolveShape shape : all_shapes) {
+    for (const auto& [n, k] : std::vector<std::array<Shape, 2>>{{{{4099, 3}, {9, 2}}},
+                                                                {{{3, 4099}, {2, 9}}},
+                                                                {{{4513, 2}, {4500, 1}}},
+                                                                {{{20011}, {300}}},
+                                                                {{{4513, 1}, {4500, 1}}},
+                                                                {{{1031, 2, 3}, {9, 2, 2}}},
+                                                                {{{2, 3, 1201}, {2, 1, 1100}}}}) {
+      INFO("shape " << static_cast<int>(shape) << ", " << n[0] << " with " << k[0]);
       const Array grid = noise(n, 1);
       const Array kernel = noise(k, 2);
-      CAPTURE(kernel.count());
       const Array expected = by_definition(grid, kernel, {shape});
-      CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape}), expected) < single_error);
+      CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape, {}, ConvolveMethod::fft}),
+                        expected) < single_error);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, {shape}), expected) < 0x1p-24);
     }
   }
 }
 
-TEST_CASE("the bits depend on neither the schedule nor the memory order") {
-  for (const auto& [shape, n] : {std::pair(ConvolveShape::circular, Shape{600, 90}),
-                                 std::pair(ConvolveShape::same, Shape{2, 503, 497})}) {
-    const Array grid = noise(n, 1);
-    const Array kernel = noise({5, 6}, 2);
-    const Result plain = convolve(on_device(), grid, kernel, {shape});
-    CHECK(relative_l2(plain, convolve(on_reference(), grid, kernel, {shape})) < single_error);
-    for (const char* profile :
-         {"nvidia", "generic,fft.split=1,fft.block=8,max_group=24,fft.pass_log2=8"}) {
-      CAPTURE(profile);
-      CHECK(same_bits(convolve(on_device(profile), grid, kernel, {shape}), plain));
+TEST_CASE("a line takes a kernel of hundreds of thousands of taps") {
+  const Array line = noise({300007}, 1);
+  const Array kernel = noise({200003}, 2);
+  for (const ConvolveShape shape : all_shapes) {
+    CHECK(relative_l2(convolve(on_device(), line, kernel, {shape}),
+                      convolve(on_reference(), line, kernel, {shape})) < single_error);
+  }
+}
+
+TEST_CASE("circular lengths of every radix are right, as are the lengths just past them") {
+  for (const int64_t first : {4, 5, 6, 8, 10, 12, 15, 16}) {
+    for (const int64_t rest : {4, 6, 10, 12, 16, 20, 36, 50, 100, 144, 150, 225, 256}) {
+      for (const int64_t length : {first * rest, first * rest + 1}) {
+        CAPTURE(length);
+        const Array line = noise({length}, 1);
+        const Array kernel = noise({40}, 2);
+        const ConvolveOptions circular{ConvolveShape::circular, {}, ConvolveMethod::fft};
+        CHECK(relative_l2(convolve(on_device(), line, kernel, circular),
+                          by_definition(line, kernel, circular)) < single_error);
+      }
     }
+  }
+}
+
+TEST_CASE("the direct method never turns non-negative data negative, and small kernels take it") {
+  const Array grid = positive({40, 37, 33}, 1);
+  std::fill_n(grid.values<float>().begin(), grid.count() / 2, 0.0F);
+  const auto least = [](const Array& out) { return std::ranges::min(out.values<float>()); };
+  const Array small = positive({3, 3, 3}, 2);
+  const Array large = positive({7, 9, 7}, 2);
+  CHECK(least(convolve(on_device(), grid, small)) == 0);
+  CHECK(least(convolve(on_device(), grid, large, {.method = ConvolveMethod::direct})) == 0);
+  CHECK(least(convolve(on_device(), grid, small, by_fft)) < 0);
+  CHECK(same_bits(convolve(on_device(), grid, large), convolve(on_device(), grid, large, by_fft)));
+}
+
+TEST_CASE("the bits depend on neither the schedule nor the memory order") {
+  const std::string odd =
+      "generic,fft.split=1,fft.block=8,fft.in_turn=1,fft.skew=1,max_group=24,fft.pass_log2=8,fft."
+      "slab_log2=4";
+  struct Trial {
+    ConvolveOptions options;
+    Shape grid, kernel;
+    std::string profile;
+  };
+  for (const auto& [options, n, k, profile] : std::vector<Trial>{
+           {{ConvolveShape::circular}, {600, 90}, {15, 16}, odd},
+           {{ConvolveShape::circular}, {2, 503, 241}, {15, 16}, "nvidia"},
+           {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "nvidia"},
+           {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "fft.pass_log2=4,fft.slab_log2=4"},
+           {{}, {3, 9001}, {101}, "nvidia,launch_log2=8"},
+           {{ConvolveShape::circular}, {5003}, {4601}, "nvidia"},
+           {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"}}) {
+    INFO(profile << ", " << n[0]);
+    const Array grid = noise(n, 1);
+    const Array kernel = noise(k, 2);
+    const Result plain = convolve(on_device(), grid, kernel, options);
+    CHECK(relative_l2(plain, convolve(on_reference(), grid, kernel, options)) < single_error);
+    CHECK(same_bits(convolve(on_device(profile), grid, kernel, options), plain));
     CHECK(same_bits(convolve(on_device(), reordered(grid, Order::fortran),
-                             reordered(kernel, Order::fortran), {shape}),
+                             reordered(kernel, Order::fortran), options),
                     plain));
   }
 }
 
 TEST_CASE("each grid of a batch gets the bits it would get alone") {
-  const Array grids = noise({3, 9, 11}, 1);
-  const Array kernel = noise({3, 3}, 2);
-  const Result all = convolve(on_device(), grids, kernel);
-  const Result last = convolve(on_device(), View(grids.values<float>().last(99), {9, 11}), kernel);
-  CHECK(std::equal(last.memory().rbegin(), last.memory().rend(), all.memory().rbegin()));
+  for (const Shape& shape : {Shape{99}, Shape{9, 11}, Shape{3, 3, 11}}) {
+    Shape batch = shape;
+    batch.insert(batch.begin(), 5);
+    const Array grids = noise(batch, 1);
+    const Array kernel = noise(Shape(shape.size(), 3), 2);
+    for (const ConvolveOptions& options : {ConvolveOptions{}, by_fft}) {
+      const Result all = convolve(on_device(), grids, kernel, options);
+      const Result last =
+          convolve(on_device(), View(grids.values<float>().last(99), shape), kernel, options);
+      CHECK(std::equal(last.memory().rbegin(), last.memory().rend(), all.memory().rbegin()));
+    }
+  }
 }
 
-TEST_CASE("library mode gives a second opinion on every shape") {
+TEST_CASE("library mode gives a second opinion on every shape and rank") {
   Call library = on_device();
   library.mode = Mode::library;
-  // All four pad to 16x16.
+  const auto agrees = [&](ConvolveShape shape, const Shape& cells, const Shape& taps) {
+    const Array grid = noise(cells, 1);
+    const Array kernel = noise(taps, 2);
+    const Result got = convolve(library, grid, kernel, {shape});
+    return relative_l2(got, by_definition(grid, kernel, {shape})) < single_error &&
+           got.report.spectrum_checksum > 0;
+  };
+  // Every axis pads to 16.
   for (const auto& [shape, side] :
        {std::pair(ConvolveShape::same, 13), std::pair(ConvolveShape::full, 10),
         std::pair(ConvolveShape::valid, 16), std::pair(ConvolveShape::circular, 13),
         std::pair(ConvolveShape::circular, 16)}) {
-    const Array grid = noise({side, side}, 1);
-    const Array kernel = noise({4, 4}, 2);
-    const Result got = convolve(library, grid, kernel, {shape});
-    CHECK(relative_l2(got, by_definition(grid, kernel, {shape})) < single_error);
-    CHECK(got.report.spectrum_checksum > 0);
+    CHECK(agrees(shape, {side, side}, {4, 4}));
+    CHECK(agrees(shape, {3, side, 1}, {1, 4, 1}));
+    CHECK(agrees(shape, {side, side, side}, {4, 4, 4}));
   }
+  check_error(COMPUTE_UNSUPPORTED, "library mode has no direct method", [&] {
+    convolve(library, noise({9}, 1), noise({3}, 1), {.method = ConvolveMethod::direct});
+  });
 }
 
 TEST_CASE("a kernel at either end of the type's range loses nothing") {
   for (const double size : {1e-36, 1e36}) {
     const Array kernel = random_array(COMPUTE_FLOAT32, {5, 5}, 0, size, 2);
     const Array grid = noise({25, 25}, 1);
-    CHECK(relative_l2(convolve(on_device(), grid, kernel), by_definition(grid, kernel, {})) <
-          single_error);
+    CHECK(relative_l2(convolve(on_device(), grid, kernel, by_fft),
+                      by_definition(grid, kernel, {})) < single_error);
   }
 }
 
@@ -165,7 +257,11 @@ TEST_CASE("bad input is refused by name") {
   check_refused("origin[1] is 5", run(grid, grid, {ConvolveShape::same, {0, 5}}));
   check_refused("origin applies only", run(grid, grid, {ConvolveShape::full, {0, 0}}));
   check_refused("grid has shape (5,)", run(noise({5}, 1), grid));
-  check_error(COMPUTE_UNSUPPORTED, "only 2-D kernels", run(grid, noise({5}, 1)));
+  check_refused("one, two or three dimensions",
+                run(noise({2, 2, 2, 2}, 1), noise({2, 2, 2, 2}, 1)));
+  check_refused("origin has 1 indices", run(grid, grid, {ConvolveShape::same, {0}}));
+  check_refused("2^22 taps at most",
+                run(grid, noise({2049, 2048}, 1), {.method = ConvolveMethod::direct}));
   const Array poisoned = array_of<float>({2, 2}, {1, 2, NAN, 4});
   check_refused("grid[1, 0] is nan", run(poisoned, grid));
   check_refused("kernel[1, 0] is nan", run(grid, poisoned));

@@ -130,6 +130,12 @@ typedef struct compute_convolve_work {
   compute_convolve_axis axes[3];
   const void* kernel; /**< On the host: [taps], of the grid's type, divided by `gain`. */
   double gain;        /**< A power of two that multiplies the result. */
+  /** Take the sum itself, in the order that convolve_direct.cl states. The axes then end at
+   *  `periodic`, as they do in library mode. */
+  int64_t direct;
+  /** If not 0, the grid is one line, which axes[1] describes, cut into rows: row y starts y * fold
+   *  cells further along it. Rows from axes[0].extent on are zero; those before 0 are not. */
+  int64_t fold;
 } compute_convolve_work;
 /* NOLINTEND(modernize-*,readability-identifier-naming) */
 

@@ -1,0 +1,72 @@
+// The passes of a convolution by FFT. A GPU shares each transform among a group of work-items, and
+// a CPU gives each work-item several whole ones. Both do the same arithmetic.
+#pragma once
+
+#include "opencl/work.hpp"
+
+namespace libcompute::opencl {
+
+// As in tiles.cl. The defaults are an axis of one cell.
+struct Axis {
+  int64_t extent = 1;
+  int64_t period = 0;
+  int64_t start = 0;
+  int64_t step = 1;
+  int64_t tiles = 1;
+};
+
+struct Tiling {
+  Axis deep, down, across;
+  int64_t offset = 0;
+  int64_t grid_pitch = 0;
+  int64_t plane_pitch = 0;
+  int64_t row_pitch = 0;
+  int64_t fold = 0;
+};
+
+struct TiledGrid {
+  cl_mem cells = nullptr;
+  Tiling tiling;
+};
+
+// The first `rows` rows, an even number, of some planes of consecutive tiles.
+struct Slab {
+  int64_t first_tile;
+  int64_t tiles;
+  int32_t first_plane;
+  int32_t planes;
+  int32_t rows;
+};
+
+// The kernel's spectrum. A pass writes it, times `prepare`, if that is not 0.
+struct Filter {
+  Memory spectrum;
+  double prepare = 0;
+};
+
+class Transforms {
+ public:
+  virtual ~Transforms() = default;
+
+  [[nodiscard]] virtual int64_t tile_bytes() const = 0;
+  [[nodiscard]] virtual int64_t filter_bytes() const = 0;
+
+  // Every axis but the first goes forward, that one is filtered, and the others come back.
+  virtual void to_spectra(const Runner& runner, const Slab& slab, const TiledGrid& grid,
+                          const Memory& spectra) = 0;
+  virtual void filter(const Runner& runner, int64_t tiles, int32_t cells_in, int32_t cells_out,
+                      const Memory& spectra, const Filter& filter) = 0;
+  virtual void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
+                       const TiledGrid& out, bool accumulate) = 0;
+
+  // In one dimension, the only pass.
+  virtual void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs,
+                            const TiledGrid& grid, const TiledGrid& out, const Filter& filter) = 0;
+};
+
+std::unique_ptr<Transforms> transforms_in_groups(Planner& planner,
+                                                 const compute_convolve_work& work);
+std::unique_ptr<Transforms> transforms_in_lanes(Planner& planner,
+                                                const compute_convolve_work& work);
+
+}  // namespace libcompute::opencl

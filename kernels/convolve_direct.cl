@@ -1,0 +1,120 @@
+// A convolution as its sum. A strip is a run of up to 8 taps down one column of the kernel, summed
+// by fma from the top. An output is the sum of its strips, in the order plane, run, column.
+//
+// A work-item writes ROWS rows of LANES outputs, so that a strip's loads serve all those rows.
+// `strips` holds 8 taps for each. A total starts at +0 and so is never -0, which is why leaving
+// out a strip that lies wholly beyond the grid changes no bit.
+
+#define RUN 8
+
+typedef struct {
+  long extent, period, taps, outputs, shift;
+} Span;
+
+// The cell that a tap meets. Beyond the grid that is at least `extent`.
+INLINE uint cell_at(Span span, uint output, uint tap) {
+  return wrapped(output + (uint)(span.shift + span.period) - tap, span.period);
+}
+
+#if LANES > 1
+OUTLINE void gather_edge(real* values, __global const real* row, uint index, uint extent,
+                         uint period) {
+  for (uint i = 0; i < LANES; ++i) {
+    const uint x = wrapped(index + i, period);
+    values[i] = x < extent ? row[x] : 0;
+  }
+}
+#endif
+
+INLINE lanes load_near_edge(__global const real* row, Span across, uint x, uint tap) {
+  const uint cell = cell_at(across, x, tap);
+#if LANES > 1
+  if ((ulong)cell + LANES > across.extent) {
+    real values[LANES];
+    gather_edge(values, row, x + across.shift + across.period - tap, across.extent, across.period);
+    return LOAD_LANES(values);
+  }
+#endif
+  return LOAD_LANES(row + cell);
+}
+
+// Adds the strips of one run of `height` taps, which starts at tap `top`.
+INLINE void add_run(lanes* total, __global const real* plane, Span down, Span across, uint y,
+                    uint x, uint top, uint height, __global const real* restrict strips) {
+  // cells[i] is from row y + shift - top - (RUN - 1) + i, and the first RUN - height are unused.
+  const long highest = (long)y + down.shift - top - (RUN - 1);
+  const bool rows_inside = highest + RUN - height >= 0 && highest + ROWS + RUN - 1 <= down.extent;
+  UNROLLED_BY(1) for (uint tap = 0; tap < across.taps; ++tap, strips += RUN) {
+    const uint column = cell_at(across, x, tap);
+    const bool inside = (ulong)column + LANES <= across.extent;
+    if (LANES == 1 && !inside) continue;
+    lanes cells[ROWS + RUN - 1];
+    if (rows_inside && inside) {
+      __global const real* cell = plane + (highest + ROWS + RUN - 2) * across.extent + column;
+      UNROLLED for (int i = ROWS + RUN - 2; i >= 0; --i, cell -= across.extent) {
+        cells[i] = i >= RUN - 1 || i + height >= RUN ? LOAD_LANES(cell) : 0;
+      }
+    } else {
+      UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i) {
+        const uint row = cell_at(down, y + i, top + RUN - 1);
+        cells[i] = i + height >= RUN && row < down.extent
+                       ? load_near_edge(plane + row * across.extent, across, x, tap)
+                       : 0;
+      }
+    }
+    real taps[RUN];
+    vstore8(*(__global const PASTE(REAL, 8)*)strips, 0, taps);
+    lanes sum[ROWS];
+    UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] = taps[0] * cells[r + RUN - 1];
+    UNROLLED for (int t = 1; t < RUN; ++t) {
+      if (t >= height) break;
+      UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] =
+          fma((lanes)taps[t], cells[r + RUN - 1 - t], sum[r]);
+    }
+    UNROLLED for (int r = 0; r < ROWS; ++r) total[r] += sum[r];
+  }
+}
+
+// Takes a digit off an index. A 64-bit division costs several times as much on a GPU.
+INLINE uint take_digit(ulong* index, uint base) {
+  const ulong rest = *index >> 32 ? *index / base : (uint)*index / base;
+  const uint digit = *index - rest * base;
+  *index = rest;
+  return digit;
+}
+
+__kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
+                                              __global const real* restrict grid, ulong grid_offset,
+                                              __global real* restrict out, ulong out_offset,
+                                              Span deep, Span down, Span across,
+                                              __global const real* restrict strips) {
+  ulong index = first + get_global_id(0);
+  if (index >= end) return;
+  const uint x = take_digit(&index, ((uint)across.outputs + LANES - 1) / LANES) * LANES;
+  const uint y = take_digit(&index, ((uint)down.outputs + ROWS - 1) / ROWS) * ROWS;
+  const uint z = take_digit(&index, deep.outputs);
+
+  lanes total[ROWS];
+  UNROLLED for (int r = 0; r < ROWS; ++r) total[r] = 0;
+  for (uint tap = 0; tap < deep.taps; ++tap) {
+    const uint plane = cell_at(deep, z, tap);
+    const ulong corner = grid_offset + (index * deep.extent + plane) * down.extent * across.extent;
+    for (uint top = 0; top < down.taps; top += RUN, strips += RUN * across.taps) {
+      if (plane >= deep.extent) continue;
+      add_run(total, grid + corner, down, across, y, x, top, min((uint)down.taps - top, (uint)RUN),
+              strips);
+    }
+  }
+
+  out += out_offset + ((index * deep.outputs + z) * down.outputs + y) * across.outputs + x;
+  UNROLLED for (int r = 0; r < ROWS; ++r, out += across.outputs) {
+    if (y + r >= down.outputs) break;
+    if (LANES == 1 || x + LANES <= across.outputs) {
+      STORE_LANES(canonical_lanes(total[r]), out);
+    } else {
+      real values[LANES];
+      STORE_LANES(canonical_lanes(total[r]), values);
+      UNROLLED_BY(1) for (uint i = 0; x + i < across.outputs; ++i) out[i] = values[i];
+    }
+  }
+}
