@@ -1,40 +1,63 @@
-// Reciprocal square root, sine and cosine from add, multiply and fma alone, because the built-in
-// functions round differently on every device. The polynomials are minimax (Remez) fits.
-// NATIVE, for fast mode, takes the hardware's approximations instead.
+// Reciprocal square root, sine, cosine and powers of two from add, multiply and fma alone, because
+// the built-in functions round differently on every device. NATIVE, for fast mode, takes the
+// hardware's approximations instead.
 
 #if REAL_BITS == 64
-#define RSQRT_SEED 0x5fe4000000000000UL
-#define RSQRT_STEPS 2
 #define ROUNDER 0x1.8p52
+#define MANTISSA_BITS 52
+#define BIAS 1023
 #else
-#define RSQRT_SEED 0x5f200000U
-#define RSQRT_STEPS 1
 #define ROUNDER 0x1.8p23f
+#define MANTISSA_BITS 23
+#define BIAS 127
 #endif
+
+typedef VECTOR(float) floats;
+typedef VECTOR(uint) words;
+#define AS_FLOATS PASTE(as_, VECTOR(float))
+#define AS_WORDS PASTE(as_, VECTOR(uint))
 
 INLINE lanes horner(lanes sum, lanes x, real coefficient) {
   return fma(sum, x, (lanes)coefficient);
 }
 
+// factor / sqrt(2 x) for a normal x > 0, to 1.6e-5. Halving the bits of x leaves m = x y^2 in
+// [0.75, 0.84375], where the quadratic is the minimax fit to 1 / sqrt(2 m).
+INLINE floats rough_rsqrt(floats x, float factor) {
+  const floats y = AS_FLOATS((words)0x5f200000U - (AS_WORDS(x) >> 1));
+  const floats m = x * y * y;
+  const floats slope =
+      fma((floats)(0x1.e02c98p-2f * factor), m, (floats)(-0x1.3ec31cp+0f * factor));
+  return y * fma(slope, m, (floats)(0x1.7c912p+0f * factor));
+}
+
+INLINE floats single_rsqrt_of_twice(floats x) {
+  const floats y = rough_rsqrt(x, 1);
+  return fma(y, fma(-(x * y), y, (floats)0.5f), y);
+}
+
 // 1 / sqrt(2 x) for a normal x > 0. Given twice a square, that is the 1 / (2 R) which a Newton step
-// for R needs. Halving the bits of x leaves m = x y^2 in [0.75, 0.84375]; a quadratic for
-// 1 / sqrt(2 m) is good to 1.6e-5 there, and each step squares that error.
+// for R needs.
 INLINE lanes rsqrt_of_twice(lanes x) {
-#ifdef NATIVE
+#if REAL_BITS == 64
+  // With x = m 4^n, the first 20 bits come from m in floats, whose units would otherwise idle. One
+  // step of third order does the rest.
+  const words high = PASTE(convert_, VECTOR(uint))(AS_LANE_BITS(x) >> 32);
+  const floats seed = single_rsqrt_of_twice(AS_FLOATS(((high << 3) & 0xffffffU) | 0x3f000000U));
+  const words scaled =
+      (AS_WORDS(seed) >> 3) + ((1023U - 127 + 511) << 20) - ((high >> 1) & 0x3ff00000U);
+  const lanes y = AS_LANES(PASTE(convert_, VECTOR(ulong))(scaled) << 32);
+  const lanes error = fma(-(x * y), y, (lanes)0.5);
+  return fma(y * error, horner(1.5, error, 1), y);
+#elif defined(NATIVE)
   return native_rsqrt(x + x);
 #else
-  lanes y = AS_LANES((lane_bits)RSQRT_SEED - (AS_LANE_BITS(x) >> 1));
-  const lanes m = x * y * y;
-  y *= horner(horner(LITERAL(0x1.e02c98p-2), m, -LITERAL(0x1.3ec31cp+0)), m, LITERAL(0x1.7c912p+0));
-  UNROLLED for (int step = 0; step < RSQRT_STEPS; ++step) {
-    y = fma(y, fma(-(x * y), y, (lanes)LITERAL(0.5)), y);
-  }
-  return y;
+  return single_rsqrt_of_twice(x);
 #endif
 }
 
-// sin(pi f) / f and cos(pi f) in z = f^2, for |f| <= 1/2. The fits are good to 2e-8 and 6e-8 in
-// single precision, and to 1e-18 and 5e-18 in double.
+// sin(pi f) / f and cos(pi f) in z = f^2, for |f| <= 1/2. The minimax fits are good to 2e-8 and
+// 6e-8 in single precision, and to 1e-18 and 5e-18 in double.
 #if REAL_BITS == 64
 INLINE lanes sine_ratio(lanes z) {
   lanes p = horner(0x1.9d46b06fc5e58p-21, z, -0x1.6f7ad23b8331dp-16);
@@ -84,4 +107,30 @@ INLINE Complex polar(lanes amplitude, lanes phase, lanes factor) {
 // Removes whole turns from a phase of any size, exactly.
 INLINE lanes within_a_turn(lanes phase) {
   return fma(rint(phase * LITERAL(0.5)), (lanes)-2, phase);
+}
+
+// 2^(hi + lo), and 0 where that is not normal. Within half a step of a whole number, the Taylor
+// series of exp leaves 5e-9 after 8 terms and 4e-18 after 14.
+INLINE lanes power_of_two(lanes hi, lanes lo) {
+  const real inverse_factorials[] = {1,
+                                     1,
+                                     LITERAL(0.5),
+                                     LITERAL(0x1.5555555555555p-3),
+                                     LITERAL(0x1.5555555555555p-5),
+                                     LITERAL(0x1.1111111111111p-7),
+                                     LITERAL(0x1.6c16c16c16c17p-10),
+                                     LITERAL(0x1.a01a01a01a01ap-13),
+                                     LITERAL(0x1.a01a01a01a01ap-16),
+                                     LITERAL(0x1.71de3a556c734p-19),
+                                     LITERAL(0x1.27e4fb7789f5cp-22),
+                                     LITERAL(0x1.ae64567f544e4p-26),
+                                     LITERAL(0x1.1eed8eff8d898p-29),
+                                     LITERAL(0x1.6124613a86d09p-33)};
+  const int degree = REAL_BITS == 64 ? 13 : 7;
+  hi = hi < -BIAS ? (lanes)-BIAS : hi > BIAS + 1 ? (lanes)(BIAS + 1) : hi;
+  const lanes rounded = hi + ROUNDER;
+  const lanes x = ((hi - (rounded - ROUNDER)) + lo) * LITERAL(0x1.62e42fefa39efp-1);  // ln 2
+  lanes sum = inverse_factorials[degree];
+  UNROLLED for (int n = degree - 1; n >= 0; --n) sum = horner(sum, x, inverse_factorials[n]);
+  return sum * AS_LANES((AS_LANE_BITS(rounded) + BIAS) << MANTISSA_BITS);
 }

@@ -1,15 +1,17 @@
-// The field's sums of w exp(i pi R) / (2 R), with R in half-turns. A negative k conjugates the
-// weights and the result, which field_blocks.cl does.
+// The field's sums of the terms of field_terms.cl. A negative k conjugates the weights and the
+// result, which field_blocks.cl does.
 //
-// A work-item takes LANES targets, GROUP apart, and one segment of sources. For each target and
-// block of sources, with t and s measured from the block's centre, the data decide the path:
+// A work-item takes LANES targets and one part of the sources: a segment or, where that would leave
+// the device idle, a block. For each target and block of sources, with t and s measured from the
+// block's centre, the data decide the path:
 //
 // - far: R0 = |t| and its phase are found once, in pairs. Each source then needs only the path
 //   difference d = R - R0, which is small and so accurate in plain precision.
 // - distant: the same, in single precision, but R0 is so large that series give d and 1 / R.
+// - plain, in fast mode: R is so small that its phase needs no such care.
 // - near: every distance is found in pairs.
 //
-// Lanes never mix, so a target's bits depend neither on LANES nor on the other targets.
+// Lanes and vectors never mix, so an output's bits depend on no other target or weight vector.
 
 #if REAL_BITS == 64
 #define LEAST_SQUARE 0x1p-1020
@@ -19,73 +21,77 @@
 #define CLOSE 0x1p-20f
 #endif
 // Positions from the centre hold about twice a real's digits, relative to the block's radius. That
-// is too few for a pair closer than CLOSE radii, or in a block wider than 1 / CLOSE half-turns.
+// is too few for a pair closer than CLOSE radii, or for a phase in a block wider than 1 / CLOSE.
+
+// A phase of up to this many half-turns, after three roundings, is within the path difference's
+// bound.
+#define PLAIN_REACH 24
+
+#define NEAR 0
+#define FAR 1
+#define DISTANT 2
+#define PLAIN 3
 
 typedef struct {
-  lanes square;   // R^2
-  lanes length;   // R
-  lanes falloff;  // 1 / (2 R)
-  lanes phase;    // R less whole turns
-} Distance;
+  __global const real4* heads;
+  __global const real4* tails;
+  __global const real2* strengths;
+  uint count;
+} Block;
 
-INLINE Distance distance_of(Pair square) {
-  Distance d;
-  const lanes twice = square.hi + square.hi;
-  d.square = square.hi;
-  d.falloff = rsqrt_of_twice(twice);
-  d.length = twice * d.falloff;
-  const lanes rest = (fma(-d.length, d.length, square.hi) + square.lo) * d.falloff;
-  d.phase = within_a_turn(d.length) + within_a_turn(rest);
-  d.length += rest;
-  return d;
-}
-
-INLINE void add_product(Complex* sum, lanes a_re, lanes a_im, Complex b) {
-  sum->re = fma(a_re, b.re, fma(-a_im, b.im, sum->re));
-  sum->im = fma(a_re, b.im, fma(a_im, b.re, sum->im));
-}
-
-INLINE void add(Complex* sum, Complex term) {
-  sum->re += term.re;
-  sum->im += term.im;
-}
-
-// q = R^2 - R0^2 = d (2 R0 + d), which one Newton step solves from a rough d.
-INLINE Complex far_term(lanes q, Distance r0) {
-  const lanes twice = fma(q, (lanes)2, 2 * r0.square);
-  const lanes falloff = rsqrt_of_twice(twice);
-  const lanes rough = fma(twice, falloff, -r0.length);
-  return polar(falloff, fma(fma(-rough, 2 * r0.length + rough, q), falloff, rough), 1);
-}
-
-// With p = q / (2 R0) and x = p / R0, R = R0 sqrt(1 + 2 x). These are the Taylor series of d / p
-// and R0 / R; at 128 radii the next terms are below 2e-8. The caller applies 1 / (2 R0).
-INLINE Complex distant_term(lanes p, Distance r0) {
-  const lanes x = p * (2 * r0.falloff);
-  const lanes ratio = horner(horner(horner(-0.625f, x, 0.5f), x, -0.5f), x, 1);
-  return polar(horner(horner(horner(-2.5f, x, 1.5f), x, -1), x, 1), p, ratio);
-}
-
-INLINE Complex far_sum(bool distant, const Pair* t, Distance r0, __global const real4* heads,
-                       __global const real2* strengths, uint count) {
+INLINE Sums far_sum(bool distant, const Pair* t, Distance r0, Block sources, Medium medium) {
   const lanes scale = distant ? r0.falloff : (lanes)1;
   const lanes x = -2 * scale * t[0].hi, y = -2 * scale * t[1].hi, z = -2 * scale * t[2].hi;
-  Complex block = {0, 0};
-  for (uint begin = 0; begin < count; begin += RUN) {
-    const uint stop = min(begin + RUN, count);
-    Complex run = {0, 0};
+  Sums block = no_sums();
+  for (uint begin = 0; begin < sources.count; begin += RUN) {
+    const uint stop = min(begin + RUN, sources.count);
+    Sums run = no_sums();
     UNROLLED_BY(UNROLL) for (uint j = begin; j < stop; ++j) {
-      const real4 s = heads[j];
-      const real2 w = strengths[j];
+      const real4 s = sources.heads[j];
       const lanes q = fma(x, (lanes)s.x, fma(y, (lanes)s.y, fma(z, (lanes)s.z, scale * s.w)));
-      add_product(&run, w.x, w.y, distant ? distant_term(q, r0) : far_term(q, r0));
+      if (distant) {
+        add_distant(&run, sources.strengths + (size_t)j * VECTORS, q, r0);
+      } else {
+        add_far(&run, sources.strengths + (size_t)j * VECTORS, q, r0, medium);
+      }
     }
     add(&block, run);
   }
-  Complex turned = {0, 0};
-  add_product(&turned, block.re, block.im, polar(scale, r0.phase, 1));
+  if (MEDIUM == STATIC) return block;
+  const Complex turn = polar(scale * r0.gain, r0.phase, 1);
+  Sums turned = no_sums();
+  EACH_VECTOR add_product(&turned.of[v], block.of[v].re, block.of[v].im, turn);
   return turned;
 }
+
+#ifdef NATIVE
+// For a whole block.
+INLINE Sums plain_sum(const Pair* t, Distance r0, Block sources) {
+  const real scale = M_PI_F * M_PI_F;
+  const lanes x = -2 * scale * t[0].hi, y = -2 * scale * t[1].hi, z = -2 * scale * t[2].hi;
+  const lanes centre = scale * r0.square;
+  Sums block = no_sums();
+  UNROLLED_BY(1) for (uint run_index = 0; run_index < BLOCK / RUN; ++run_index) {
+    Sums run = no_sums();
+    UNROLLED_BY(1)
+    for (uint j = 0; j < RUN; j += 8, sources.heads += 8, sources.strengths += 8 * VECTORS) {
+      UNROLLED for (int i = 0; i < 8; ++i) {
+        const real4 s = sources.heads[i];
+        const lanes square =
+            fma(x, (lanes)s.x,
+                fma(y, (lanes)s.y, fma(z, (lanes)s.z, fma((lanes)scale, (lanes)s.w, centre))));
+        add_plain(&run, sources.strengths + i * VECTORS, square, i * SOFTWARE % 8 < SOFTWARE);
+      }
+    }
+    add(&block, run);
+  }
+  EACH_VECTOR {
+    block.of[v].re *= M_PI_2_F;
+    block.of[v].im *= M_PI_2_F;
+  }
+  return block;
+}
+#endif
 
 typedef struct {
   __global const position* targets;
@@ -94,25 +100,23 @@ typedef struct {
   Wavenumber k;
 } Originals;
 
-INLINE Complex near_sum(const Pair* t, real radius, __global const real4* heads,
-                        __global const real4* tails, __global const real2* strengths, uint count,
-                        Originals originals, lanes* skipped) {
+INLINE Sums near_sum(const Pair* t, real radius, Block sources, Medium medium, Originals originals,
+                     lanes* skipped) {
   const real limit = radius * CLOSE;
-  const real close = limit > 1 ? INFINITY : fma(limit, limit, LEAST_SQUARE);
-  Complex block = {0, 0};
-  for (uint begin = 0; begin < count; begin += RUN) {
-    const uint stop = min(begin + RUN, count);
-    Complex run = {0, 0};
+  const real close = MEDIUM != STATIC && limit > 1 ? INFINITY : fma(limit, limit, LEAST_SQUARE);
+  Sums block = no_sums();
+  for (uint begin = 0; begin < sources.count; begin += RUN) {
+    const uint stop = min(begin + RUN, sources.count);
+    Sums run = no_sums();
     UNROLLED_BY(1) for (uint j = begin; j < stop; ++j) {
-      const real4 head = heads[j], tail = tails[j];
-      const real2 w = strengths[j];
+      const real4 head = sources.heads[j], tail = sources.tails[j];
       Pair v[3] = {pair_minus(t[0], head.x, tail.x), pair_minus(t[1], head.y, tail.y),
                    pair_minus(t[2], head.z, tail.z)};
       Pair square = squared_length(v);
       lanes factor = 1;
       if (ANY(square.hi < close)) {
-        const Point target = load_points(originals.targets, originals.target, GROUP,
-                                         originals.last_target, originals.k);
+        const Point target =
+            load_points(originals.targets, originals.target, originals.last_target, originals.k);
         const Point source = load_point(originals.sources, originals.first_source + j, originals.k);
         separation(v, &target, &source, originals.k);
         const Pair exact = squared_length(v);
@@ -124,31 +128,32 @@ INLINE Complex near_sum(const Pair* t, real radius, __global const real4* heads,
         square.hi = apart == 0 ? (lanes)1 : square.hi;
         *skipped += apart == 0 ? (lanes)1 : (lanes)0;
       }
-      const Distance r = distance_of(square);
-      add_product(&run, w.x, w.y, polar(r.falloff * factor, r.phase, 1));
+      const Distance r = distance_of(square, medium);
+      add_wave(&run, sources.strengths + (size_t)j * VECTORS, r.falloff * factor * r.gain, r.phase,
+               1);
     }
     add(&block, run);
   }
   return block;
 }
 
-#define NEAR 0
-#define FAR 1
-#define DISTANT 2
-
 // The rounding error of d grows as radius * R0 / (R0 - radius), so both factors are bounded.
-INLINE lanes choose_path(Distance r0, real radius) {
-  const lanes series = DISTANT_RADII == 0                    ? (lanes)FAR
-                       : r0.length >= DISTANT_RADII * radius ? (lanes)DISTANT
-                                                             : (lanes)FAR;
-  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius && (lanes)radius <= FAR_RADIUS
-             ? series
-             : (lanes)NEAR;
+INLINE lanes choose_path(Distance r0, real radius, uint count) {
+  lanes path = MEDIUM == STATIC || radius <= FAR_RADIUS ? FAR : NEAR;
+  if (DISTANT_RADII > 0)
+    path = path == FAR && r0.length >= DISTANT_RADII * radius ? (lanes)DISTANT : path;
+#ifdef NATIVE
+  if (MEDIUM == LOSSLESS && count == BLOCK)
+    path = r0.length + radius <= PLAIN_REACH ? (lanes)PLAIN : path;
+#endif
+  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius ? path : (lanes)NEAR;
 }
 
-INLINE void take(Complex* block, Complex sum, lanes path, real taken) {
-  block->re = path == taken ? sum.re : block->re;
-  block->im = path == taken ? sum.im : block->im;
+INLINE void take(Sums* block, Sums sums, lanes path, real taken) {
+  EACH_VECTOR {
+    block->of[v].re = path == taken ? sums.of[v].re : block->of[v].re;
+    block->of[v].im = path == taken ? sums.of[v].im : block->of[v].im;
+  }
 }
 
 // Adds to a 64-bit count held as two words, since 64-bit atomics are optional.
@@ -156,56 +161,62 @@ INLINE void count_skipped(__global uint* tally, uint count) {
   if (count > 0 && atomic_add(tally, count) > UINT_MAX - count) atomic_inc(tally + 1);
 }
 
-__kernel GROUP_OF(GROUP) void sum_segments(
-    __global const position* targets, ulong targets_offset, ulong target_count,
-    __global const position* sources, ulong sources_offset, ulong source_count, ulong first_segment,
-    real k_hi, real k_lo, int k_exponent, __global const real4* restrict centres,
+// Writes sums[part][target][vector], for parts of `span` sources from `first_source` on.
+__kernel GROUP_OF(GROUP) void sum_parts(
+    ulong first, ulong items, __global const position* targets, ulong targets_offset,
+    uint target_count, __global const position* sources, ulong sources_offset, ulong source_count,
+    ulong first_source, uint span, real k_hi, real k_lo, int k_exponent, real turning_hi,
+    real turning_lo, real growth_hi, real growth_lo, __global const real4* restrict centres,
     __global const real4* restrict heads, __global const real4* restrict tails,
-    __global const real2* restrict strengths, __global real2* restrict sums, __global uint* tally) {
-  const ulong target = get_group_id(0) * (GROUP * LANES) + get_local_id(0);
-  if (target >= target_count) return;
+    __global const real2* restrict strengths, __global real2* restrict sums, int counts,
+    __global uint* tally) {
+  const uint item = first + get_global_id(0);
+  if (item >= items) return;
+  const uint across = (target_count + LANES - 1) / LANES;
+  const uint part = item / across;
+  const uint target = (item - part * across) * LANES;
   const Wavenumber k = {k_hi, k_lo, k_exponent};
-  const ulong begin = (first_segment + get_group_id(1)) * SEGMENT;
-  const ulong end = min(begin + SEGMENT, source_count);
+  const Medium medium = (Medium)(turning_hi, turning_lo, growth_hi, growth_lo);
+  const ulong begin = first_source + (ulong)part * span;
+  const ulong end = min(begin + span, source_count);
   Originals originals = {
       targets + targets_offset, sources + sources_offset, target, target_count - 1, 0, k};
-  const Point point = load_points(originals.targets, target, GROUP, originals.last_target, k);
+  const Point point = load_points(originals.targets, target, originals.last_target, k);
 
-  Complex sum = {0, 0};
+  Sums sum = no_sums();
   lanes skipped = 0;
   for (ulong j = begin; j < end; j += BLOCK) {
-    const uint count = min(end - j, (ulong)BLOCK);
+    const Block own = {heads + j, tails + j, strengths + j * VECTORS, min(end - j, (ulong)BLOCK)};
     const real4 centre = centres[j / BLOCK];
     const Point anchor = load_point(originals.sources, j, k);
     Pair t[3];
     from_centre(t, &point, &anchor, centre, k);
-    const Distance r0 = distance_of(squared_length(t));
+    const Distance r0 = distance_of(squared_length(t), medium);
 
-    const lanes path = choose_path(r0, centre.w);
-    Complex block = {0, 0};
-    if (DISTANT_RADII > 0 && ANY(path == DISTANT)) {
-      block = far_sum(true, t, r0, heads + j, strengths + j, count);
-    }
-    if (ANY(path == FAR)) {
-      take(&block, far_sum(false, t, r0, heads + j, strengths + j, count), path, FAR);
-    }
+    const lanes path = choose_path(r0, centre.w, own.count);
+    Sums block = no_sums();
+    if (DISTANT_RADII > 0 && ANY(path == DISTANT)) block = far_sum(true, t, r0, own, medium);
+    if (ANY(path == FAR)) take(&block, far_sum(false, t, r0, own, medium), path, FAR);
+#ifdef NATIVE
+    if (MEDIUM == LOSSLESS && ANY(path == PLAIN)) take(&block, plain_sum(t, r0, own), path, PLAIN);
+#endif
     if (ANY(path == NEAR)) {
       originals.first_source = j;
-      const Complex near =
-          near_sum(t, centre.w, heads + j, tails + j, strengths + j, count, originals, &skipped);
-      take(&block, near, path, NEAR);
+      take(&block, near_sum(t, centre.w, own, medium, originals, &skipped), path, NEAR);
     }
     add(&sum, block);
   }
 
-  real re[LANES], im[LANES], skips[LANES];
-  STORE_LANES(sum.re, re);
-  STORE_LANES(sum.im, im);
-  STORE_LANES(skipped, skips);
+  real re[VECTORS][LANES], im[VECTORS][LANES], skips[LANES];
+  EACH_VECTOR {
+    STORE_LANES(sum.of[v].re, re[v]);
+    STORE_LANES(sum.of[v].im, im[v]);
+  }
+  STORE_LANES(counts ? skipped : 0, skips);
+  sums += ((size_t)part * target_count + target) * VECTORS;
   UNROLLED for (int lane = 0; lane < LANES; ++lane) {
-    const ulong index = target + lane * GROUP;
-    if (index < target_count) {
-      sums[get_group_id(1) * target_count + index] = (real2)(re[lane], im[lane]);
+    if (target + lane < target_count) {
+      EACH_VECTOR sums[lane * VECTORS + v] = (real2)(re[v][lane], im[v][lane]);
       count_skipped(tally, (uint)skips[lane]);
     }
   }

@@ -1,75 +1,114 @@
 // The field's first and last steps, in scalars. field.cl has the mathematics.
 
-#define ONE_OVER_PI LITERAL(0x1.45f306dc9c883p-2)
+// Minima and maxima are exact, so the order in which a group takes them is free.
+INLINE real4 largest_in_group(real4 own, __local real4* shared) {
+  if (SHARERS == 1) return own;
+  shared[get_local_id(0)] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = 0; i < SHARERS; ++i) own = shared[i] > own ? shared[i] : own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return own;
+}
 
-// One work-item centres one block of sources on its bounding box. Per block it writes the centre
-// and the radius; per source, the position from that centre as (x, y, z, |s|^2), the low parts of
-// that position, and the weight.
-__kernel GROUP_OF(GROUP) void centre_blocks(ulong first, ulong end,
-                                            __global const position* sources, ulong sources_offset,
-                                            ulong count, real k_hi, real k_lo, int k_exponent,
-                                            __global const real* weights, ulong weights_offset,
-                                            int complex_weights, int negative_k,
-                                            __global real4* centres, __global real4* heads,
-                                            __global real4* tails, __global real2* strengths) {
-  const ulong block = first + get_global_id(0);
-  if (block >= end) return;
+// A group of SHARERS centres one block of sources on its bounding box. Per block it writes the
+// centre and the radius; per source, the position from that centre as (x, y, z, |s|^2), and the
+// low parts of that position.
+__kernel GROUP_OF(SHARERS) void centre_blocks(ulong first_block, __global const position* sources,
+                                              ulong sources_offset, ulong count, real k_hi,
+                                              real k_lo, int k_exponent, __global real4* centres,
+                                              __global real4* heads, __global real4* tails) {
+  __local real4 shared[SHARERS];
+  const ulong block = first_block + get_group_id(0);
   const Wavenumber k = {k_hi, k_lo, k_exponent};
-  const ulong begin = block * BLOCK;
-  const ulong stop = min(begin + BLOCK, count);
+  const ulong begin = block * BLOCK + get_local_id(0);
+  const ulong stop = min((block + 1) * BLOCK, count);
   sources += sources_offset;
-  weights += weights_offset;
-  const Point anchor = load_point(sources, begin, k);
+  const Point anchor = load_point(sources, block * BLOCK, k);
 
-  real4 least = 0;
-  real4 most = 0;
+  real4 below = 0;
+  real4 above = 0;
   Pair s[3];
-  for (ulong j = begin; j < stop; ++j) {
+  for (ulong j = begin; j < stop; j += SHARERS) {
     const Point source = load_point(sources, j, k);
     separation(s, &source, &anchor, k);
     const real4 x = (real4)(s[0].hi, s[1].hi, s[2].hi, 0);
-    least = x < least ? x : least;
-    most = x > most ? x : most;
+    below = -x > below ? -x : below;
+    above = x > above ? x : above;
   }
-  real4 centre = (least + most) * LITERAL(0.5);
+  above = largest_in_group(above, shared);
+  real4 centre = (above - largest_in_group(below, shared)) * LITERAL(0.5);
 
   real widest = 0;
-  for (ulong j = begin; j < stop; ++j) {
+  for (ulong j = begin; j < stop; j += SHARERS) {
     const Point source = load_point(sources, j, k);
     from_centre(s, &source, &anchor, centre, k);
     const real square = fma(s[0].hi, s[0].hi, fma(s[1].hi, s[1].hi, s[2].hi * s[2].hi));
     widest = square > widest ? square : widest;
     heads[j] = (real4)(s[0].hi, s[1].hi, s[2].hi, square);
     tails[j] = (real4)(s[0].lo, s[1].lo, s[2].lo, 0);
-    const real2 w = complex_weights ? vload2(j, weights) : (real2)(weights[j], 0);
-    strengths[j] = (real2)(w.x, negative_k ? -w.y : w.y);
   }
+  widest = largest_in_group(widest, shared).x;
   centre.w = (widest + widest) * rsqrt_of_twice(widest + widest);
-  centres[block] = centre;
+  if (get_local_id(0) == 0) centres[block] = centre;
 }
 
-// One work-item adds one target's segment sums, in order and with compensation, to its running
-// total. After the last segments it applies the factor that the sums leave out, -2i / pi.
-__kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count, __global const real2* sums,
-                                           uint segments, __global real4* totals, int is_first,
-                                           int is_last, int negative_k, __global real* out,
-                                           ulong out_offset) {
-  const ulong target = first + get_global_id(0);
-  if (target >= count) return;
-  real4 total = is_first ? (real4)0 : totals[target];
-  for (uint segment = 0; segment < segments; ++segment) {
-    const real2 sum = sums[segment * count + target];
+// Gives each source `width` complex weights: those from `first_vector` on, then zeros. With
+// `as_polar` they are a modulus and an angle.
+__kernel GROUP_OF(GROUP) void pack_weights(ulong first, ulong end, __global const real* weights,
+                                           ulong weights_offset, ulong vectors, ulong first_vector,
+                                           uint width, int is_complex, int negative_k, int as_polar,
+                                           __global real2* strengths) {
+  const ulong i = first + get_global_id(0);
+  if (i >= end) return;
+  const ulong vector = first_vector + i % width;
+  weights += weights_offset + (i / width * vectors + vector) * (is_complex ? 2 : 1);
+  real2 w = vector < vectors ? (real2)(weights[0], is_complex ? weights[1] : 0) : (real2)0;
+  if (negative_k) w.y = -w.y;
+#if REAL_BITS == 32
+  if (as_polar) w = (real2)(hypot(w.x, w.y), atan2(w.y, w.x));
+#endif
+  strengths[i] = w;
+}
+
+// Sums are stored as [part][count]. Where a part is a block, one work-item adds one segment's.
+__kernel GROUP_OF(GROUP) void add_blocks(ulong first, ulong end, __global const real2* blocks,
+                                         uint count, uint block_count, __global real2* segments) {
+  const uint i = first + get_global_id(0);
+  if (i >= end) return;
+  const uint begin = i / count * (SEGMENT / BLOCK);
+  real2 sum = 0;
+  for (uint block = begin; block < min(begin + SEGMENT / BLOCK, block_count); ++block) {
+    sum += blocks[block * count + i % count];
+  }
+  segments[i] = sum;
+}
+
+// One work-item adds one output's segment sums, in order and with compensation, to its running
+// total. After the last segments it applies the factor that the sums leave out. `count` is the
+// targets times `width`, and each has `vectors` outputs, of which `kept` are written here.
+__kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
+                                           __global const real2* restrict sums, uint segments,
+                                           __global real4* totals, int is_first, int is_last,
+                                           int negative_k, real factor_re, real factor_im,
+                                           int exponent, uint width, uint kept, ulong vectors,
+                                           __global real* out, ulong out_offset) {
+  const uint i = first + get_global_id(0);
+  if (i >= count) return;
+  real4 total = is_first ? (real4)0 : totals[i];
+  UNROLLED_BY(16) for (uint segment = 0; segment < segments; ++segment) {
+    const real2 sum = sums[segment * count + i];
     const Pair re = exact_sum(total.x, sum.x);
     const Pair im = exact_sum(total.y, sum.y);
     total = (real4)(re.hi, im.hi, total.z + re.lo, total.w + im.lo);
   }
-  if (!is_last) {
-    totals[target] = total;
-    return;
-  }
-  const real2 sum = (total.xy + total.zw) * (2 * ONE_OVER_PI);
-  out[out_offset + 2 * target] = canonical(sum.y);
-  out[out_offset + 2 * target + 1] = canonical(negative_k ? sum.x : 0 - sum.x);
+  if (!is_last) totals[i] = total;
+  if (!is_last || i % width >= kept) return;
+  const real re = total.x + total.z;
+  const real im = negative_k ? -(total.y + total.w) : total.y + total.w;
+  out += out_offset + 2 * (i / width * vectors + i % width);
+  // Adding 0 turns -0 into 0.
+  out[0] = canonical(times_power_of_two(fma(re, factor_re, -(im * factor_im)), exponent) + 0);
+  out[1] = canonical(times_power_of_two(fma(re, factor_im, im * factor_re), exponent) + 0);
 }
 
 __kernel GROUP_OF(1) void clear_tally(__global uint* tally) {

@@ -1,4 +1,5 @@
-// Positions for the field, turned into differences in half-turns of phase (units of pi / |k|).
+// Positions for the field, turned into differences in the unit of work.h: for a real k, half-turns
+// of phase.
 //
 // A coordinate is scaled by a power of two and held exactly. With SPLIT_POSITIONS the input is
 // float64 and the arithmetic single, and integer operations cut the 53 bits into three floats, so
@@ -16,7 +17,7 @@ typedef struct {
   lanes part[3][PARTS];
 } Point;
 
-// |k| / pi = (hi + lo) * 2^exponent.
+// A length of 1 is (hi + lo) * 2^exponent units.
 typedef struct {
   real hi, lo;
   int exponent;
@@ -24,11 +25,9 @@ typedef struct {
 
 // Two factors reach every exponent at which a product can be finite and non-zero.
 INLINE real times_power_of_two(real x, int exponent) {
-  const int bias = REAL_BITS == 64 ? 1023 : 127;
-  const int mantissa_bits = REAL_BITS == 64 ? 52 : 23;
-  const int total = clamp(exponent, 2 * (1 - bias), 2 * bias);
-  const BITS first = (BITS)(total / 2 + bias) << mantissa_bits;
-  const BITS second = (BITS)(total - total / 2 + bias) << mantissa_bits;
+  const int total = clamp(exponent, 2 * (1 - BIAS), 2 * BIAS);
+  const BITS first = (BITS)(total / 2 + BIAS) << MANTISSA_BITS;
+  const BITS second = (BITS)(total - total / 2 + BIAS) << MANTISSA_BITS;
   return x * PASTE(as_, REAL)(first) * PASTE(as_, REAL)(second);
 }
 
@@ -45,15 +44,14 @@ INLINE real coordinate_part(position x, int part, int exponent) {
 #endif
 }
 
-// Lane n gets point min(index + n * step, last).
-INLINE Point load_points(__global const position* points, ulong index, uint step, ulong last,
-                         Wavenumber k) {
+// Lane n gets point min(index + n, last).
+INLINE Point load_points(__global const position* points, ulong index, ulong last, Wavenumber k) {
   Point point;
   UNROLLED for (int axis = 0; axis < 3; ++axis) {
     UNROLLED for (int part = 0; part < PARTS; ++part) {
       real values[LANES];
       UNROLLED for (int lane = 0; lane < LANES; ++lane) {
-        const position x = points[3 * min(index + lane * step, last) + axis];
+        const position x = points[3 * min(index + lane, last) + axis];
         values[lane] = coordinate_part(x, part, k.exponent);
       }
       point.part[axis][part] = LOAD_LANES(values);
@@ -63,7 +61,7 @@ INLINE Point load_points(__global const position* points, ulong index, uint step
 }
 
 INLINE Point load_point(__global const position* points, ulong index, Wavenumber k) {
-  return load_points(points, index, 0, index, k);
+  return load_points(points, index, index, k);
 }
 
 // a - b, with the precision of a pair relative to the difference itself.

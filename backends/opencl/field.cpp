@@ -1,7 +1,18 @@
+#include <bit>
+
 #include "opencl/work.hpp"
 
 namespace libcompute::opencl {
 namespace {
+
+// A number of two doubles, as two reals.
+struct RealPair {
+  Real hi, lo;
+
+  RealPair(std::span<const double, 2> parts, bool is_double)
+      : hi{is_double ? parts[0] : static_cast<float>(parts[0]), is_double},
+        lo{(parts[0] - hi.value) + parts[1], is_double} {}
+};
 
 class Field final : public Work {
  public:
@@ -13,74 +24,121 @@ class Field final : public Work {
         sources_offset_(planner.offset(1)),
         weights_offset_(planner.offset(2) * (1 + complex_weights_)),
         out_offset_(planner.offset(3) * 2),
+        blocks_(divide_up(work_.sources, work_.block)),
         segments_(divide_up(work_.sources, work_.segment)),
-        k_hi_{is_double_ ? work_.half_turns[0] : static_cast<float>(work_.half_turns[0]),
-              is_double_},
-        k_lo_{(work_.half_turns[0] - k_hi_.value) + work_.half_turns[1], is_double_} {
+        width_(static_cast<int32_t>(
+            std::bit_ceil(static_cast<uint64_t>(std::min(work_.vectors, max_width))))),
+        units_(work_.units, is_double_),
+        turning_(work_.turning, is_double_),
+        growth_(work_.growth, is_double_) {
     build(planner);
     schedule(planner);
     const int64_t real = is_double_ ? 8 : 4;
-    centres_ = planner.scratch(divide_up(work_.sources, work_.block) * 4 * real);
+    const int64_t sums = launch_targets_ * width_ * 2 * real;
+    centres_ = planner.scratch(blocks_ * 4 * real);
     heads_ = planner.scratch(work_.sources * 4 * real);
     tails_ = planner.scratch(work_.sources * 4 * real);
-    strengths_ = planner.scratch(work_.sources * 2 * real);
-    sums_ = planner.scratch(launch_targets_ * launch_segments_ * 2 * real);
-    totals_ = planner.scratch(segments_ > launch_segments_ ? launch_targets_ * 4 * real : 0);
+    strengths_ = planner.scratch(work_.sources * width_ * 2 * real);
+    sums_ = planner.scratch(sums * launch_segments_);
+    block_sums_ =
+        planner.scratch(by_blocks_ ? sums * launch_segments_ * (work_.segment / work_.block) : 0);
+    totals_ = planner.scratch(segments_ > launch_segments_ ? 2 * sums : 0);
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
-    cl_mem tally = operands[4];
-    runner.launch(clear_, 1, 1, 1, tally);
-    Runner(runner.queue())
-        .in_pieces(centre_, divide_up(work_.sources, work_.block), launch_blocks_, operands[1],
-                   sources_offset_, work_.sources, k_hi_, k_lo_, work_.exponent, operands[2],
-                   weights_offset_, complex_weights_, work_.negative_k, centres_, heads_, tails_,
-                   strengths_);
+    runner.launch(clear_, 1, 1, 1, operands[4]);
+    for (int64_t first = 0; first < blocks_; first += launch_blocks_) {
+      runner.launch(centre_, sharers_, std::min(launch_blocks_, blocks_ - first), 1, first,
+                    operands[1], sources_offset_, work_.sources, units_.hi, units_.lo,
+                    work_.exponent, centres_, heads_, tails_);
+    }
+    for (int64_t vector = 0; vector < work_.vectors; vector += width_) {
+      Runner(runner.queue())
+          .in_pieces(pack_, work_.sources * width_, launch_blocks_ * work_.block, operands[2],
+                     weights_offset_, work_.vectors, vector, width_, complex_weights_,
+                     work_.negative_k, int32_t{polar_weights_}, strengths_);
+      sum_vectors(operands, runner.part(vector / width_, divide_up(work_.vectors, width_)), vector);
+    }
+  }
 
+ private:
+  void sum_vectors(std::span<const cl_mem> operands, const Runner& runner, int64_t vector) {
     // With no sources, one pass of no segments writes the zeros.
     const int64_t passes = std::max<int64_t>(divide_up(segments_, launch_segments_), 1);
+    const auto kept = static_cast<int32_t>(std::min<int64_t>(width_, work_.vectors - vector));
     for (int64_t first = 0; first < work_.targets; first += launch_targets_) {
-      const int64_t targets = std::min(launch_targets_, work_.targets - first);
+      const auto targets = static_cast<int32_t>(std::min(launch_targets_, work_.targets - first));
       for (int64_t pass = 0; pass < passes; ++pass) {
         const int64_t segment = pass * launch_segments_;
         const int64_t segments = std::min(launch_segments_, segments_ - segment);
-        if (segments > 0) {
-          runner.launch(sum_.kernel, sum_.group, divide_up(targets, sum_.group * lanes_), segments,
-                        operands[0], targets_offset_ + 3 * first, targets, operands[1],
-                        sources_offset_, work_.sources, segment, k_hi_, k_lo_, work_.exponent,
-                        centres_, heads_, tails_, strengths_, sums_, tally);
-        }
-        runner.over(add_, targets, sums_, static_cast<int32_t>(segments), totals_,
-                    int32_t{pass == 0}, int32_t{pass == passes - 1}, work_.negative_k, operands[3],
-                    out_offset_ + 2 * first);
+        if (segments > 0)
+          sum_segments(operands, runner, first, targets, segment, segments, vector == 0);
+        runner.over(add_segments_, int64_t{targets} * width_, sums_, static_cast<int32_t>(segments),
+                    totals_, int32_t{pass == 0}, int32_t{pass == passes - 1}, work_.negative_k,
+                    Real{work_.factor[0], is_double_}, Real{work_.factor[1], is_double_},
+                    work_.factor_exponent, width_, kept, work_.vectors, operands[3],
+                    out_offset_ + 2 * (first * work_.vectors + vector));
         runner.reached(first * passes + targets * (pass + 1), work_.targets * passes);
       }
     }
   }
 
- private:
+  void sum_segments(std::span<const cl_mem> operands, const Runner& runner, int64_t first_target,
+                    int32_t targets, int64_t first_segment, int64_t segments, bool counts) {
+    const int32_t span = by_blocks_ ? work_.block : work_.segment;
+    const int64_t first_source = first_segment * work_.segment;
+    const int64_t parts =
+        divide_up(std::min(segments * work_.segment, work_.sources - first_source), span);
+    runner.over(sum_, divide_up(targets, lanes_) * parts, operands[0],
+                targets_offset_ + 3 * first_target, targets, operands[1], sources_offset_,
+                work_.sources, first_source, span, units_.hi, units_.lo, work_.exponent,
+                turning_.hi, turning_.lo, growth_.hi, growth_.lo, centres_, heads_, tails_,
+                strengths_, by_blocks_ ? block_sums_ : sums_, int32_t{counts}, operands[4]);
+    if (by_blocks_) {
+      runner.over(add_blocks_, segments * targets * width_, block_sums_, targets * width_,
+                  static_cast<int32_t>(parts), sums_);
+    }
+  }
+
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
-    lanes_ = std::max(tuning.field_lanes / (is_double_ ? 2 : 1), 1);
+    // Doubles, and the sums of several vectors, take more registers.
+    lanes_ = std::max(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1), 1);
     // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
     if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
-    Program program{{"pair", "elementary", "field_points", "field_blocks"},
-                    {{"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},
-                     {"BLOCK", work_.block}},
-                    is_double_};
-    centre_ = planner.build_linear(program, "centre_blocks", small_group);
-    add_ = planner.build_linear(program, "add_segments", small_group);
+    sharers_ = planner.group_size(std::min(tuning.field_group, 32));
+    const std::vector<Define> shared{
+        {"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},
+        {"BLOCK", work_.block}};
+    Program program{{"pair", "elementary", "field_points", "field_blocks"}, shared, is_double_};
+    program.defines.insert(program.defines.end(),
+                           {{"SEGMENT", work_.segment}, {"SHARERS", sharers_}});
+    centre_ = planner.build_linear(program, "centre_blocks", small_group).kernel;
+    pack_ = planner.build_linear(program, "pack_weights", small_group);
+    add_blocks_ = planner.build_linear(program, "add_blocks", small_group);
+    add_segments_ = planner.build_linear(program, "add_segments", small_group);
     clear_ = planner.build_linear(program, "clear_tally", small_group).kernel;
 
-    program.files.back() = "field";
-    program.defines.insert(program.defines.end(), {{"RUN", work_.run},
-                                                   {"SEGMENT", work_.segment},
-                                                   {"FAR_RADIUS", work_.far_radius},
-                                                   {"DISTANT_RADII", work_.distant_radii},
-                                                   {"LANES", lanes_},
-                                                   {"UNROLL", tuning.field_unroll}});
-    if (!is_double_ && planner.may_use_native_math()) program.defines.emplace_back("NATIVE", 1);
-    sum_ = planner.build_linear(program, "sum_segments", tuning.field_group);
+    const bool native = !is_double_ && planner.may_use_native_math();
+    polar_weights_ = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
+    // Denormals would triple the instructions of a native reciprocal square root.
+    program = {
+        {"pair", "elementary", "field_points", "field_terms", "field"}, shared, is_double_, native};
+    program.defines.insert(program.defines.end(),
+                           {{"RUN", work_.run},
+                            {"MEDIUM", work_.medium},
+                            {"FAR_RADIUS", work_.far_radius},
+                            {"DISTANT_RADII", work_.distant_radii},
+                            {"VECTORS", width_},
+                            {"LANES", lanes_},
+                            {"UNROLL", divide_up(tuning.field_unroll, width_ > 2 ? 2 : 1)}});
+    if (native) {
+      program.defines.insert(program.defines.end(),
+                             {{"NATIVE", 1},
+                              {"POLAR_WEIGHTS", polar_weights_},
+                              {"SOFTWARE", width_ == 1 ? tuning.field_software : 0}});
+    }
+    sum_ = planner.build_linear(program, "sum_parts", tuning.field_group);
   }
 
   // Launches take as many targets as they can, then as many segments.
@@ -89,16 +147,18 @@ class Field final : public Work {
     // fp64, which consumer GPUs run at as little as 1/64 of the rate.
     const int64_t pairs = planner.launch_cells() * (is_double_ ? 1 : 8);
     const int64_t per_sum = std::clamp<int64_t>(work_.sources, 1, work_.segment);
-    const int64_t sums = std::clamp<int64_t>(pairs / per_sum, 1, max_sums);
-    const int64_t per_group = sum_.group * lanes_;
+    const int64_t sums = std::clamp<int64_t>(pairs / per_sum, 1, max_sums / width_);
     const int64_t covered =
-        round_up(divide_up(work_.targets, divide_up(work_.targets, sums)), per_group);
+        round_up(divide_up(work_.targets, divide_up(work_.targets, sums)), lanes_);
     launch_targets_ = std::min(covered, work_.targets);
-    launch_segments_ = std::max<int64_t>(std::min({sums / covered, segments_, max_down}), 1);
-    launch_blocks_ = planner.launch_cells() / (8 * int64_t{work_.block});
+    launch_segments_ = std::max<int64_t>(std::min(sums / covered, segments_), 1);
+    launch_blocks_ = divide_up(planner.launch_cells(), 8 * int64_t{work_.block});
+    const int64_t busy = 16 * sum_.group * planner.queue().hardware().info.compute_units;
+    by_blocks_ = blocks_ > 1 && covered / lanes_ * launch_segments_ < busy;
   }
 
   static constexpr int64_t small_group = 64;
+  static constexpr int64_t max_width = 8;
   static constexpr int64_t max_sums = int64_t{1} << 22;
 
   compute_field_work work_;
@@ -108,17 +168,21 @@ class Field final : public Work {
   int64_t sources_offset_;
   int64_t weights_offset_;
   int64_t out_offset_;
+  int64_t blocks_;
   int64_t segments_;
-  Real k_hi_;
-  Real k_lo_;
+  int32_t width_;  // Weight vectors in one pass.
+  RealPair units_, turning_, growth_;
 
   int64_t lanes_ = 1;
+  int64_t sharers_ = 1;
+  bool polar_weights_ = false;
+  bool by_blocks_ = false;
   int64_t launch_targets_ = 0;
   int64_t launch_segments_ = 0;
   int64_t launch_blocks_ = 0;
-  Kernel clear_;
-  LinearKernel centre_, sum_, add_;
-  Memory centres_, heads_, tails_, strengths_, sums_, totals_;
+  Kernel clear_, centre_;
+  LinearKernel pack_, sum_, add_blocks_, add_segments_;
+  Memory centres_, heads_, tails_, strengths_, sums_, block_sums_, totals_;
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Tuning {
   int field_lanes = 2;  // Targets per work-item.
   int field_group = 128;
   int field_unroll = 4;
+  int field_software = 5;  // In fast mode, of 8 reciprocal square roots, those left to fma units.
 
   int stencil_bytes = 16;  // Of each row, per work-item.
   int stencil_rows = 4;

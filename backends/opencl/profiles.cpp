@@ -37,6 +37,7 @@ constexpr std::array knobs{
     Knob{"field.lanes", &Tuning::field_lanes, 1, 16, true},
     Knob{"field.group", &Tuning::field_group, 1, 4096},
     Knob{"field.unroll", &Tuning::field_unroll, 1, 32},
+    Knob{"field.software", &Tuning::field_software, 0, 8},
     Knob{"stencil.bytes", &Tuning::stencil_bytes, 1, 64, true},
     Knob{"stencil.rows", &Tuning::stencil_rows, 1, 32},
     Knob{"stencil.group", &Tuning::stencil_group, 1, 4096},

@@ -20,6 +20,9 @@ struct Scene {
   double k = 1;
   Dtype positions = COMPUTE_FLOAT32;
   Dtype weights = COMPUTE_COMPLEX64;
+  double k_imag = 0;
+  int32_t form = COMPUTE_FORM_SPHERICAL;
+  int64_t vectors = 1;
 };
 
 Array cube(uint64_t seed, const Scene& scene, int64_t count, double width, double shift) {
@@ -34,11 +37,13 @@ Case field_case(const std::string& name, const Scene& scene) {
     const Array sources = cube(1, scene, scene.sources, scene.width, 0);
     const Array targets = cube(scene.distance == 0 ? 1 : 2, scene, scene.targets,
                                scene.width + scene.distance / 2, scene.distance);
+    const Shape weights =
+        scene.vectors > 1 ? Shape{scene.sources, scene.vectors} : Shape{scene.sources};
     return std::make_shared<FieldJob>(
         is_double(scene.weights) ? COMPUTE_PRECISION_DOUBLE : COMPUTE_PRECISION_SINGLE,
-        compute_field_options{.k = scene.k}, Argument::of("targets", targets),
-        Argument::of("sources", sources),
-        Argument::of("weights", Random(3).array(scene.weights, {scene.sources}, -1, 1)));
+        compute_field_options{.k = scene.k, .k_imag = scene.k_imag, .form = scene.form},
+        Argument::of("targets", targets), Argument::of("sources", sources),
+        Argument::of("weights", Random(3).array(scene.weights, weights, -1, 1)));
   };
   return {"field/" + name, make, promised_error};
 }
@@ -62,6 +67,12 @@ std::vector<Case> field_cases() {
       field_case("wide-cloud", {.targets = 257, .sources = 521, .width = 3000, .distance = 1000}),
       field_case("negative-k",
                  {.targets = 257, .sources = 127, .k = -1.1, .weights = COMPUTE_FLOAT32}),
+      field_case(
+          "damped-vectors",
+          {.targets = 101, .sources = 300, .distance = 12, .k = -1, .k_imag = 0.05, .vectors = 3}),
+      field_case(
+          "static",
+          {.targets = 257, .sources = 300, .distance = 12, .k = 0, .form = COMPUTE_FORM_GREEN}),
       field_case("split-far", {509, 521, 10, 6e5, 1e9, 1, wide}),
       field_case("split-coincident", {251, 263, 1000, 0, -1e7, 0.7, wide}),
       field_case("double-far", {509, 263, 10, 6e5, 0, 1, wide, wide_complex}),

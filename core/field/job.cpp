@@ -9,25 +9,70 @@
 namespace libcompute::core {
 namespace {
 
-compute_field_work derive_arithmetic(int64_t targets, int64_t sources, double k, Dtype real) {
-  int k_exponent = 0;
-  const DoubleDouble half_turns = DoubleDouble{std::frexp(std::abs(k), &k_exponent)} * one_over_pi;
+// The larger part of k.
+double scale_of(const compute_field_options& options) {
+  return std::max(std::abs(options.k), std::abs(options.k_imag));
+}
+
+// Everything that follows from k and the form.
+void derive_wave(compute_field_work& work, const compute_field_options& options) {
+  constexpr DoubleDouble log2_e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
+  const double mantissa = std::frexp(scale_of(options), &work.exponent);
+  const DoubleDouble re{std::ldexp(options.k, -work.exponent)};
+  const DoubleDouble im{std::ldexp(options.k_imag, -work.exponent)};
+  const DoubleDouble units = mantissa == 0 ? DoubleDouble{1} : DoubleDouble{mantissa} * one_over_pi;
   int shift = 0;
-  const double hi = std::frexp(half_turns.hi, &shift);
-  return {.size = sizeof(compute_field_work),
-          .targets = targets,
-          .sources = sources,
-          .half_turns = {hi, std::ldexp(half_turns.lo, -shift)},
-          .exponent = k_exponent + shift,
-          .negative_k = k < 0 ? 1 : 0,
-          // Short runs keep the rounding of a sum of like terms, which does not average out, small.
-          .run = 32,
-          .block = 256,
-          .segment = 4096,
-          // At twice this, a lattice's cancellation takes the error past the promised 2e-6.
-          .far_radius = 4,
-          // In double precision the series would need so many terms as to save nothing.
-          .distant_radii = is_double(real) ? 0 : 128};
+  work.units[0] = std::frexp(units.hi, &shift);
+  work.units[1] = std::ldexp(units.lo, -shift);
+  work.exponent += shift;
+  work.negative_k = options.k < 0 ? 1 : 0;
+  work.medium = mantissa == 0         ? COMPUTE_MEDIUM_STATIC
+                : options.k_imag != 0 ? COMPUTE_MEDIUM_DAMPED
+                                      : COMPUTE_MEDIUM_LOSSLESS;
+  if (mantissa != 0) {
+    const DoubleDouble turning = (options.k < 0 ? -re : re) / mantissa;
+    const DoubleDouble growth = -im / mantissa * pi * log2_e;
+    std::ranges::copy(std::array{turning.hi, turning.lo}, work.turning);
+    std::ranges::copy(std::array{growth.hi, growth.lo}, work.growth);
+  }
+  // The sums lack 2 / pi times units / 4 for the green form, and times scale / (i k) otherwise.
+  if (options.form == COMPUTE_FORM_GREEN) {
+    work.factor[0] = work.units[0] * one_over_pi.hi / 2;
+    work.factor_exponent = work.exponent;
+  } else {
+    const double size = 2 * one_over_pi.hi * (mantissa * mantissa / (re * re + im * im).hi);
+    work.factor[0] = -size * (im.hi / mantissa);
+    work.factor[1] = -size * (re.hi / mantissa);
+  }
+}
+
+compute_field_work derive_arithmetic(int64_t targets, int64_t sources, int64_t vectors,
+                                     const compute_field_options& options, Dtype real) {
+  compute_field_work work{
+      .size = sizeof work,
+      .targets = targets,
+      .sources = sources,
+      .vectors = vectors,
+      // Short runs keep the rounding of a sum of like terms, which does not average out, small.
+      .run = 32,
+      .block = 256,
+      .segment = 4096,
+      // At twice this, a lattice's cancellation takes the error past the promised 2e-6.
+      .far_radius = 4};
+  derive_wave(work, options);
+  // In double precision the series would need so many terms as to save nothing.
+  if (!is_double(real) && work.medium == COMPUTE_MEDIUM_LOSSLESS) work.distant_radii = 128;
+  return work;
+}
+
+void require_wavenumber(const compute_field_options& options) {
+  if (!std::isfinite(options.k) || !std::isfinite(options.k_imag)) {
+    reject("k is {}{}; it must be finite", options.k,
+           options.k_imag != 0 ? fmt::format("{:+}i", options.k_imag) : "");
+  }
+  if (scale_of(options) == 0 && options.form != COMPUTE_FORM_GREEN) {
+    reject("k is 0, and exp(ikR)/(ikR) divides by it; only the form green takes k = 0");
+  }
 }
 
 // The largest difference between a coordinate of one array and the same coordinate of the other.
@@ -55,13 +100,7 @@ double reach(const Array& targets, const Array& sources) {
 FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
                    Argument sources, Argument weights)
     : options_(options) {
-  if (options.form != COMPUTE_FORM_SPHERICAL) {
-    fail(COMPUTE_UNSUPPORTED, "the green form is not supported; only exp(ikR)/(ikR) is");
-  }
-  if (options.k_imag != 0) fail(COMPUTE_UNSUPPORTED, "a complex k is not supported");
-  if (!std::isfinite(options.k) || options.k == 0) {
-    reject("k is {}; it must be finite and not zero", options.k);
-  }
+  require_wavenumber(options);
   targets.require_real();
   sources.require_real();
   Shape shape = targets.layout.shape;
@@ -71,13 +110,14 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
     sources.reject_shape("it must be (N, 3)");
   }
   const int64_t count = sources.layout.shape[0];
-  if (weights.layout.rank() == 2 && weights.layout.shape[0] == count) {
-    fail(COMPUTE_UNSUPPORTED, "{} has shape {}; only one vector of weights, ({},), is supported",
-         weights.title(), shape_text(weights.layout.shape), count);
+  const int rank = weights.layout.rank();
+  if (rank < 1 || rank > 2 || weights.layout.shape[0] != count) {
+    weights.reject_shape(
+        fmt::format("it must be ({0},), one weight for each source, or ({0}, B)", count));
   }
-  if (weights.layout.shape != Shape{count}) {
-    weights.reject_shape(fmt::format("it must be ({},), one weight for each source", count));
-  }
+  const int64_t vectors = rank == 2 ? weights.layout.shape[1] : 1;
+  const int64_t target_count = targets.layout.count() / 3;
+  if (rank == 2) shape.push_back(vectors);
 
   const Dtype real =
       compute_type(precision, {targets.layout.dtype, sources.layout.dtype, weights.layout.dtype});
@@ -89,7 +129,7 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
   add_input(std::move(targets), positions);
   add_input(std::move(sources), positions);
   add_input(std::move(weights), weight_type);
-  work_ = derive_arithmetic(output.dense.count(), count, options.k, real);
+  work_ = derive_arithmetic(target_count, count, vectors, options, real);
 }
 
 std::shared_ptr<const void> FieldJob::descriptor(int32_t /*mode*/) const {
@@ -110,7 +150,14 @@ void FieldJob::check_inputs(Inputs arrays) const {
   const bool single = !is_double(output.dense.dtype);
   const double limit = single ? 1e10 : 1e27;
   const double distance = reach(arrays[0], arrays[1]);
-  const double phase = std::abs(options_.k) * distance;
+  if (work_.medium == COMPUTE_MEDIUM_STATIC) {
+    if (distance > 0 && std::abs(std::log10(distance)) > (single ? 15 : 150)) {
+      reject("R reaches {:.2g}, whose square {} precision cannot hold; change the unit of length",
+             distance, single ? "single" : "double");
+    }
+    return;
+  }
+  const double phase = scale_of(options_) * distance;
   if (distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
     reject("kR is at most about {:.2g}, whose square {} precision cannot hold", phase,
            single ? "single" : "double");
@@ -122,7 +169,8 @@ void FieldJob::check_inputs(Inputs arrays) const {
 }
 
 std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
-  const int64_t count = std::max<int64_t>(effort / std::max<int64_t>(work_.sources, 1), 16);
+  const int64_t count =
+      std::max<int64_t>(effort / std::max<int64_t>(work_.sources * work_.vectors, 1), 16);
   if (count >= work_.targets) return std::nullopt;
   Sample part;
   const Array targets(Layout::dense(arrays[0].dtype(), {count, 3}));
@@ -131,7 +179,8 @@ std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
   const int64_t last = work_.targets - 1;
   for (int64_t i = 0; i < count; ++i) {
     const int64_t position = last / gaps * i + last % gaps * i / gaps;
-    part.positions.push_back(position);
+    for (int64_t v = 0; v < work_.vectors; ++v)
+      part.positions.push_back(position * work_.vectors + v);
     std::memcpy(targets.data() + i * point_bytes, arrays[0].data() + position * point_bytes,
                 point_bytes);
   }

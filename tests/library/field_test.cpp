@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "support/support.hpp"
 
 using namespace tests;
@@ -19,25 +21,88 @@ Call single(const std::string& profile = "") {
   return call;
 }
 
-double single_error(const Array& targets, const Array& sources, const Array& weights, double k) {
-  return relative_l2(field(single(), targets, sources, weights, {k}),
-                     field(on_reference(), targets, sources, weights, {k}));
+double single_error(const Array& targets, const Array& sources, const Array& weights, Complex k,
+                    FieldForm form = FieldForm::spherical) {
+  return relative_l2(field(single(), targets, sources, weights, {k, form}),
+                     field(on_reference(), targets, sources, weights, {k, form}));
 }
 
 }  // namespace
 
-TEST_CASE("one source gives w exp(ikR)/(ikR), for either sign of k") {
+TEST_CASE("one source gives the formula of either form, for k in every quadrant") {
   const Array target = array_of<double>({3}, {4, 6, 3});
   const Array source = array_of<double>({1, 3}, {1, 2, 3});
   const Complex w(2, -1);
+  const Array weights = array_of<Complex>({1}, {w});
   for (const Call& call : {on_device(), on_reference()}) {
-    for (const double k : {3.0, -1.1}) {
-      const Result got = field(call, target, source, array_of<Complex>({1}, {w}), {k});
-      const Complex phase(0, 5 * k);
-      CHECK(got.shape().empty());
+    for (const Complex k :
+         std::vector<Complex>{3, -1.1, {3, 0.1}, {-1, 2}, {0, 1.5}, {-2, -0.3}, {0.5, -1}, 0}) {
+      CAPTURE(k);
+      const Complex phase = Complex(0, 5) * k;
+      const Result green = field(call, target, source, weights, {k, FieldForm::green});
+      CHECK(green.shape().empty());
+      CHECK(std::abs(green.values<Complex>()[0] / (w * std::exp(phase) / (20 * std::numbers::pi)) -
+                     1.0) < 1e-14);
+      if (k == 0.0) continue;
+      const Result got = field(call, target, source, weights, {k});
       CHECK(std::abs(got.values<Complex>()[0] / (w * std::exp(phase) / phase) - 1.0) < 1e-14);
     }
   }
+}
+
+TEST_CASE("damped and static fields keep the promise at any distance and width") {
+  unsigned seed = 0;
+  for (const double width : {0.01, 12.0, 100.0, 1e4}) {
+    for (const double distance : {0.0, 30.0, 3e3, 1e6}) {
+      const double fade = 1 / (width + distance);
+      for (const Complex k :
+           std::vector<Complex>{{1, fade}, {-1, 30 * fade}, {0, 20 * fade}, {1, -5 * fade}, 0}) {
+        INFO("k " << k << ", width " << width << ", distance " << distance);
+        ++seed;
+        CHECK(single_error(cube(100, width + distance / 10, {1e5 + distance, 0, 0}, seed),
+                           cube(300, width, {1e5, 0, 0}, seed + 1000),
+                           random_array(COMPUTE_COMPLEX128, {300}, -1, 1, seed), k,
+                           FieldForm::green) < promised);
+      }
+    }
+  }
+}
+
+TEST_CASE("a wave that has died away gives zero, and one that outgrows the type is refused") {
+  const Array weights = random_array(COMPUTE_FLOAT64, {300}, 0, 1, 1);
+  const auto far_field = [&](Complex k) {
+    return field(single(), cube(5, 1, {1e5, 0, 0}, 1), cube(300, 1, {}, 2), weights, {k});
+  };
+  CHECK(vector_of<std::complex<float>>(far_field({1, 1})) == std::vector<std::complex<float>>(5));
+  check_refused("beyond the range of complex64", [&] { far_field({1, -1}); });
+}
+
+TEST_CASE("each of several weight vectors gets the bits it would get alone") {
+  const Array points = cube(600, 10, {}, 1);
+  for (int64_t i = 0; i < 900; ++i) points.values<double>()[i] += 30;
+  for (const int64_t vectors : {1, 11}) {
+    const Array weights = random_array(COMPUTE_COMPLEX128, {600, vectors}, -1, 1, 2);
+    const Result all = field(single(), points, points, reordered(weights, Order::fortran), {1});
+    REQUIRE(all.shape() == Shape{600, vectors});
+    CHECK(all.report.pairs_skipped == 600);
+    for (int64_t v = 0; v < vectors; ++v) {
+      std::vector<Complex> own;
+      std::vector<std::complex<float>> expected;
+      for (int64_t i = 0; i < 600; ++i) {
+        own.push_back(weights.values<Complex>()[i * vectors + v]);
+        expected.push_back(all.values<std::complex<float>>()[i * vectors + v]);
+      }
+      CHECK(same_bits(field(single(), points, points, array_of({600}, own), {1}),
+                      array_of({600}, expected)));
+    }
+  }
+  CHECK(field(single(), points, points, Array(COMPUTE_FLOAT64, {600, 0}), {1}).shape() ==
+        Shape{600, 0});
+}
+
+TEST_CASE("a few targets with a million sources keep the promise") {
+  CHECK(single_error(cube(3, 100, {500, 0, 0}, 1), cube(1000003, 10, {}, 2),
+                     random_array(COMPUTE_FLOAT64, {1000003}, 0, 1, 3), 1) < promised);
 }
 
 TEST_CASE("single precision keeps its promise at any distance, width and origin") {
@@ -145,7 +210,10 @@ TEST_CASE("bad input is refused by name") {
   };
   check_refused("k is 0", run(points, points, weights, 0));
   check_refused("k is nan", run(points, points, weights, NAN));
-  check_error(COMPUTE_UNSUPPORTED, "complex k", run(points, points, weights, {3, 0.1}));
+  check_refused("k is 3+infi", run(points, points, weights, {3, INFINITY}));
+  check_refused("R reaches 1e+20", [&] {
+    field(single(), cube(1, 0, {1e20, 0, 0}, 1), points, weights, {0, FieldForm::green});
+  });
   check_refused("targets has shape (4,)", run(weights, points, weights));
   check_refused("sources has shape (4,)", run(points, weights, weights));
   check_refused("weights has shape (4,); it must be (5,)", run(points, cube(5, 1, {}, 1), weights));

@@ -36,22 +36,34 @@ typedef struct compute_work {
 /* COMPUTE_WORK_REPACK has no descriptor. It copies operand 0 to operand 1, of the same type and
  * shape and any strides. */
 
-/** Operands: targets [M][3] and sources [N][3] of one real type, weights [N], out [M], and a
- *  uint64 tally that receives the number of pairs skipped. N may be 0. */
+enum { COMPUTE_MEDIUM_LOSSLESS = 0, COMPUTE_MEDIUM_DAMPED = 1, COMPUTE_MEDIUM_STATIC = 2 };
+
+/** Operands: targets [M][3] and sources [N][3] of one real type, weights [N][B], out [M][B], and a
+ *  uint64 tally that receives the number of pairs skipped. N may be 0.
+ *
+ *  The sums are of w exp(i pi turning R) 2^(growth R) / (2 R), with R in units of pi over the
+ * larger part of k, or of 1 if k is 0. A number of two doubles is their sum. */
 typedef struct compute_field_work {
   size_t size;
   int64_t targets;
   int64_t sources;
-  /** |k| / pi = (half_turns[0] + half_turns[1]) * 2^exponent, with half_turns[0] in [0.5, 1). */
-  double half_turns[2];
+  int64_t vectors; /**< B. */
+  /** A length of 1 is units * 2^exponent of those units, with units[0] in [0.5, 1). */
+  double units[2];
   int32_t exponent;
-  int32_t negative_k;
+  int32_t negative_k; /**< Conjugate the weights and the sums. */
+  double turning[2];  /**< 1 if lossless, and 0 if static. */
+  double growth[2];   /**< 0 unless damped. */
+  /** The output is the sum times this complex number, times 2^factor_exponent. */
+  double factor[2];
+  int32_t factor_exponent;
+  int32_t medium;
   /** The summation tree: terms add up in order to runs, runs to blocks and blocks to segments,
    *  each size in sources. Segments add up in order, with compensation. */
   int32_t run;
   int32_t block;
   int32_t segment;
-  /** The path difference serves a block whose radius is at most this many half-turns. */
+  /** The path difference serves a block whose radius is at most this many units. */
   int32_t far_radius;
   /** From this many radii on, series give the path difference. 0 is never. */
   int32_t distant_radii;

@@ -66,6 +66,13 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   extras.figures["pairs_skipped"] = skipped;
   extras.batch_is_last = weights.array.shape().size() == 2;
   if (skipped > 0) extras.lines = fmt::format("Pairs skipped at distance zero: {}\n", skipped);
+  if (extras.batch_is_last && shape.back() == 2 && weights.array.dtype() != COMPUTE_COMPLEX64 &&
+      weights.array.dtype() != COMPUTE_COMPLEX128) {
+    fmt::print(
+        stderr,
+        "note: the two columns of {} gave two fields; one complex weight is written as 1+2i\n",
+        arguments.weights);
+  }
   return delivery.deliver(result, extras);
 }
 

@@ -1,0 +1,130 @@
+// One pair's term of the field, w exp(i pi turning R) 2^(growth R) / (2 R), for VECTORS weights.
+// MEDIUM says which factors there are. POLAR_WEIGHTS, in fast mode, adds each weight's angle to the
+// phase in place of a complex product.
+
+#define LOSSLESS 0
+#define DAMPED 1
+#define STATIC 2
+
+// turning and growth, each as hi, lo.
+typedef real4 Medium;
+
+typedef struct {
+  Complex of[VECTORS];
+} Sums;
+
+#define EACH_VECTOR UNROLLED for (int v = 0; v < VECTORS; ++v)
+
+INLINE Sums no_sums() {
+  Sums sums;
+  EACH_VECTOR sums.of[v].re = sums.of[v].im = 0;
+  return sums;
+}
+
+INLINE void add(Sums* sums, Sums terms) {
+  EACH_VECTOR {
+    sums->of[v].re += terms.of[v].re;
+    sums->of[v].im += terms.of[v].im;
+  }
+}
+
+INLINE void add_product(Complex* sum, lanes a_re, lanes a_im, Complex b) {
+  sum->re = fma(a_re, b.re, fma(-a_im, b.im, sum->re));
+  sum->im = fma(a_re, b.im, fma(a_im, b.re, sum->im));
+}
+
+#ifdef NATIVE
+// The angle is a * b radians.
+INLINE void add_native(Sums* run, __global const real2* weights, lanes amplitude, lanes a,
+                       lanes b) {
+  const lanes angle = POLAR_WEIGHTS ? fma(a, b, (lanes)weights->y) : a * b;
+  if (POLAR_WEIGHTS) {
+    amplitude *= weights->x;
+    run->of[0].re = fma(amplitude, native_cos(angle), run->of[0].re);
+    run->of[0].im = fma(amplitude, native_sin(angle), run->of[0].im);
+  } else {
+    const Complex wave = {amplitude * native_cos(angle), amplitude * native_sin(angle)};
+    EACH_VECTOR add_product(&run->of[v], weights[v].x, weights[v].y, wave);
+  }
+}
+#endif
+
+// Adds each weight times amplitude * exp(i pi phase * factor).
+INLINE void add_wave(Sums* run, __global const real2* weights, lanes amplitude, lanes phase,
+                     lanes factor) {
+#if MEDIUM == STATIC
+  EACH_VECTOR {
+    const real2 w = weights[v];
+    run->of[v].re = fma((lanes)w.x, amplitude, run->of[v].re);
+    run->of[v].im = fma((lanes)w.y, amplitude, run->of[v].im);
+  }
+#elif defined(NATIVE)
+  add_native(run, weights, amplitude, phase, factor * M_PI_F);
+#else
+  const Complex wave = polar(amplitude, phase, factor);
+  EACH_VECTOR {
+    const real2 w = weights[v];
+    add_product(&run->of[v], w.x, w.y, wave);
+  }
+#endif
+}
+
+typedef struct {
+  lanes square;   // R^2
+  lanes length;   // R
+  lanes falloff;  // 1 / (2 R)
+  lanes phase;    // turning R, less whole turns
+  lanes gain;     // 2^(growth R)
+} Distance;
+
+INLINE Distance distance_of(Pair square, Medium medium) {
+  Distance d;
+  const lanes twice = square.hi + square.hi;
+  d.square = square.hi;
+  d.falloff = rsqrt_of_twice(twice);
+  Pair r;
+  r.hi = twice * d.falloff;
+  r.lo = (fma(-r.hi, r.hi, square.hi) + square.lo) * d.falloff;
+  d.length = r.hi + r.lo;
+  d.gain = 1;
+  if (MEDIUM == DAMPED) {
+    const Pair exponent = pair_times(r, medium.z, medium.w);
+    d.gain = power_of_two(exponent.hi, exponent.lo);
+    r = pair_times(r, medium.x, medium.y);
+  }
+  d.phase = MEDIUM == STATIC ? 0 : within_a_turn(r.hi) + within_a_turn(r.lo);
+  return d;
+}
+
+// q = R^2 - R0^2 = d (2 R0 + d), which one Newton step solves from a rough d.
+INLINE void add_far(Sums* run, __global const real2* weights, lanes q, Distance r0, Medium medium) {
+  const lanes twice = fma(q, (lanes)2, 2 * r0.square);
+  const lanes falloff = rsqrt_of_twice(twice);
+  const lanes rough = fma(twice, falloff, -r0.length);
+  const lanes d = fma(fma(-rough, 2 * r0.length + rough, q), falloff, rough);
+  if (MEDIUM == DAMPED) {
+    add_wave(run, weights, falloff * power_of_two(d * medium.z, 0), d, medium.x);
+  } else {
+    add_wave(run, weights, falloff, d, 1);
+  }
+}
+
+// With p = q / (2 R0) and x = p / R0, R = R0 sqrt(1 + 2 x). These are the Taylor series of d / p
+// and R0 / R; at 128 radii the next terms are below 2e-8. The caller applies 1 / (2 R0).
+INLINE void add_distant(Sums* run, __global const real2* weights, lanes p, Distance r0) {
+  const lanes x = p * (2 * r0.falloff);
+  const lanes ratio = horner(horner(horner(-0.625f, x, 0.5f), x, -0.5f), x, 1);
+  add_wave(run, weights, horner(horner(horner(-2.5f, x, 1.5f), x, -1), x, 1), p, ratio);
+}
+
+#ifdef NATIVE
+// `square` is (pi R)^2, and the caller applies pi / 2. The sine and cosine keep the
+// special-function units busy, so some roots are left to the others: from y = c / sqrt(square),
+// with 2 c^3 = 1, Newton's step is y (3 c^2 - square y^2).
+INLINE void add_plain(Sums* run, __global const real2* weights, lanes square, bool in_software) {
+  const lanes y = rough_rsqrt(square, 0x1.1f59acp+0f);  // 2^(1/6)
+  const lanes inverse =
+      in_software ? y * fma(-(square * y), y, (lanes)0x1.e3cf48p+0f) : native_rsqrt(square);
+  add_native(run, weights, inverse, square, inverse);
+}
+#endif
