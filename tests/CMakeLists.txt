@@ -15,7 +15,7 @@ target_link_libraries(libcompute_tests PRIVATE system::png)
 target_compile_definitions(libcompute_tests PRIVATE
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver)
+add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus)
 
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -28,6 +28,9 @@ foreach(source IN LISTS sources)
     add_project_test(${CMAKE_MATCH_1} libcompute_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
   endif()
 endforeach()
+
+add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp)
+set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:mock_bus>)
 
 add_project_test(selftest computectl selftest --device cpu:0)
 set_tests_properties(selftest PROPERTIES COST 1000)

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "opencl/context.hpp"
+#include "opencl/staging.hpp"
 
 namespace libcompute::opencl {
 namespace {
@@ -36,7 +37,11 @@ void Kernel::set_bytes(int index, const void* value, size_t bytes) {
 Queue::Queue(const Hardware& hardware)
     : hardware_(hardware),
       queue_(std::make_unique<bc::command_queue>(Context::of(hardware).get(),
-                                                 bc::device(hardware.id))) {}
+                                                 bc::device(hardware.id))) {
+  if (hardware.info.shares_host_memory == 0 && hardware.info.kind != COMPUTE_KIND_SIMULATOR) {
+    staging_ = std::make_unique<Staging>(context(), get());
+  }
+}
 
 // Work still running at exit would meet a driver that is shutting down.
 Queue::~Queue() { clFinish(get()); }
@@ -58,11 +63,29 @@ Memory Queue::allocate(int64_t bytes) const {
   }
 }
 
+// An integrated GPU shares memory too, but its driver pins or shadows what it is given.
+Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
+  const compute_device_info& info = hardware_.info;
+  if (info.kind != COMPUTE_KIND_CPU || info.shares_host_memory == 0) {
+    fail(COMPUTE_UNSUPPORTED, "the device does not work in host memory");
+  }
+  try {
+    const cl_mem_flags access = writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+    return Memory(
+        bc::buffer(Context::of(hardware_).get(), bytes, access | CL_MEM_USE_HOST_PTR, data));
+  } catch (const bc::opencl_error& error) {
+    fail(COMPUTE_UNSUPPORTED, "the driver refused {} bytes of host memory: {}", bytes,
+         error.what());
+  }
+}
+
 void Queue::write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) {
+  if (staging_ && staging_->write(memory.get(), offset, data, bytes)) return;
   queue_->enqueue_write_buffer(memory.buffer(), offset, bytes, data);
 }
 
 void Queue::read(const Memory& memory, int64_t offset, void* data, int64_t bytes) {
+  if (staging_ && staging_->read(memory.get(), offset, data, bytes)) return;
   queue_->enqueue_read_buffer(memory.buffer(), offset, bytes, data);
 }
 

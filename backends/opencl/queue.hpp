@@ -18,6 +18,8 @@ class kernel;
 
 namespace libcompute::opencl {
 
+class Staging;
+
 class Memory {
  public:
   Memory() = default;
@@ -80,6 +82,8 @@ class Queue {
   [[nodiscard]] cl_context context() const;
 
   [[nodiscard]] Memory allocate(int64_t bytes) const;
+  // Memory that is the host's own. Fails with COMPUTE_UNSUPPORTED where it would be a copy.
+  [[nodiscard]] Memory wrap(void* data, int64_t bytes, bool writable) const;
   void write(const Memory& memory, int64_t offset, const void* data, int64_t bytes);
   void read(const Memory& memory, int64_t offset, void* data, int64_t bytes);
   void copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
@@ -98,6 +102,7 @@ class Queue {
  private:
   const Hardware& hardware_;
   std::unique_ptr<boost::compute::command_queue> queue_;
+  std::unique_ptr<Staging> staging_;  // Null where transfers cross no bus.
   std::mutex mutex_;
   std::set<std::shared_ptr<void>> retained_;
 };

@@ -13,6 +13,7 @@ struct compute_plugin_plan {
   libcompute::opencl::Queue& queue;
   std::unique_ptr<libcompute::opencl::Work> work;
   std::vector<cl_mem> operands;
+  int64_t scratch_bytes;
 };
 struct compute_plugin_kernel {
   libcompute::opencl::Queue& queue;
@@ -47,6 +48,12 @@ compute_status allocate(compute_plugin_queue* queue, int64_t bytes, compute_plug
   return guarded([&] { *made = new compute_plugin_memory{queue->allocate(bytes)}; });
 }
 
+compute_status wrap(compute_plugin_queue* queue, void* data, int64_t bytes, int32_t writable,
+                    compute_plugin_memory** made) {
+  return guarded(
+      [&] { *made = new compute_plugin_memory{queue->wrap(data, bytes, writable != 0)}; });
+}
+
 compute_status write(compute_plugin_queue* queue, compute_plugin_memory* to, int64_t offset,
                      const void* data, int64_t bytes) {
   return guarded([&] { queue->write(to->memory, offset, data, bytes); });
@@ -65,8 +72,11 @@ compute_status copy(compute_plugin_queue* queue, compute_plugin_memory* from, in
 compute_status plan_create(compute_plugin_queue* queue, const compute_work* work,
                            compute_plugin_plan** plan) {
   return guarded([&] {
-    *plan = new compute_plugin_plan{*queue, plan_work(*queue, *work),
-                                    std::vector<cl_mem>(work->operand_count)};
+    Planner planner(*queue, *work);
+    std::unique_ptr<Work> planned = plan_work(planner, *work);
+    *plan =
+        new compute_plugin_plan{*queue, std::move(planned),
+                                std::vector<cl_mem>(work->operand_count), planner.scratch_bytes()};
   });
 }
 
@@ -124,7 +134,9 @@ compute_plugin shared_table(const Profile& profile) {
           .plan_release = [](compute_plugin_plan* plan) { delete plan; },
           .kernel_build = kernel_build,
           .kernel_launch = kernel_launch,
-          .kernel_release = [](compute_plugin_kernel* kernel) { delete kernel; }};
+          .kernel_release = [](compute_plugin_kernel* kernel) { delete kernel; },
+          .plan_scratch_bytes = [](compute_plugin_plan* plan) { return plan->scratch_bytes; },
+          .wrap = wrap};
 }
 
 compute_status enumerate(const Profile& profile, int64_t* count) {

@@ -67,8 +67,7 @@ void Runner::reached(int64_t done, int64_t total) const {
   }
 }
 
-std::unique_ptr<Work> plan_work(Queue& queue, const compute_work& work) {
-  Planner planner(queue, work);
+std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& work) {
   const bool library = work.mode == COMPUTE_MODE_LIBRARY;
   switch (work.workload) {
     case COMPUTE_WORK_REPACK: return plan_repack(planner);

@@ -71,6 +71,7 @@ class Planner {
 
   Memory scratch(int64_t bytes);
   Memory upload(const void* data, int64_t bytes);
+  [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
 
  private:
   Queue& queue_;
@@ -142,7 +143,7 @@ class Work {
   virtual void run(std::span<const cl_mem> operands, const Runner& runner) = 0;
 };
 
-std::unique_ptr<Work> plan_work(Queue& queue, const compute_work& work);
+std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& work);
 
 std::unique_ptr<Work> plan_repack(Planner& planner);
 std::unique_ptr<Work> plan_field(Planner& planner);

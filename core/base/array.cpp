@@ -1,10 +1,14 @@
 #include "base/array.hpp"
 
+#include <sys/mman.h>
 #include <xxhash.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
+
+#include "base/threads.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -55,10 +59,46 @@ void copy_axes(std::span<const Axis> axes, CopyRun run, const std::byte* from, s
   }
 }
 
+// Touching fresh memory in small pages takes longer than most work on it.
+void* allocate(int64_t bytes) {
+  constexpr int64_t huge_page = int64_t{1} << 21;
+  if (bytes < 2 * huge_page) return std::malloc(bytes + 1);
+  void* memory = std::aligned_alloc(huge_page, round_up(bytes, huge_page));
+  if (memory != nullptr) madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
+template <class Real>
+using BitsOf = std::conditional_t<sizeof(Real) == 8, uint64_t, uint32_t>;
+
+// The position of the first real whose bits, less the sign, carry into the sign when `addend` is
+// added. In that form a test vectorises on any processor.
+template <class Real>
+std::optional<int64_t> first_carrying(const Array& array, BitsOf<Real> addend) {
+  using Bits = BitsOf<Real>;
+  constexpr Bits magnitude = ~Bits{0} >> 1;
+  constexpr int64_t size = sizeof(Real);
+  const auto values = array.values<const Real>();
+  const auto sum = [&](int64_t i) { return (std::bit_cast<Bits>(values[i]) & magnitude) + addend; };
+  std::atomic<int64_t> first = std::ssize(values);
+  for_each_piece(array.layout().bytes(), [&](int64_t begin, int64_t end) {
+    int64_t at = begin / size;
+    int64_t known = first;
+    if (at > known) return;
+    Bits any = 0;
+    for (int64_t i = at; i < end / size; ++i) any |= sum(i);
+    if (any <= magnitude) return;
+    while (at < end / size - 1 && sum(at) <= magnitude) ++at;
+    while (at < known && !first.compare_exchange_weak(known, at)) {
+    }
+  });
+  return first < std::ssize(values) ? std::optional(first.load()) : std::nullopt;
+}
+
 }  // namespace
 
 Array::Array(Layout layout)
-    : layout_(std::move(layout)), owner_(std::malloc(layout_.bytes() + 1), std::free) {
+    : layout_(std::move(layout)), owner_(allocate(layout_.bytes()), std::free) {
   if (!owner_) {
     fail(COMPUTE_OUT_OF_MEMORY, "out of host memory: an array of {} bytes", layout_.bytes());
   }
@@ -76,9 +116,13 @@ std::complex<double> Array::value_at(int64_t position) const {
   });
 }
 
-Array Array::as(const Layout& dense) const {
+bool Array::is_aligned() const {
   const int64_t alignment = element_bytes(dtype()) / (is_complex(dtype()) ? 2 : 1);
-  if (layout_.matches(dense) && reinterpret_cast<uintptr_t>(data_) % alignment == 0) {
+  return reinterpret_cast<uintptr_t>(data_) % alignment == 0;
+}
+
+Array Array::as(const Layout& dense) const {
+  if (layout_.matches(dense) && is_aligned()) {
     Array same = *this;
     same.layout_ = dense;
     return same;
@@ -90,6 +134,12 @@ Array Array::as(const Layout& dense) const {
 
 void copy(const Array& from, const Array& to) {
   if (to.count() == 0) return;
+  const Layout& layout = to.layout();
+  if (from.layout().matches(layout) && layout.lowest() == 0 && layout.highest() == layout.bytes()) {
+    return for_each_piece(layout.bytes(), [&](int64_t begin, int64_t end) {
+      std::memcpy(to.data() + begin, from.data() + begin, end - begin);
+    });
+  }
   std::vector<Axis> axes;
   for (int n = 0; n < to.layout().rank(); ++n) {
     const int64_t extent = to.layout().shape[n];
@@ -114,12 +164,17 @@ void copy(const Array& from, const Array& to) {
 std::optional<int64_t> first_non_finite(const Array& array) {
   const bool complex = is_complex(array.dtype());
   if (!complex && !is_real_float(array.dtype())) return std::nullopt;
-  return visit_real(array.dtype(), [&]<class Real>(Real) -> std::optional<int64_t> {
-    const auto values = array.values<const Real>();
-    const auto found =
-        std::find_if(values.begin(), values.end(), [](Real x) { return !std::isfinite(x); });
-    if (found == values.end()) return std::nullopt;
-    return (found - values.begin()) / (complex ? 2 : 1);
+  const auto found = visit_real(array.dtype(), [&]<class Real>(Real) {
+    // The smallest normal number's bits are one step of the exponent, which is then all ones.
+    return first_carrying<Real>(array,
+                                std::bit_cast<BitsOf<Real>>(std::numeric_limits<Real>::min()));
+  });
+  return found && complex ? *found / 2 : found;
+}
+
+std::optional<int64_t> first_zero(const Array& array) {
+  return visit_real(array.dtype(), [&]<class Real>(Real) {
+    return first_carrying<Real>(array, ~BitsOf<Real>{0});
   });
 }
 

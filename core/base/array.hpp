@@ -24,6 +24,8 @@ class Array {
   [[nodiscard]] int64_t count() const { return layout_.count(); }
   [[nodiscard]] std::byte* data() const { return data_; }
 
+  [[nodiscard]] bool is_aligned() const;
+
   // A dense array's memory.
   template <class T>
   [[nodiscard]] std::span<T> values() const {
@@ -47,6 +49,8 @@ void copy(const Array& from, const Array& to);
 
 // The position of the first NaN or infinity in a dense array.
 std::optional<int64_t> first_non_finite(const Array& array);
+// The same for a zero of either sign, in a real one.
+std::optional<int64_t> first_zero(const Array& array);
 
 // 16 hexadecimal digits that stand for the elements in C order.
 std::string digest(const Array& array);

@@ -24,6 +24,11 @@ class PluginPlan final : public Executable {
         device_->plugin().plan_run(plan_, memories_.data(), progress.callback, progress.user));
   }
 
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    const auto ask = device_->plugin().plan_scratch_bytes;
+    return ask != nullptr ? ask(plan_) : 0;
+  }
+
  private:
   std::shared_ptr<Device> device_;
   compute_plugin_plan* plan_ = nullptr;
@@ -79,7 +84,22 @@ Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
       device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &memory_));
 }
 
-Buffer::~Buffer() { device_->plugin().release(memory_); }
+Buffer::~Buffer() {
+  // After an error, queued work may still be using memory that the caller is about to get back.
+  if (wraps_) device_->plugin().finish(device_->queue());
+  device_->plugin().release(memory_);
+}
+
+std::unique_ptr<Buffer> Buffer::wrap(const std::shared_ptr<Device>& device, std::byte* data,
+                                     int64_t bytes, bool writable) {
+  const auto slot = device->plugin().wrap;
+  if (slot == nullptr) return nullptr;
+  compute_plugin_memory* memory = nullptr;
+  const compute_status status = slot(device->queue(), data, bytes, writable ? 1 : 0, &memory);
+  if (status == COMPUTE_UNSUPPORTED) return nullptr;
+  device->check(status);
+  return std::unique_ptr<Buffer>(new Buffer(device, bytes, memory));
+}
 
 void Buffer::check_range(int64_t offset, int64_t bytes) const {
   if (offset < 0 || bytes < 0 || bytes > bytes_ - offset) {

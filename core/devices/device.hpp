@@ -27,6 +27,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
   virtual void run(std::span<Buffer* const> operands, Progress progress) = 0;
+  // The device memory that it holds.
+  [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
 };
 
 // One queue of a plugin's device. What is made from a device keeps it alive.
@@ -70,6 +72,11 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
+  // A buffer that is the host's `data`, as the plugin's `wrap` takes it. Null if it would be a
+  // copy.
+  static std::unique_ptr<Buffer> wrap(const std::shared_ptr<Device>& device, std::byte* data,
+                                      int64_t bytes, bool writable);
+
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] int64_t bytes() const { return bytes_; }
   [[nodiscard]] compute_plugin_memory* memory() const { return memory_; }
@@ -79,11 +86,14 @@ class Buffer {
   void copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t bytes);
 
  private:
+  Buffer(std::shared_ptr<Device> device, int64_t bytes, compute_plugin_memory* wrapped)
+      : device_(std::move(device)), bytes_(bytes), memory_(wrapped), wraps_(true) {}
   void check_range(int64_t offset, int64_t bytes) const;
 
   std::shared_ptr<Device> device_;
   int64_t bytes_;
   compute_plugin_memory* memory_ = nullptr;
+  bool wraps_ = false;
 };
 
 // As compute_argument.

@@ -6,7 +6,8 @@
 
 namespace libcompute::core {
 
-// Uploads, runs and downloads, with no checks. `out` has the job's dense layout.
+// Runs on the arrays or on uploaded copies, with no checks. `out` has the job's dense layout, and
+// overlaps no input.
 void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
              Settings settings, Inputs inputs, const Array& out, compute_report* report = nullptr);
 

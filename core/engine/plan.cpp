@@ -31,20 +31,24 @@ bool overlap(const Argument& a, const Argument& b) {
 }  // namespace
 
 Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
-           std::optional<int64_t> dense_at)
+           std::span<const int64_t> dense_at)
     : device_(std::move(device)), job_(std::move(job)), settings_(std::move(settings)) {
   if (settings_.mode == COMPUTE_MODE_LIBRARY && !job_->has_library_mode()) {
     fail(COMPUTE_UNSUPPORTED, "library mode exists only for convolve and scale");
   }
-  for (const Operand& input : job_->inputs) slots_.push_back(make_slot(input, dense_at, false));
-  slots_.push_back(make_slot(job_->output, dense_at, true));
+  const auto next_at = [&] {
+    return dense_at.empty() ? std::nullopt : std::optional(dense_at[slots_.size()]);
+  };
+  for (const Operand& input : job_->inputs) slots_.push_back(make_slot(input, next_at(), false));
+  slots_.push_back(make_slot(job_->output, next_at(), true));
   if (job_->output.dense.count() == 0) return;
 
   std::vector<Placement> placements;
   int64_t bytes = 0;
   for (const Slot& slot : slots_) {
     placements.push_back({slot.dense, slot.staging ? 0 : slot.view.offset});
-    if (slot.staging || dense_at) bytes += slot.dense.bytes();
+    if (slot.staging || !dense_at.empty()) bytes += slot.dense.bytes();
+    if (slot.staging) scratch_bytes_ += slot.dense.bytes() + slot.repack->scratch_bytes();
   }
   tally_layout_ = job_->tally(settings_.mode);
   if (tally_layout_) {
@@ -58,6 +62,7 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
   Settings remaining = settings_;
   remaining.memory_limit -= bytes;
   executable_ = device_->prepare(job_, placements, remaining);
+  scratch_bytes_ += executable_->scratch_bytes() + (tally_ ? tally_->bytes() : 0);
 }
 
 Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at,
@@ -165,6 +170,7 @@ void Plan::report(compute_report& report) {
   set_text(report.verified_on, verification_.verified_on);
   set_text(report.verification, verification_.verification);
   report.verified_count = verification_.verified_count;
+  report.scratch_bytes = scratch_bytes_;
   if (tally_ && has_run_) {
     const Array tally(*tally_layout_);
     tally_->read(0, tally.data(), tally_layout_->bytes());

@@ -11,13 +11,13 @@ namespace libcompute::core {
 class Plan {
  public:
   // The buffers hold the operands as the job's arguments describe them or, with `dense_at`, in
-  // their dense layouts from that byte on.
+  // their dense layouts from those bytes on.
   Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
-       std::optional<int64_t> dense_at = std::nullopt);
+       std::span<const int64_t> dense_at = {});
 
   // One buffer per input, then the output's.
   void run(std::span<Buffer* const> buffers);
-  // Adds the last run's tally and verification.
+  // Adds the scratch memory, and the last run's tally and verification.
   void report(compute_report& report);
 
   [[nodiscard]] Device& device() const { return *device_; }
@@ -43,6 +43,7 @@ class Plan {
   std::optional<Layout> tally_layout_;
   std::unique_ptr<Buffer> tally_;
   std::unique_ptr<Executable> executable_;  // Null if the output is empty.
+  int64_t scratch_bytes_ = 0;
   std::mutex mutex_;
   bool has_run_ = false;
   compute_report verification_{};

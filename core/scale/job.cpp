@@ -53,12 +53,9 @@ std::shared_ptr<const void> ScaleJob::descriptor(int32_t /*mode*/) const {
 void ScaleJob::check_inputs(Inputs arrays) const {
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i].given.require_finite(arrays[i]);
   if (work_.has_over == 0) return;
-  visit_real(output.dense.dtype, [&]<class Real>(Real) {
-    const auto over = arrays[2].values<const Real>();
-    const auto zero = std::find(over.begin(), over.end(), Real{0});
-    if (zero == over.end()) return;
-    inputs[2].given.reject_value(arrays[2], zero - over.begin(), "every divisor must be non-zero");
-  });
+  if (const auto zero = first_zero(arrays[2])) {
+    inputs[2].given.reject_value(arrays[2], *zero, "every divisor must be non-zero");
+  }
 }
 
 // The definition fixes both roundings, so the reference has the output's own precision, and the

@@ -7,3 +7,8 @@ target_compile_definitions(compute-backend-faulty PRIVATE
   CPU_PLUGIN="$<TARGET_FILE:compute-backend-cpu>")
 
 add_library(mock_driver MODULE driver.cpp)
+
+add_library(mock_bus MODULE bus.cpp)
+target_compile_definitions(mock_bus PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_options(mock_bus PRIVATE LINKER:--no-as-needed)
+target_link_libraries(mock_bus PRIVATE system::opencl ${CMAKE_DL_LIBS})

@@ -141,6 +141,9 @@ const compute_plugin* compute_plugin_entry() {
     cpu().plan_release(plan->inner);
     delete plan;
   };
+  table.plan_scratch_bytes = [](compute_plugin_plan* plan) {
+    return cpu().plan_scratch_bytes(plan->inner);
+  };
   table.kernel_build = kernel_build;
   return &table;
 }

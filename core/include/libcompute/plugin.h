@@ -19,6 +19,9 @@ extern "C" {
 /** Rises only when a slot changes its meaning. New slots go at the end, and `size` shows them. */
 #define COMPUTE_PLUGIN_VERSION 1
 
+/** In bytes: that of the widest OpenCL vector. */
+#define COMPUTE_WRAP_ALIGNMENT 128
+
 /* The plugin defines these. The core releases the others before their queue. */
 typedef struct compute_plugin_queue compute_plugin_queue;
 typedef struct compute_plugin_memory compute_plugin_memory;
@@ -84,10 +87,12 @@ typedef struct compute_plugin {
 
   /** The device memory that a plan allocated. */
   int64_t (*plan_scratch_bytes)(compute_plugin_plan* plan);
-  /** Makes a memory that is the host's `data` itself, which has only its elements' alignment.
-   *  Returns COMPUTE_UNSUPPORTED if the device would need a copy. The core reads results with
-   *  `read` into `data`, and calls `finish` before it releases the memory. */
-  compute_status (*wrap)(compute_plugin_queue* queue, void* data, int64_t bytes,
+  /** Makes a memory that is the host's `data` itself, or returns COMPUTE_UNSUPPORTED if the device
+   *  would need a copy. `data` is a multiple of COMPUTE_WRAP_ALIGNMENT, so the bytes before the
+   *  operand's offset are not the core's and must not be written. No two such memories of a run
+   *  overlap. The core fetches a result by a `read` onto itself, and calls `finish` before it
+   *  releases the memory. */
+  compute_status (*wrap)(compute_plugin_queue* queue, void* data, int64_t bytes, int32_t writable,
                          compute_plugin_memory** memory);
 } compute_plugin;
 

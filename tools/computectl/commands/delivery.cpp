@@ -73,6 +73,7 @@ void Delivery::report(const Result& result, const Extras& extras) const {
             {"mode", mode_name(common_.mode)},
             {"numerics_revision", report.numerics_revision},
             {"arithmetic_flaws", flaw_names(report.flaws)},
+            {"scratch_bytes", report.scratch_bytes},
             {"verification", nullptr}};
   if (common_.verify) {
     json["verification"] = {
