@@ -144,10 +144,38 @@ TEST_CASE_FIXTURE(WithGrid, "a file that is no plugin is skipped with a reason")
       contains(succeed("devices", "LIBCOMPUTE_PLUGIN_PATH=plugins").err, "absolute folders only"));
 }
 
-TEST_CASE("bench gives a time for each row that is asked for") {
-  const auto report =
-      nlohmann::json::parse(Folder().succeed("bench --device cpu --only copy,scale --json").out);
-  REQUIRE(report["rows"].size() == 2);
-  CHECK(report["rows"][1]["name"] == "scale");
-  CHECK(report["rows"][1]["ms"] > 0);
+TEST_CASE("bench gives a time and a share of the limit for each row that is asked for") {
+  const auto rows =
+      nlohmann::json::parse(Folder()
+                                .succeed("bench --device cpu --size 0.0625 --json --only "
+                                         "host-scale,copy,field,full:80x120:3x3")
+                                .out)["rows"];
+  REQUIRE(rows.size() == 4);
+  for (const auto& row : rows) {
+    CHECK(row["ms"] > 0);
+    CHECK(row["limit"]["share"] > 0);
+    CHECK(row["verification"] != "unverified");
+  }
+  CHECK(rows[0]["name"] == "host-scale");
+  CHECK(rows[2]["limit"]["name"] == "float32 fma");
+  CHECK(rows[2]["error"] < 2e-6);
+  CHECK(rows[3]["shapes"].dump() == "[[20,30],[3,3]]");
+  CHECK(rows[3]["scratch_bytes"] > 0);
+}
+
+TEST_CASE_FIXTURE(Folder, "bench names a bad row, and goes on after one that fails") {
+  check_fails(2, "must be SHAPE:GRID:KERNEL", "bench --only same:10x10");
+  check_fails(2, "has the size '10x'", "bench --only same:10x:3x3");
+  check_fails(2, "has 'slow' where it needs one of direct, fft", "bench --only same:9:3:slow");
+  check_fails(2, "--size is 0", "bench --size 0");
+
+  const std::string bench = "bench --size 0.001 --json --device faulty --only scale,copy";
+  const Outcome spoilt = run(bench, with_fault("flip-bit"));
+  CHECK(spoilt.status == 1);
+  const auto report = nlohmann::json::parse(spoilt.out);
+  CHECK(report["failures"][0]["name"] == "scale");
+  CHECK(report["rows"][0]["name"] == "copy");
+
+  const Outcome unverified = succeed(bench + " --no-verify", with_fault("flip-bit"));
+  CHECK(nlohmann::json::parse(unverified.out)["rows"][0]["verification"] == "unverified");
 }

@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp doctor/*.
      plot/*.cpp selftest/*.cpp)
 add_executable(computectl ${sources})
 target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(computectl PRIVATE system::png)
+target_link_libraries(computectl PRIVATE system::png Threads::Threads)
 set_target_properties(computectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")
 # Options and reports are never hot, and their libraries take minutes to optimise fully.
 target_compile_options(computectl PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -184,18 +184,25 @@ class CommandLine {
     add_selftest();
     add_record();
     add_compare();
+    add_bench();
+  }
 
+  void add_bench() {
     CLI::App* bench =
         add_command("bench", "Time the workloads on data resident on the device",
                     "--only copy,stencil", [this] { return run_bench(common_, bench_); });
     add_device(bench);
     add_mode(bench);
-    bench->add_option("--only", bench_.only, "Rows, with commas")
+    bench
+        ->add_option("--only", bench_.only,
+                     "Rows, with commas; also any like same:4000x3000:129x129")
         ->delimiter(',')
         ->type_name("ROWS");
     bench->add_option("--profile", bench_.profiles, "Schedules to time side by side")
         ->type_name("NAME");
-    bench->add_flag("--verify", common_.verify, "Always on");
+    bench->add_option("--size", bench_.size, "Multiply each row's work by about this")
+        ->type_name("FACTOR");
+    bench->add_flag("--verify,!--no-verify", bench_.verify, "Check outputs on the CPU (default)");
   }
 
   void add_field() {

@@ -3,31 +3,38 @@
 
 #include "peers.cuh"
 
-__global__ void divide(const float* by, const float* over, float* quotients) {
+__global__ void divide(const float* by, const float* over, float* quotients, int count) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  quotients[i] = by[i] / over[i];
+  if (i < count) quotients[i] = by[i] / over[i];
 }
 
-int main() {
-  constexpr int block = 16;
-  constexpr int batch = 1 << 24;
-  constexpr size_t count = size_t{block} * batch;
-  const DeviceArray<float> blocks(random_values<float>(count, -1, 1, 1)), out(count);
-  const DeviceArray<float> by(random_values<float>(batch, 1e7, 1e9, 2));
-  const DeviceArray<float> over(random_values<float>(batch, 0.5, 8, 3)), quotients(batch);
+void solve(const Problem& problem) {
+  const int64_t count = count_of(problem.shapes.at(0));
+  const DeviceArray<float> blocks(count, {1}), out(count);
+  if (problem.kind == "copy") {
+    const auto copy = [&] {
+      CHECK(cudaMemcpyAsync(out.get(), blocks.get(), count * 4, cudaMemcpyDeviceToDevice));
+    };
+    const double ms = median_ms(copy, synchronise);
+    require(out.at(count - 1) == blocks.at(count - 1), "the copy's check");
+    return problem.report("cudaMemcpy", "", ms);
+  }
 
-  report("copy", "cudaMemcpy", "", median_ms([&] {
-           CHECK(cudaMemcpyAsync(out.get(), blocks.get(), count * 4, cudaMemcpyDeviceToDevice));
-         }));
-
+  const int batch = problem.shapes[0].back();
+  const int block = count / batch;
+  const DeviceArray<float> by(batch, {2, 1e7, 1e9}), over(batch, {3, 0.5, 8}), quotients(batch);
   cublasHandle_t blas;
   CHECK(cublasCreate(&blas));
-  const double ms = median_ms([&] {
-    divide<<<batch / 256, 256>>>(by.get(), over.get(), quotients.get());
+  const auto scale = [&] {
+    divide<<<blocks_for(batch, 256), 256>>>(by.get(), over.get(), quotients.get(), batch);
     CHECK(cublasSdgmm(blas, CUBLAS_SIDE_RIGHT, block, batch, blocks.get(), block, quotients.get(),
                       1, out.get(), block));
-  });
+  };
+  const double ms = median_ms(scale, synchronise);
+  cublasDestroy(blas);
   require(out.at(count - 1) == by.at(batch - 1) / over.at(batch - 1) * blocks.at(count - 1),
           "the scaling's check");
-  report("scale", "cuBLAS dgmm", "", ms);
+  problem.report("cuBLAS dgmm", "", ms);
 }
+
+int main(int argc, char** argv) { return solve_each(argc, argv, solve); }

@@ -1,145 +1,234 @@
-// Convolution by cuFFT: R2C, a product with the kernel's precomputed spectrum, and C2R. It tries
-// replay from a CUDA graph and, where it must pad, in-place transforms and every likely size.
+// Convolution by cuFFT: R2C, a product with the kernel's precomputed spectrum, and C2R. Where it
+// must pad, it searches the padded sizes. The best is also run in place, and from a CUDA graph.
 #include <cufft.h>
 
-#include <cmath>
+#include <map>
+#include <memory>
 
+#include "convolution.hpp"
 #include "peers.cuh"
 
-struct Size {
-  int rows, columns;
-  size_t cells() const { return size_t(rows) * columns; }
-};
-
 // Two complex values per thread.
-__global__ void multiply(float4* spectrum, const float4* filter, int count) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+__global__ void multiply(float4* spectrum, const float4* filter, int64_t count) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i >= count) return;
   const float4 a = spectrum[i], b = filter[i];
   spectrum[i] = {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x, a.z * b.z - a.w * b.w,
                  a.z * b.w + a.w * b.z};
 }
 
-// Pads or crops, two cells per thread.
-__global__ void resize(const float2* from, int rows, int pairs, int from_pitch, float2* to,
-                       int to_pairs, int to_pitch) {
-  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y;
-  if (x >= to_pairs) return;
-  to[y * to_pitch + x] = y < rows && x < pairs ? from[y * from_pitch + x] : float2{};
+__global__ void place_taps(Random kernel, Box taps, Box padded, int64_t pitch, float* to) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < taps.cells()) to[centred(i, taps, padded, pitch)] = kernel[i] / padded.cells();
 }
 
-class Convolution {
+// A box of cells within an array whose planes have `plane_rows` lines of `pitch`.
+struct Region {
+  float* data;
+  unsigned depth, rows, columns, plane_rows, pitch;
+
+  Region(float* start, Box box, Box whole, int64_t line_pitch)
+      : data(start),
+        depth(box.depth),
+        rows(box.rows),
+        columns(box.columns),
+        plane_rows(whole.rows),
+        pitch(line_pitch) {}
+
+  __device__ float* line(unsigned z, unsigned y) const {
+    return data + size_t{z * plane_rows + y} * pitch;
+  }
+};
+
+constexpr int cells_per_thread = 4;
+
+// Fills `to` from `from`, with zeros beyond that. All of a thread's loads precede its stores.
+__global__ void resize(Region from, Region to, unsigned blocks_across) {
+  const unsigned line = blockIdx.x / blocks_across * blockDim.y + threadIdx.y;
+  const unsigned first = blockIdx.x % blocks_across * blockDim.x * cells_per_thread + threadIdx.x;
+  const unsigned z = line / to.rows, y = line % to.rows;
+  if (z >= to.depth) return;
+  const bool inside = z < from.depth && y < from.rows;
+  float values[cells_per_thread];
+#pragma unroll
+  for (int i = 0; i < cells_per_thread; ++i) {
+    const unsigned x = first + i * blockDim.x;
+    values[i] = inside && x < from.columns ? from.line(z, y)[x] : 0;
+  }
+#pragma unroll
+  for (int i = 0; i < cells_per_thread; ++i) {
+    const unsigned x = first + i * blockDim.x;
+    if (x < to.columns) to.line(z, y)[x] = values[i];
+  }
+}
+
+class FftPlan {
  public:
-  Convolution(Size grid, Size taps, Size padded, bool in_place)
-      : grid_(grid),
-        taps_(taps),
+  FftPlan(const Shape& shape, cufftType type, cudaStream_t stream) {
+    std::vector<int> lengths(shape.begin(), shape.end());
+    CHECK(cufftPlanMany(&handle_, lengths.size(), lengths.data(), nullptr, 1, 0, nullptr, 1, 0,
+                        type, 1));
+    CHECK(cufftSetStream(handle_, stream));
+  }
+  FftPlan(const FftPlan&) = delete;
+  ~FftPlan() { cufftDestroy(handle_); }
+  cufftHandle get() const { return handle_; }
+
+ private:
+  cufftHandle handle_;
+};
+
+// What all padded sizes of one problem share.
+struct Arrays {
+  Convolution problem;
+  DeviceArray<float> input, output;
+  cudaStream_t stream;
+
+  Arrays(const Problem& given, cudaStream_t own)
+      : problem(given),
+        input(count_of(problem.grid), problem.values),
+        output(count_of(problem.grid)),
+        stream(own) {}
+};
+
+class Route {
+ public:
+  Route(const Arrays& arrays, const Shape& padded)
+      : arrays_(arrays),
+        shape_(padded),
+        grid_(arrays.problem.grid),
         padded_(padded),
-        in_place_(in_place),
-        pitch_(padded.columns + (in_place ? 2 : 0)),
-        values_(random_values<float>(grid.cells(), -1, 1, 1)),
-        kernel_(random_values<float>(taps.cells(), -1, 1, 2)),
-        input_(values_),
-        output_(grid.cells()),
-        real_(floats()),
-        spectrum_(floats()),
-        filter_(floats()) {
-    CHECK(cudaStreamCreate(&stream_));
-    CHECK(cufftPlan2d(&forward_, padded.rows, padded.columns, CUFFT_R2C));
-    CHECK(cufftPlan2d(&inverse_, padded.rows, padded.columns, CUFFT_C2R));
-    CHECK(cufftSetStream(forward_, stream_));
-    CHECK(cufftSetStream(inverse_, stream_));
-    // The kernel is centred on cell 0, so the crop starts there.
-    std::vector<float> centred(size_t(padded.rows) * pitch_);
-    for (size_t i = 0; i < taps.cells(); ++i) {
-      const int y = (i / taps.columns + padded.rows - (taps.rows - 1) / 2) % padded.rows;
-      const int x = (i % taps.columns + padded.columns - (taps.columns - 1) / 2) % padded.columns;
-      centred[size_t(y) * pitch_ + x] = kernel_[i] / padded.cells();
-    }
-    float* start = in_place ? filter_.get() : real_.get();
-    CHECK(cudaMemcpy(start, centred.data(), centred.size() * 4, cudaMemcpyHostToDevice));
-    CHECK(cufftExecR2C(forward_, start, filter_.get<cufftComplex>()));
+        quads_(blocks_for(padded_.lines() * padded_.spectrum_pitch(), 4)),
+        before_(padded_.cells()),
+        after_(padded_.cells()),
+        spectrum_(4 * quads_),
+        filter_(4 * quads_),
+        forward_(padded, CUFFT_R2C, arrays.stream),
+        inverse_(padded, CUFFT_C2R, arrays.stream) {
+    const Box taps(arrays.problem.taps);
+    place_taps<<<blocks_for(taps.cells(), 256), 256>>>(arrays.problem.kernel, taps, padded_,
+                                                       padded_.columns, after_.get());
+    synchronise();
+    CHECK(cufftExecR2C(forward_.get(), after_.get(), filter_.get<cufftComplex>()));
+    synchronise();
   }
 
-  ~Convolution() {
-    cufftDestroy(forward_);
-    cufftDestroy(inverse_);
-    cudaStreamDestroy(stream_);
+  const Shape& shape() const { return shape_; }
+
+  double time(bool in_place, double batch_ms) const {
+    return checked_ms([&] { run(in_place); }, batch_ms);
   }
 
-  void time(const std::string& row) {
-    const std::string variant = std::to_string(padded_.rows) + "x" +
-                                std::to_string(padded_.columns) + (in_place_ ? ", in place" : "");
-    report(row, "cuFFT", variant, median_ms([&] { run(); }));
-    check();
-
+  double time_in_graph(bool in_place) const {
     cudaGraph_t graph;
     cudaGraphExec_t replay;
-    CHECK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
-    run();
-    CHECK(cudaStreamEndCapture(stream_, &graph));
+    CHECK(cudaStreamBeginCapture(arrays_.stream, cudaStreamCaptureModeRelaxed));
+    run(in_place);
+    CHECK(cudaStreamEndCapture(arrays_.stream, &graph));
     CHECK(cudaGraphInstantiate(&replay, graph));
-    report(row, "cuFFT in a graph", variant,
-           median_ms([&] { CHECK(cudaGraphLaunch(replay, stream_)); }));
+    const double ms = checked_ms([&] { CHECK(cudaGraphLaunch(replay, arrays_.stream)); }, 10);
     cudaGraphExecDestroy(replay);
     cudaGraphDestroy(graph);
+    return ms;
   }
 
  private:
-  size_t floats() const { return size_t(padded_.rows) * (padded_.columns + 2); }
-  bool circular() const { return padded_.cells() == grid_.cells(); }
-
-  void copy(const float* from, int from_pitch, float* to, Size size, int to_pitch) {
-    resize<<<dim3((size.columns / 2 + 255) / 256, size.rows), 256, 0, stream_>>>(
-        reinterpret_cast<const float2*>(from), grid_.rows, grid_.columns / 2, from_pitch / 2,
-        reinterpret_cast<float2*>(to), size.columns / 2, to_pitch / 2);
+  double checked_ms(const std::function<void()>& call, double batch_ms) const {
+    CHECK(cudaMemset(arrays_.output.get(), 0xff, grid_.cells() * sizeof(float)));
+    synchronise();
+    const double ms = median_ms(call, synchronise, batch_ms);
+    arrays_.problem.check(arrays_.output.at(0), arrays_.output.at(grid_.cells() - 1));
+    return ms;
   }
 
-  void run() {
-    const bool direct = circular() && !in_place_;
-    float* work = in_place_ ? spectrum_.get() : real_.get();
-    if (!direct) copy(input_.get(), grid_.columns, work, padded_, pitch_);
-    CHECK(cufftExecR2C(forward_, direct ? input_.get() : work, spectrum_.get<cufftComplex>()));
-    const int count = floats() / 4;
-    multiply<<<(count + 255) / 256, 256, 0, stream_>>>(spectrum_.get<float4>(),
-                                                       filter_.get<float4>(), count);
-    CHECK(cufftExecC2R(inverse_, spectrum_.get<cufftComplex>(), direct ? output_.get() : work));
-    if (!direct) copy(work, pitch_, output_.get(), grid_, grid_.columns);
+  void copy(Region from, Region to) const {
+    const unsigned width = to.columns > 2048 ? 256 : to.columns > 512 ? 64 : 32;
+    const unsigned across = blocks_for(to.columns, width * cells_per_thread);
+    const unsigned down = blocks_for(int64_t{to.depth} * to.rows, 256 / width);
+    resize<<<across * down, dim3(width, 256 / width), 0, arrays_.stream>>>(from, to, across);
   }
 
-  // The first output against a direct sum.
-  void check() const {
-    double sum = 0;
-    for (size_t i = 0; i < taps_.cells(); ++i) {
-      const int y = (taps_.rows - 1) / 2 - int(i / taps_.columns);
-      const int x = (taps_.columns - 1) / 2 - int(i % taps_.columns);
-      if (!circular() && (y < 0 || x < 0)) continue;
-      sum += double(kernel_[i]) * values_[size_t((y + grid_.rows) % grid_.rows) * grid_.columns +
-                                          (x + grid_.columns) % grid_.columns];
+  // Out of place, the padding's zeros stay from run to run.
+  void run(bool in_place) const {
+    const bool direct = arrays_.problem.circular;
+    const int64_t pitch = in_place ? padded_.spectrum_pitch() : padded_.columns;
+    float* before = direct ? arrays_.input.get() : (in_place ? spectrum_ : before_).get();
+    float* after = direct ? arrays_.output.get() : (in_place ? spectrum_ : after_).get();
+    if (!direct) {
+      copy({arrays_.input.get(), grid_, grid_, grid_.columns},
+           {before, in_place ? padded_ : grid_, padded_, pitch});
     }
-    require(std::abs(output_.at(0) - sum) < 1e-5 * std::sqrt(taps_.cells()),
-            "the convolution's check");
+    CHECK(cufftExecR2C(forward_.get(), before, spectrum_.get<cufftComplex>()));
+    multiply<<<blocks_for(quads_, 256), 256, 0, arrays_.stream>>>(spectrum_.get<float4>(),
+                                                                  filter_.get<float4>(), quads_);
+    CHECK(cufftExecC2R(inverse_.get(), spectrum_.get<cufftComplex>(), after));
+    if (!direct) {
+      copy({after, grid_, padded_, pitch}, {arrays_.output.get(), grid_, grid_, grid_.columns});
+    }
   }
 
-  Size grid_, taps_, padded_;
-  bool in_place_;
-  int pitch_;
-  std::vector<float> values_, kernel_;
-  DeviceArray<float> input_, output_, real_, spectrum_, filter_;
-  cudaStream_t stream_;
-  cufftHandle forward_, inverse_;
+  const Arrays& arrays_;
+  Shape shape_;
+  Box grid_, padded_;
+  int64_t quads_;
+  DeviceArray<float> before_, after_, spectrum_, filter_;
+  FftPlan forward_, inverse_;
 };
 
-int main() {
-  for (const int side : {1024, 4096}) {
-    const Size size{side, side};
-    Convolution(size, size, size, false).time("convolve-" + std::to_string(side));
-  }
-  // `same` needs only half the kernel as padding: 4064x3064 at least.
-  for (const int rows : {4096, 4116, 4200}) {
-    for (const int columns : {3072, 3136, 3200}) {
-      for (const bool in_place : {false, true}) {
-        Convolution({4000, 3000}, {129, 129}, {rows, columns}, in_place).time("convolve-same");
+// Times the likely shapes, then mixes their lengths one axis at a time, while time lasts.
+class Search {
+ public:
+  explicit Search(const Arrays& arrays) : arrays_(arrays) {
+    const std::vector<Shape> likely = arrays.problem.paddings();
+    for (const Shape& shape : likely) consider(shape);
+    for (size_t axis = 0; best && axis < likely[0].size(); ++axis) {
+      for (const Shape& other : likely) {
+        Shape mixed = best->shape();
+        mixed[axis] = other[axis];
+        consider(mixed);
       }
     }
+    require(best != nullptr, "every padded size");
   }
+
+  std::unique_ptr<Route> best;
+  std::map<Shape, double> times;
+
+ private:
+  void consider(const Shape& shape) {
+    constexpr double budget_ms = 500;
+    constexpr size_t fewest = 4;
+    if (times.count(shape) != 0 || (times.size() >= fewest && watch_.ms() > budget_ms)) return;
+    times[shape] = INFINITY;
+    try {
+      auto route = std::make_unique<Route>(arrays_, shape);
+      times[shape] = route->time(false, 0.5);
+      if (!best || times[shape] < times[best->shape()]) best = std::move(route);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "at %s: %s\n", shape_text(shape).c_str(), error.what());
+    }
+  }
+
+  const Arrays& arrays_;
+  Stopwatch watch_;
+};
+
+void solve(const Problem& problem) {
+  // One for each problem, so that a failed capture spoils no other.
+  cudaStream_t stream;
+  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  const Arrays arrays(problem, stream);
+  const Search search(arrays);
+  const Route& route = *search.best;
+  std::string variant;
+  if (!arrays.problem.circular) {
+    variant = shape_text(route.shape()) + ", best of " + std::to_string(search.times.size());
+  }
+  const double ms = route.time(false, 10);
+  problem.report("cuFFT", variant, ms);
+  const bool in_place = !arrays.problem.circular && route.time(true, 1) < ms;
+  if (in_place) problem.report("cuFFT", variant += ", in place", route.time(true, 10));
+  problem.report("cuFFT in a graph", variant, route.time_in_graph(in_place));
 }
+
+int main(int argc, char** argv) { return solve_each(argc, argv, solve); }

@@ -1,20 +1,12 @@
 // The field as a careful CUDA programmer writes it: sources tiled through shared memory, several
-// targets per thread, the hardware's reciprocal square root, and the library's sine and cosine.
-#include <complex>
-
+// targets per thread, the hardware's reciprocal square root, and the library's sine and cosine or,
+// for the fast row, the hardware's.
+#include "field.hpp"
 #include "peers.cuh"
 
-constexpr int target_count = 1 << 20;
-constexpr int source_count = 1 << 14;
-
-template <class Real>
-struct alignas(16) Source {
-  Real x, y, z, re, im;
-};
-
-template <class Real, int Threads, int Targets>
+template <class Real, bool Fast, int Threads, int Targets>
 __global__ void __launch_bounds__(Threads)
-    field(const Real* targets, const Source<Real>* sources, Real k, Real* out) {
+    field(const Real* targets, const Source<Real>* sources, int source_count, Real k, Real* out) {
   __shared__ Source<Real> tile[Threads];
   const int first = blockIdx.x * Threads * Targets + threadIdx.x;
   Real t[Targets][3], re[Targets] = {}, im[Targets] = {};
@@ -34,7 +26,11 @@ __global__ void __launch_bounds__(Threads)
         const Real square = x * x + y * y + z * z;
         const Real inverse = rsqrt(square);
         Real sine, cosine;
-        sincos(square * inverse, &sine, &cosine);
+        if constexpr (Fast) {
+          __sincosf(square * inverse, &sine, &cosine);
+        } else {
+          sincos(square * inverse, &sine, &cosine);
+        }
         re[i] += inverse * (s.re * sine + s.im * cosine);
         im[i] += inverse * (s.im * sine - s.re * cosine);
       }
@@ -47,54 +43,36 @@ __global__ void __launch_bounds__(Threads)
   }
 }
 
-template <class Real>
-class Scene {
- public:
-  // The targets are 20/k away: at 1e4/k a float32 phase would be too wrong to check.
-  Scene() : targets_(random_values<Real>(3 * target_count, 20, 30, 1)) {
-    const auto v = random_values<Real>(5 * source_count, -1, 1, 2);
-    for (size_t i = 0; i < v.size(); i += 5) {
-      sources_.push_back({5 * v[i], 5 * v[i + 1], 5 * v[i + 2], v[i + 3], v[i + 4]});
-    }
-  }
+template <class Real, bool Fast, int Threads, int Targets>
+void time_launch(const Problem& problem, const char* peer, const Scene<Real>& scene) {
+  const int count = scene.target_count;
+  require(count % (Threads * Targets) == 0 && scene.source_count % Threads == 0,
+          "splitting the points into whole tiles");
+  const DeviceArray<Real> targets(scene.targets), out(2 * count);
+  const DeviceArray<Source<Real>> sources(scene.sources);
+  const auto launch = [&] {
+    field<Real, Fast, Threads, Targets><<<count / Threads / Targets, Threads>>>(
+        targets.get(), sources.get(), scene.source_count, 1, out.get());
+  };
+  const double ms = median_ms(launch, synchronise);
+  scene.check_last({out.at(2 * count - 2), out.at(2 * count - 1)});
+  problem.report(peer, std::to_string(Threads) + " threads of " + std::to_string(Targets), ms);
+}
 
-  template <int Threads, int Targets>
-  void time(const char* row, const char* peer) const {
-    const DeviceArray<Real> targets(targets_), out(2 * target_count);
-    const DeviceArray<Source<Real>> sources(sources_);
-    const double ms = median_ms([&] {
-      field<Real, Threads, Targets><<<target_count / Threads / Targets, Threads>>>(
-          targets.get(), sources.get(), 1, out.get());
-    });
-    const std::complex<double> got(out.at(2 * target_count - 2), out.at(2 * target_count - 1));
-    require(std::abs(got - last_value()) < 1e-3 * std::abs(got), "the field's check");
-    report(row, peer, std::to_string(Threads) + " threads of " + std::to_string(Targets), ms);
-  }
+template <class Real, bool Fast>
+void time_launches(const Problem& problem, const char* peer) {
+  const Scene<Real> scene(problem);
+  time_launch<Real, Fast, 256, 1>(problem, peer, scene);
+  time_launch<Real, Fast, 128, 2>(problem, peer, scene);
+  time_launch<Real, Fast, 256, 2>(problem, peer, scene);
+  time_launch<Real, Fast, 128, 4>(problem, peer, scene);
+  time_launch<Real, Fast, 128, 8>(problem, peer, scene);
+}
 
-  void sweep(const char* row, const char* peer) const {
-    time<256, 1>(row, peer);
-    time<128, 2>(row, peer);
-    time<256, 2>(row, peer);
-    time<128, 4>(row, peer);
-    time<128, 8>(row, peer);
-  }
-
- private:
-  std::complex<double> last_value() const {
-    const Real* t = &targets_[3 * (target_count - 1)];
-    std::complex<double> sum;
-    for (const Source<Real>& s : sources_) {
-      const std::complex<double> phase(0, std::hypot(t[0] - s.x, t[1] - s.y, t[2] - s.z));
-      sum += std::complex<double>(s.re, s.im) * std::exp(phase) / phase;
-    }
-    return sum;
-  }
-
-  std::vector<Real> targets_;
-  std::vector<Source<Real>> sources_;
-};
-
-int main() {
-  Scene<float>().sweep("field", "CUDA sincosf");
-  Scene<double>().sweep("field-double", "CUDA sincos");
+int main(int argc, char** argv) {
+  return solve_each(argc, argv, [](const Problem& problem) {
+    if (problem.name == "field-double") return time_launches<double, false>(problem, "CUDA sincos");
+    if (problem.name == "field-fast") return time_launches<float, true>(problem, "CUDA __sincosf");
+    time_launches<float, false>(problem, "CUDA sincosf");
+  });
 }

@@ -1,36 +1,34 @@
-// What the CUDA peers share: device arrays, the timing method of `computectl bench`, and output.
+// What the CUDA peers share: device arrays and timing.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <functional>
-#include <random>
-#include <string>
-#include <vector>
-
-// CUDA, cuFFT and cuBLAS all use 0 for success.
-#define CHECK(call) require((call) == 0, #call)
-
-inline void require(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "peers: failed: %s\n", what);
-  std::exit(1);
-}
+#include "peers.hpp"
 
 template <class T>
-std::vector<T> random_values(size_t count, double low, double high, unsigned seed) {
-  std::minstd_rand bits(seed);
-  std::vector<T> values(count);
-  for (T& value : values) value = static_cast<T>(low + (high - low) * bits() / bits.max());
-  return values;
+__global__ void fill_with(Random values, T* array, int64_t count) {
+  const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) array[i] = values[i];
+}
+
+inline unsigned blocks_for(int64_t count, int64_t per_block) {
+  return static_cast<unsigned>((count + per_block - 1) / per_block);
+}
+
+inline void synchronise() {
+  CHECK(cudaGetLastError());
+  CHECK(cudaDeviceSynchronize());
 }
 
 template <class T>
 class DeviceArray {
  public:
-  explicit DeviceArray(size_t count) { CHECK(cudaMalloc(&data_, count * sizeof(T))); }
+  // Of zeros.
+  explicit DeviceArray(int64_t count) {
+    CHECK(cudaMalloc(&data_, count * sizeof(T)));
+    CHECK(cudaMemset(data_, 0, count * sizeof(T)));
+  }
+  DeviceArray(int64_t count, Random values) : DeviceArray(count) {
+    fill_with<<<blocks_for(count, 256), 256>>>(values, data_, count);
+  }
   explicit DeviceArray(const std::vector<T>& values) : DeviceArray(values.size()) {
     CHECK(cudaMemcpy(data_, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
   }
@@ -42,7 +40,7 @@ class DeviceArray {
     return reinterpret_cast<As*>(data_);
   }
 
-  T at(size_t index) const {
+  T at(int64_t index) const {
     T value;
     CHECK(cudaMemcpy(&value, data_ + index, sizeof value, cudaMemcpyDeviceToHost));
     return value;
@@ -51,27 +49,3 @@ class DeviceArray {
  private:
   T* data_ = nullptr;
 };
-
-inline double median_ms(const std::function<void()>& call) {
-  const auto time_batch = [&](int calls) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    CHECK(cudaDeviceSynchronize());
-    CHECK(cudaGetLastError());
-    const auto elapsed = std::chrono::steady_clock::now() - start;
-    return std::chrono::duration<double, std::milli>(elapsed).count() / calls;
-  };
-  time_batch(1);
-  const int calls = std::clamp(static_cast<int>(20 / time_batch(1)), 1, 200);
-  std::vector<double> times(11);
-  for (double& time : times) time = time_batch(calls);
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
-
-// One line of JSON per variant. tools/peers/compare keeps each peer's fastest.
-inline void report(const std::string& row, const char* peer, const std::string& variant,
-                   double ms) {
-  std::printf("{\"name\": \"%s\", \"peer\": \"%s\", \"variant\": \"%s\", \"ms\": %.6f}\n",
-              row.c_str(), peer, variant.c_str(), ms);
-}

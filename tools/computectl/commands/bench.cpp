@@ -1,5 +1,4 @@
 // Times warm plans on data that are resident on the device, and checks every output.
-#include <chrono>
 #include <cstring>
 
 #include "commands/bench_rows.hpp"
@@ -11,138 +10,237 @@ namespace {
 
 using namespace libcompute;
 
-// The median time of a call, in milliseconds, over batches that each end in one sync.
-double median_ms(const Device& device, const std::function<void()>& call) {
-  const auto time_batch = [&](int calls) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    device.finish();
-    const std::chrono::duration<double, std::milli> elapsed =
-        std::chrono::steady_clock::now() - start;
-    return elapsed.count() / calls;
-  };
-  constexpr double batch_ms = 20;
-  time_batch(1);
-  const double estimate = time_batch(1);
-  const int calls = std::clamp(static_cast<int>(batch_ms / estimate), 1, 200);
-  std::vector<double> times(estimate > 10 * batch_ms ? 3 : 11);
-  for (double& time : times) time = time_batch(calls);
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
+// Outputs are poisoned and digested in pieces, so that the host needs no room for them.
+constexpr int64_t piece_bytes = int64_t{1} << 25;
 
-// One row's data on the device, with the verified output that every timed run must equal.
+// One row's data, with the output that every timed run must give.
 class Trial {
  public:
-  Trial(Device device, Mode mode, BenchWork work)
-      : device_(std::move(device)),
-        mode_(mode),
+  Trial(Call call, BenchWork work, bool verify)
+      : call_(std::move(call)),
         work_(std::move(work)),
-        expected_(work_.plan ? Array(work_.out.dtype(), work_.out.shape()) : work_.inputs[0]),
-        got_(work_.out.dtype(), work_.out.shape()) {
-    for (const Array& input : work_.inputs) buffers_.emplace_back(device_, input.memory());
-    buffers_.emplace_back(device_, work_.out.bytes());
-    if (!work_.plan) return;
-    const Plan checked = work_.plan({.devices = {device_}, .mode = mode_, .verify = true});
-    checked.run(buffers_);
-    buffers_.back().read(expected_.memory());
-    const Report report = checked.report();
-    verification_ = std::string(report.verified_on) + ": " + report.verification;
-    if (work_.error) error_ = work_.error(expected_);
+        verify_(verify),
+        piece_(std::min(work_.out.bytes(), piece_bytes)) {
+    if (work_.call) {
+      host_out_.emplace(work_.out.dtype(), work_.out.shape(), work_.inputs[0].order());
+      return;
+    }
+    for (const Array& input : work_.inputs) buffers_.emplace_back(device(), input.memory());
+    buffers_.emplace_back(device(), work_.out.bytes());
   }
 
-  Json measure(const std::string& name, const std::string& profile) {
-    std::memset(got_.memory().data(), 0xff, got_.bytes());
-    buffers_.back().write(got_.memory());
-    double ms = 0;
-    if (work_.plan) {
-      const Plan plan = work_.plan({.devices = {device_}, .mode = mode_, .profile = profile});
-      ms = median_ms(device_, [&] { plan.run(buffers_); });
-    } else {
-      ms = median_ms(device_, [&] { buffers_[0].copy_to(buffers_[1], got_.bytes()); });
-    }
-    buffers_.back().read(got_.memory());
-    if (std::memcmp(got_.memory().data(), expected_.memory().data(), got_.bytes()) != 0) {
-      throw Error(COMPUTE_CHECK_FAILED,
-                  fmt::format("{}: the timed runs' output differs from the verified one", name));
-    }
-
+  Json measure(const std::string& name, const std::string& profile, Limits& limits) {
     Json row{{"name", name},
-             {"ms", ms},
+             {"ms", 0},
              {"work", work_.description},
-             {"profile", profile},
-             {"verification", verification_}};
-    int64_t bytes = work_.out.bytes();
-    for (const Array& input : work_.inputs) bytes += input.bytes();
-    if (work_.streams) row["gb_per_s"] = static_cast<double>(bytes) / ms / 1e6;
+             {"kind", work_.kind},
+             {"shapes", work_.shapes},
+             {"dtype", compute_dtype_name(work_.inputs[0].dtype())},
+             {"mode", mode_name(call_.mode)},
+             {"profile", profile}};
+    Call call = call_;
+    call.profile = profile;
+    poison();
+    const double ms = time(call, row);
+    row["ms"] = ms;
+    const size_t got = digest();
+    if (!expected_) establish(got);
+    if (got != *expected_) {
+      throw Error(COMPUTE_CHECK_FAILED,
+                  fmt::format("the timed runs' output differs from the {} one",
+                              verify_ ? "verified" : "first profile's"));
+    }
+    row["verification"] = verification_;
     if (error_) row["error"] = *error_;
+    add_share(row, ms, limits);
+    if (host_out_) add_transfer_rates(row);
     return row;
   }
 
  private:
-  Device device_;
-  Mode mode_;
+  [[nodiscard]] const Device& device() const { return call_.devices[0]; }
+
+  double time(const Call& call, Json& row) {
+    std::optional<Plan> plan;
+    Report report{};
+    std::function<void()> run = [&] { buffers_[0].copy_to(buffers_[1], work_.out.bytes()); };
+    if (work_.plan) {
+      row["plan_ms"] = batch_ms(device(), [&] { plan = work_.plan(call); });
+      run = [&] { plan->run(buffers_); };
+    } else if (work_.call) {
+      run = [&] { report = work_.call(call, *host_out_); };
+    }
+    row["first_run_ms"] = batch_ms(device(), run);
+    const double ms = median_ms(device(), run);
+    row["scratch_bytes"] = (plan ? plan->report() : report).scratch_bytes;
+    return ms;
+  }
+
+  // Sets what is expected, after a first timed run whose output had the digest `first`.
+  void establish(size_t first) {
+    if (work_.error) error_ = work_.error(buffers_.back());
+    if (!verify_) {
+      expected_ = first;
+    } else if (!work_.plan && !work_.call) {
+      verification_ = "the input";
+      expected_ = digest(work_.inputs[0]);
+    } else {
+      Call call = call_;
+      call.verify = true;
+      poison();
+      const std::optional plan = work_.plan ? std::optional(work_.plan(call)) : std::nullopt;
+      if (plan) plan->run(buffers_);
+      const Report report = plan ? plan->report() : work_.call(call, *host_out_);
+      verification_ = std::string(report.verified_on) + ": " + report.verification;
+      expected_ = digest();
+    }
+  }
+
+  void poison() {
+    const std::span<std::byte> memory = host_out_ ? host_out_->memory() : piece_;
+    std::memset(memory.data(), 0xff, memory.size());
+    for (int64_t at = 0; at < work_.out.bytes() && !host_out_; at += piece_bytes) {
+      buffers_.back().write(memory.first(std::min(piece_bytes, work_.out.bytes() - at)), at);
+    }
+  }
+
+  // Of a host array as large as the output, or else of the output's buffer.
+  size_t digest(const std::optional<Array>& host) {
+    size_t sum = 0;
+    for (int64_t at = 0; at < work_.out.bytes(); at += piece_bytes) {
+      const auto part = (host ? host->memory().subspan(at) : std::span(piece_))
+                            .first(std::min(piece_bytes, work_.out.bytes() - at));
+      if (!host) buffers_.back().read(part, at);
+      const std::string_view text(reinterpret_cast<const char*>(part.data()), part.size());
+      sum = 3 * sum + std::hash<std::string_view>()(text);
+    }
+    return sum;
+  }
+  size_t digest() { return digest(host_out_); }
+
+  // The bytes are those that no method can avoid: each input read, and the output written, once.
+  void add_share(Json& row, double ms, Limits& limits) const {
+    if (work_.operations > 0) {
+      const bool is_double = work_.out.dtype() == COMPUTE_COMPLEX128;
+      const std::optional<double> rate = limits.fma_per_ms(is_double);
+      if (!rate) return;
+      row["limit"] = {{"name", is_double ? "float64 fma" : "float32 fma"},
+                      {"giga_per_s", *rate / 1e6},
+                      {"share", work_.operations / ms / *rate}};
+      return;
+    }
+    int64_t bytes = work_.out.bytes();
+    for (const Array& input : work_.inputs) bytes += input.bytes();
+    const double rate = static_cast<double>(bytes) / ms;
+    row["gb_per_s"] = rate / 1e6;
+    row["limit"] = {{"name", "copy"},
+                    {"giga_per_s", limits.copy_bytes_per_ms() / 1e6},
+                    {"share", rate / limits.copy_bytes_per_ms()}};
+  }
+
+  // Transfers are most of a blocking call on a GPU.
+  void add_transfer_rates(Json& row) const {
+    const Buffer buffer(device(), host_out_->memory());
+    const double megabytes = static_cast<double>(host_out_->bytes()) / 1e6;
+    row["write_gb_per_s"] =
+        megabytes / batch_ms(device(), [&] { buffer.write(host_out_->memory()); });
+    row["read_gb_per_s"] =
+        megabytes / batch_ms(device(), [&] { buffer.read(host_out_->memory()); });
+  }
+
+  Call call_;
   BenchWork work_;
-  Array expected_;
-  Array got_;
+  bool verify_;
+  std::vector<std::byte> piece_;
   std::vector<Buffer> buffers_;
-  std::string verification_ = "the input";
+  std::optional<Array> host_out_;
+  std::optional<size_t> expected_;
+  std::string verification_ = "unverified";
   std::optional<double> error_;
 };
 
 std::vector<BenchRow> select_rows(const std::vector<std::string>& only, Mode mode,
                                   const DeviceInfo& info) {
-  std::vector<BenchRow> rows = bench_rows();
-  std::string names;
-  for (const BenchRow& row : rows) names += (names.empty() ? "" : ", ") + row.name;
-  for (const std::string& name : only) {
-    if (std::none_of(rows.begin(), rows.end(), [&](auto& row) { return row.name == name; })) {
-      reject("there is no row '{}'; the rows are {}", name, names);
-    }
+  std::vector<BenchRow> all = bench_rows();
+  if (only.empty()) {
+    std::erase_if(all, [&](const BenchRow& row) {
+      return !row.by_default || (mode == Mode::library && !row.has_library_mode) ||
+             (row.needs_float64 && info.has_float64 == 0);
+    });
+    return all;
   }
-  std::erase_if(rows, [&](const BenchRow& row) {
-    if (!only.empty()) return std::find(only.begin(), only.end(), row.name) == only.end();
-    return (mode == Mode::library && !row.has_library_mode) ||
-           (row.needs_float64 && info.has_float64 == 0);
-  });
+  std::string names;
+  for (const BenchRow& row : all) names += row.name + ", ";
+  std::vector<BenchRow> rows;
+  for (const std::string& name : only) {
+    const auto row = std::find_if(all.begin(), all.end(), [&](auto& r) { return r.name == name; });
+    if (row == all.end() && name.find(':') == std::string::npos) {
+      reject("there is no row '{}'; the rows are {}and any like same:4000x3000:129x129", name,
+             names);
+    }
+    rows.push_back(row != all.end() ? *row : convolution_row(name));
+  }
   return rows;
 }
 
-void print_row(const Json& row) {
+void print_row(std::FILE* stream, const Json& row) {
+  const auto number = [&](const char* key) { return row[key].get<double>(); };
+  const auto text = [&](const char* key) { return row[key].get<std::string>(); };
   std::string figure;
-  if (row.contains("gb_per_s")) figure = fmt::format("{:.0f} GB/s", row["gb_per_s"].get<double>());
-  if (row.contains("error")) figure = fmt::format("error {:.1e}", row["error"].get<double>());
-  const auto profile = row["profile"].get<std::string>();
-  fmt::print("{:<14} {:>10.4f}  {:<14} {}{}\n", row["name"].get<std::string>(),
-             row["ms"].get<double>(), figure, row["work"].get<std::string>(),
-             profile.empty() ? "" : "  [" + profile + "]");
-  std::fflush(stdout);
+  if (row.contains("gb_per_s")) figure = fmt::format("{:.1f} GB/s", number("gb_per_s"));
+  if (row.contains("error")) figure = fmt::format("error {:.1e}", number("error"));
+  const std::string share =
+      row.contains("limit")
+          ? fmt::format("{:3.0f}% of {}", 100 * row["limit"]["share"].get<double>(),
+                        row["limit"]["name"].get<std::string>())
+          : "";
+  fmt::print(stream, "{:<14} {:>10.4f}  {:<19}  {:<14} {}{}{}\n", text("name"), number("ms"), share,
+             figure, text("work"), text("profile").empty() ? "" : "  [" + text("profile") + "]",
+             text("verification") == "unverified" ? "  (unverified)" : "");
+  std::fflush(stream);
 }
 
 }  // namespace
 
 ExitStatus run_bench(const Common& common, const BenchArguments& arguments) {
+  if (!(arguments.size > 0 && arguments.size <= 1e6)) {
+    reject("--size is {}; it must be above 0, and at most 1e6", arguments.size);
+  }
   const Device device = open_device(common.device);
-  const DeviceInfo info = device.info();
-  const std::vector<BenchRow> rows = select_rows(arguments.only, common.mode, info);
-  const bool reduced = info.kind != COMPUTE_KIND_GPU || info.max_buffer_bytes < (int64_t{3} << 29);
+  Limits limits(device);
+  const std::vector<BenchRow> rows = select_rows(arguments.only, common.mode, limits.info());
   std::vector<std::string> profiles = arguments.profiles;
   if (profiles.empty()) profiles.emplace_back();
 
-  if (!common.json) fmt::print("{:<14} {:>10}  {:<14} {}\n", "ROW", "MS", "", "WORK");
+  // Beside JSON, the table shows the progress.
+  std::FILE* table = common.json ? stderr : stdout;
+  fmt::print(table, "{:<14} {:>10}  {:<19}  {:<14} {}\n", "ROW", "MS", "SHARE OF THE LIMIT", "",
+             "WORK");
   Json results = Json::array();
+  Json failures = Json::array();
+  ExitStatus status = exit_ok;
   for (const BenchRow& row : rows) {
-    Trial trial(device, common.mode, row.make(reduced));
-    for (const std::string& profile : profiles) {
-      results.push_back(trial.measure(row.name, profile));
-      if (!common.json) print_row(results.back());
+    try {
+      Trial trial({.devices = {device}, .mode = row.is_fast ? Mode::fast : common.mode},
+                  row.make(limits, arguments.size), arguments.verify);
+      for (const std::string& profile : profiles) {
+        results.push_back(trial.measure(row.name, profile, limits));
+        print_row(table, results.back());
+      }
+    } catch (const Error& error) {
+      fmt::print(stderr, "computectl: {}: {}\n", row.name, error.what());
+      failures.push_back({{"name", row.name}, {"message", error.what()}});
+      if (status != exit_check_failed) status = exit_status_for(error.status());
     }
   }
   if (common.json) {
-    print_json(
-        {{"device", device_json(info)}, {"mode", mode_name(common.mode)}, {"rows", results}});
+    print_json({{"device", device_json(limits.info())},
+                {"mode", mode_name(common.mode)},
+                {"size", arguments.size},
+                {"rows", results},
+                {"failures", failures}});
   }
-  return exit_ok;
+  return status;
 }
 
 }  // namespace computectl

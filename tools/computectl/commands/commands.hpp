@@ -50,6 +50,7 @@ struct BenchArguments {
   std::vector<std::string> only;
   std::vector<std::string> profiles;
   double size = 1;
+  bool verify = true;
 };
 ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
 
