@@ -5,17 +5,10 @@
 // quotients once. SHARED_FACTOR says that a vector never straddles two blocks. The host picks
 // LANES so that every vector is whole and aligned. `out` may be `blocks`.
 
-// `by_step` and `over_step` are 1, or 0 for a single value.
-#define FACTOR_PARAMETERS                                                             \
-  __global const real *by, ulong by_offset, ulong by_step, __global const real *over, \
-      ulong over_offset, ulong over_step, int has_over, ulong inner
-#define FACTOR_ARGUMENTS by, by_offset, by_step, over, over_offset, over_step, has_over, inner
-
 INLINE real factor_at(ulong position, FACTOR_PARAMETERS) {
   // A 64-bit division costs several times as much on a GPU.
-  const ulong i = (position | inner) >> 32 ? position / inner : (uint)position / (uint)inner;
-  const real numerator = by[by_offset + i * by_step];
-  return has_over ? numerator / over[over_offset + i * over_step] : numerator;
+  return factor_of((position | inner) >> 32 ? position / inner : (uint)position / (uint)inner,
+                   FACTOR_ARGUMENTS);
 }
 
 INLINE lanes factors_at(ulong position, FACTOR_PARAMETERS) {

@@ -14,6 +14,7 @@ struct Tuning {
   int local_kib = 32;
   int launch_log2 = 20;  // A launch covers up to 2^this cells per compute unit.
   int group = 256;       // For kernels without a value of their own.
+  int run = 0;  // If not 0, the cells along a row that a work-item takes in a loop, as on a CPU.
 
   int field_lanes = 2;  // Targets per work-item.
   int field_group = 128;

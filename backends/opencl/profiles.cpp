@@ -34,6 +34,7 @@ constexpr std::array knobs{
     Knob{"local_kib", &Tuning::local_kib, 32, 1024},
     Knob{"launch_log2", &Tuning::launch_log2, 4, 26},
     Knob{"group", &Tuning::group, 1, 4096},
+    Knob{"run", &Tuning::run, 0, 1 << 20},
     Knob{"field.lanes", &Tuning::field_lanes, 1, 16, true},
     Knob{"field.group", &Tuning::field_group, 1, 4096},
     Knob{"field.unroll", &Tuning::field_unroll, 1, 32},

@@ -18,7 +18,7 @@ class ScaleBase : public Work {
         over_offset_(planner.offset(over_index())),
         over_step_(planner.operand(over_index()).rank) {}
 
-  // Calls `launch` with the FACTOR_PARAMETERS of scale.cl.
+  // Calls `launch` with the FACTOR_PARAMETERS of scale_factors.cl.
   template <class Launch>
   void with_factors(std::span<const cl_mem> operands, const Launch& launch) const {
     launch(operands[1], by_offset_, by_step_, operands[over_index()], over_offset_, over_step_,
@@ -51,7 +51,7 @@ class Scale final : public ScaleBase {
     // Narrower vectors need more of them in flight.
     const int64_t steps = tuning.scale_steps * std::min<int64_t>(widest / lanes, 4);
     kernel_ = planner.build_linear(
-        {{"scale"},
+        {{"scale_factors", "scale"},
          {{"LANES", lanes}, {"STEPS", steps}, {"SHARED_FACTOR", work_.inner % lanes == 0}},
          is_double(dtype_)},
         "scale", tuning.scale_group);
@@ -78,6 +78,30 @@ class Scale final : public ScaleBase {
   int64_t most_ = 0;
 };
 
+class ScaleRuns final : public ScaleBase {
+ public:
+  explicit ScaleRuns(Planner& planner)
+      : ScaleBase(planner), run_(planner.tuning().run), most_(planner.launch_cells() / run_) {
+    const int64_t lanes = divide_up(planner.tuning().scale_bytes, element_bytes(dtype_));
+    kernel_ = planner.build_linear(
+        {{"scale_factors", "scale_lanes"}, {{"LANES", lanes}, {"RUN", run_}}, is_double(dtype_)},
+        "scale_runs", 1);
+  }
+
+  void run(std::span<const cl_mem> operands, const Runner& runner) override {
+    with_factors(operands, [&](const auto&... factors) {
+      runner.in_pieces(kernel_, divide_up(work_.outer * slab_, run_), most_, operands[0],
+                       blocks_offset_, operands.back(), out_offset_, slab_, work_.outer,
+                       factors...);
+    });
+  }
+
+ private:
+  int64_t run_;
+  int64_t most_;
+  LinearKernel kernel_;
+};
+
 // CLBlast has no batched scaling and cannot divide, so it multiplies by spread-out quotients.
 class LibraryScale final : public ScaleBase {
  public:
@@ -91,8 +115,9 @@ class LibraryScale final : public ScaleBase {
       fail(COMPUTE_UNSUPPORTED,
            "library mode takes at most 2^31 elements, which is CLBlast's limit");
     }
-    const Program program{
-        {"scale"}, {{"FOR_LIBRARY", 1}, {"STEPS", 1}, {"SHARED_FACTOR", 0}}, is_double(dtype_)};
+    const Program program{{"scale_factors", "scale"},
+                          {{"FOR_LIBRARY", 1}, {"STEPS", 1}, {"SHARED_FACTOR", 0}},
+                          is_double(dtype_)};
     spread_ = planner.build_linear(program, "spread_factors");
     store_ = planner.build_linear(program, "store_products");
     // CLBlast compiles on its first call.
@@ -130,7 +155,10 @@ class LibraryScale final : public ScaleBase {
 
 }  // namespace
 
-std::unique_ptr<Work> plan_scale(Planner& planner) { return std::make_unique<Scale>(planner); }
+std::unique_ptr<Work> plan_scale(Planner& planner) {
+  if (planner.tuning().run > 0) return std::make_unique<ScaleRuns>(planner);
+  return std::make_unique<Scale>(planner);
+}
 
 std::unique_ptr<Work> plan_library_scale(Planner& planner) {
   return std::make_unique<LibraryScale>(planner);

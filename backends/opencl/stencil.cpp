@@ -13,6 +13,18 @@ class Stencil final : public Work {
     const Tuning& tuning = planner.tuning();
     const compute_dtype dtype = planner.operand(0).dtype;
     const int64_t size = element_bytes(dtype);
+    if (tuning.run > 0) {
+      const int64_t lanes = std::clamp<int64_t>(tuning.stencil_bytes / size, 2, 16);
+      items_ = divide_up(work_.grid.columns, tuning.run) *
+               divide_up(work_.grid.rows, tuning.stencil_rows);
+      most_ = planner.launch_cells() /
+              (std::min<int64_t>(tuning.run, work_.grid.columns) * tuning.stencil_rows);
+      kernel_ = planner.build_linear(
+          cell_program("stencil_lanes", dtype, work_.grid, work_.maximum != 0,
+                       {{"LANES", lanes}, {"ROWS", tuning.stencil_rows}, {"RUN", tuning.run}}),
+          "stencil_runs", 1);
+      return;
+    }
     // A narrow cell takes a whole register all the same.
     const int64_t lanes = std::max<int64_t>(tuning.stencil_bytes / std::max<int64_t>(size, 4), 1);
     const bool aligned = (work_.grid.columns | grid_offset_ | out_offset_) % lanes == 0;
