@@ -230,7 +230,11 @@ BenchWork host_scale_work(Limits& limits, double size) {
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts(1);
   for (const char letter : text) {
-    letter == separator ? parts.push_back("") : parts.back().push_back(letter);
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
   }
   return parts;
 }
