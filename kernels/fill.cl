@@ -112,6 +112,11 @@ __kernel GROUP_OF(GROUP) void open_round(ulong first, ulong basins, __global uin
   }
 }
 
+INLINE uint bid_word(int row, height pass, uint beyond) {
+  return row == WORDS ? beyond : (uint)((ulong)pass >> (row + 1 < WORDS ? 32 : 0));
+}
+
+#if !BY_EDGES
 // Settles row `stage` of the bids, since OpenCL guarantees only 32-bit atomics. Stage 0 also lists
 // the cells that are still on a border between components. Without a list, all cells bid.
 __kernel GROUP_OF(GROUP) void bid(ulong first, ulong end, GRID_PARAMETERS,
@@ -145,7 +150,7 @@ __kernel GROUP_OF(GROUP) void bid(ulong first, ulong end, GRID_PARAMETERS,
 
   bool leads = beyond != NONE;
   UNROLLED for (int row = 0; row <= WORDS; ++row) {
-    const uint word = row == WORDS ? beyond : (uint)((ulong)pass >> (row + 1 < WORDS ? 32 : 0));
+    const uint word = bid_word(row, pass, beyond);
     if (leads && row < stage) leads = bids[row * basins + own] == word;
     if (leads && row == stage) atomic_min(bids + row * basins + own, word);
   }
@@ -153,6 +158,7 @@ __kernel GROUP_OF(GROUP) void bid(ulong first, ulong end, GRID_PARAMETERS,
   const uint slot = take_number(listed, counter, shared);
   if (listed) border[slot] = i;
 }
+#endif
 
 // Of two components that choose each other, the lower-numbered stays a root. Ties go to the lowest
 // number, so there is no longer cycle. Links are as for cells.
