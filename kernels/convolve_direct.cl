@@ -3,9 +3,16 @@
 //
 // A work-item writes ROWS rows of LANES outputs, so that a strip's loads serve all those rows.
 // `strips` holds 8 taps for each. A total starts at +0 and so is never -0, which is why leaving
-// out a strip that lies wholly beyond the grid changes no bit.
+// out a plane that lies beyond the grid changes no bit.
 
 #define RUN 8
+
+// HEIGHT and WIDTH are the kernel's, or 0 in the program that serves every size.
+#if WIDTH > 0
+#define UNROLLED_IF_KNOWN UNROLLED
+#else
+#define UNROLLED_IF_KNOWN UNROLLED_BY(1)
+#endif
 
 typedef struct {
   long extent, period, taps, outputs, shift;
@@ -35,43 +42,53 @@ INLINE lanes load_near_edge(__global const real* row, Span across, uint x, uint 
     return LOAD_LANES(values);
   }
 #endif
-  return LOAD_LANES(row + cell);
+  return cell < across.extent ? LOAD_LANES(row + cell) : 0;
+}
+
+// cells[r + RUN - 1 - t] meets tap t at row r.
+INLINE void add_strip(lanes* total, const lanes* cells, __global const real* restrict strip,
+                      uint height) {
+  const real4 upper = ((__global const real4*)strip)[0], lower = ((__global const real4*)strip)[1];
+  const real taps[RUN] = {upper.x, upper.y, upper.z, upper.w, lower.x, lower.y, lower.z, lower.w};
+  lanes sum[ROWS];
+  UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] = taps[0] * cells[r + RUN - 1];
+  UNROLLED for (int t = 1; t < RUN; ++t) {
+    if (t < height) {
+      UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] =
+          fma((lanes)taps[t], cells[r + RUN - 1 - t], sum[r]);
+    }
+  }
+  UNROLLED for (int r = 0; r < ROWS; ++r) total[r] += sum[r];
 }
 
 // Adds the strips of one run of `height` taps, which starts at tap `top`.
 INLINE void add_run(lanes* total, __global const real* plane, Span down, Span across, uint y,
                     uint x, uint top, uint height, __global const real* restrict strips) {
-  // cells[i] is from row y + shift - top - (RUN - 1) + i, and the first RUN - height are unused.
-  const long highest = (long)y + down.shift - top - (RUN - 1);
+  // cells[i] is from row highest + i, and the first RUN - height are unused.
+  const long highest = (long)y + down.shift - top - (RUN - 1), right = x + across.shift;
   const bool rows_inside = highest + RUN - height >= 0 && highest + ROWS + RUN - 1 <= down.extent;
-  UNROLLED_BY(1) for (uint tap = 0; tap < across.taps; ++tap, strips += RUN) {
-    const uint column = cell_at(across, x, tap);
-    const bool inside = (ulong)column + LANES <= across.extent;
-    if (LANES == 1 && !inside) continue;
-    lanes cells[ROWS + RUN - 1];
-    if (rows_inside && inside) {
-      __global const real* cell = plane + (highest + ROWS + RUN - 2) * across.extent + column;
-      UNROLLED for (int i = ROWS + RUN - 2; i >= 0; --i, cell -= across.extent) {
-        cells[i] = i >= RUN - 1 || i + height >= RUN ? LOAD_LANES(cell) : 0;
-      }
-    } else {
+  lanes cells[ROWS + RUN - 1];
+  // Single lanes mind the sides themselves, so that a GPU's neighbouring items keep to one path.
+  if (rows_inside && (LANES == 1 || (right >= across.taps - 1 && right + LANES <= across.extent))) {
+    UNROLLED_IF_KNOWN for (uint tap = 0; tap < across.taps; ++tap) {
+      const long column = LANES == 1 ? cell_at(across, x, tap) : right - tap;
+      const bool inside = LANES > 1 || column < across.extent;
       UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i) {
-        const uint row = cell_at(down, y + i, top + RUN - 1);
-        cells[i] = i + height >= RUN && row < down.extent
-                       ? load_near_edge(plane + row * across.extent, across, x, tap)
-                       : 0;
+        __global const real* row = plane + (highest + i) * across.extent;
+        cells[i] = inside && (i >= RUN - 1 || i + height >= RUN) ? LOAD_LANES(row + column) : 0;
       }
+      add_strip(total, cells, strips + tap * RUN, height);
     }
-    real taps[RUN];
-    vstore8(*(__global const PASTE(REAL, 8)*)strips, 0, taps);
-    lanes sum[ROWS];
-    UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] = taps[0] * cells[r + RUN - 1];
-    UNROLLED for (int t = 1; t < RUN; ++t) {
-      if (t >= height) break;
-      UNROLLED for (int r = 0; r < ROWS; ++r) sum[r] =
-          fma((lanes)taps[t], cells[r + RUN - 1 - t], sum[r]);
+    return;
+  }
+  UNROLLED_BY(1) for (uint tap = 0; tap < across.taps; ++tap) {
+    UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i) {
+      const uint row = cell_at(down, y + i, top + RUN - 1);
+      cells[i] = i + height >= RUN && row < down.extent
+                     ? load_near_edge(plane + row * across.extent, across, x, tap)
+                     : 0;
     }
-    UNROLLED for (int r = 0; r < ROWS; ++r) total[r] += sum[r];
+    add_strip(total, cells, strips + tap * RUN, height);
   }
 }
 
@@ -90,6 +107,10 @@ __kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
                                               __global const real* restrict strips) {
   ulong index = first + get_global_id(0);
   if (index >= end) return;
+  if (WIDTH > 0) {
+    down.taps = HEIGHT;
+    across.taps = WIDTH;
+  }
   const uint x = take_digit(&index, ((uint)across.outputs + LANES - 1) / LANES) * LANES;
   const uint y = take_digit(&index, ((uint)down.outputs + ROWS - 1) / ROWS) * ROWS;
   const uint z = take_digit(&index, deep.outputs);
@@ -99,7 +120,7 @@ __kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
   for (uint tap = 0; tap < deep.taps; ++tap) {
     const uint plane = cell_at(deep, z, tap);
     const ulong corner = grid_offset + (index * deep.extent + plane) * down.extent * across.extent;
-    for (uint top = 0; top < down.taps; top += RUN, strips += RUN * across.taps) {
+    UNROLLED_IF_KNOWN for (uint top = 0; top < down.taps; top += RUN, strips += RUN * across.taps) {
       if (plane >= deep.extent) continue;
       add_run(total, grid + corner, down, across, y, x, top, min((uint)down.taps - top, (uint)RUN),
               strips);

@@ -1,5 +1,8 @@
 // The stencil of stencil.cl for a CPU. A work-item writes RUN columns of ROWS rows, in vectors of
-// LANES cells that may have any alignment. The grid's first and last columns go cell by cell.
+// LANES cells that may have any alignment. Making keys is most of the arithmetic, so it makes each
+// once, into a ring of four lines: while it writes one row, it reads the one two below.
+
+#define PITCH (RUN + 2 * LANES)
 
 // These are the maps of cells.cl, for vectors, whose comparisons give -1.
 INLINE cells sortable_lanes(cells x) {
@@ -26,69 +29,48 @@ INLINE cells results_of(cells least, cells centre, cells centre_keys, cell nodat
   return centre_keys == MISSING ? (are_nan(centre) ? (cells)NAN_BITS : centre) : valid;
 }
 
-OUTLINE void write_cells(__global const cell* grid, __global cell* out, ulong rows, ulong columns,
-                         ulong top, ulong x, cell nodata) {
-  for (ulong y = top; y < min(top + ROWS, rows); ++y) {
-    cell least = MISSING;
-    for (int n = 0; n < 9; ++n) {
-      // An index before the grid wraps to a huge one.
-      const ulong v = y + n / 3 - 1, u = x + n % 3 - 1;
-      if (n != 4 && v < rows && u < columns)
-        least = min(least, key_of(grid[v * columns + u], nodata));
-    }
-    const cell centre = grid[y * columns + x];
-    out[y * columns + x] = result_of(least, centre, key_of(centre, nodata), nodata);
-  }
+INLINE void write_vector(__global const cell* row, __global cell* out, __local const cell* above,
+                         __local const cell* own, __local const cell* below, cell nodata) {
+  cells least = min(LOAD_LANES(own - 1), LOAD_LANES(own + 1));
+  UNROLLED for (int i = -1; i <= 1; ++i) least =
+      min(least, min(LOAD_LANES(above + i), LOAD_LANES(below + i)));
+  STORE_LANES(results_of(least, LOAD_LANES(row), LOAD_LANES(own), nodata), out);
 }
 
-// `inside` says that the rows above and below the strip exist.
-INLINE void write_vectors(__global const cell* grid, __global cell* out, ulong rows, ulong columns,
-                          ulong top, bool inside, cell nodata) {
-  cells above = MISSING, sides = MISSING, centre = 0, centre_keys = MISSING;
-  UNROLLED for (int r = -1; r <= ROWS; ++r) {
-    const ulong y = top + r;
-    const bool exists = inside || y < rows;
-    __global const cell* row = grid + (exists ? y : top) * columns;
-    const cells values = LOAD_LANES(row);
-    const cells keys = exists ? keys_of(values, nodata) : (cells)MISSING;
-    const cells beside =
-        exists ? min(keys_of(LOAD_LANES(row - 1), nodata), keys_of(LOAD_LANES(row + 1), nodata))
-               : (cells)MISSING;
-    if (r > 0 && (inside || y - 1 < rows)) {
-      const cells least = min(min(above, sides), min(beside, keys));
-      STORE_LANES(results_of(least, centre, centre_keys, nodata), out + (y - 1) * columns);
-    }
-    above = min(sides, centre_keys);
-    sides = beside;
-    centre = values;
-    centre_keys = keys;
-  }
+INLINE cell least_of_three(__local const cell* keys) {
+  return min(keys[0], min(keys[-1], keys[1]));
 }
 
 __kernel GROUP_OF(GROUP) void stencil_runs(ulong first, ulong end,
                                            __global const cell* restrict grid, ulong grid_offset,
-                                           __global cell* restrict out, ulong out_offset,
-                                           ulong rows, ulong columns, ulong nodata_bits) {
-  const ulong item = first + get_global_id(0);
-  if (item >= end) return;
-  const ulong across = (columns + RUN - 1) / RUN;
-  const ulong top = item / across * ROWS;
-  const ulong left = item % across * RUN, right = min(left + RUN, columns);
+                                           __global cell* restrict out, ulong out_offset, long rows,
+                                           long columns, ulong nodata_bits) {
+  __local cells ring[4 * PITCH / LANES];
+  const ulong item = first + get_global_id(0), across = (columns + RUN - 1) / RUN;
+  const long top = item / across * ROWS, bottom = min(top + ROWS, rows), left = item % across * RUN;
+  const int width = min(columns - left, (long)RUN), whole = width / LANES * LANES;
   const cell nodata = (cell)nodata_bits;
-  grid += grid_offset;
-  out += out_offset;
+  __local cell* lines = (__local cell*)ring + LANES;
 
-  // The first and last vectors overlap their neighbours, so that the others start at whole ones.
-  ulong begin = max(left, 1UL), stop = min(right, columns - 1);
-  if (begin + LANES > stop) begin = stop = left;
-  for (ulong whole = left; whole < stop; whole += LANES) {
-    const ulong x = clamp(whole, begin, stop - LANES);
-    if (top > 0 && top + ROWS < rows) {
-      write_vectors(grid + x, out + x, rows, columns, top, true, nodata);
-    } else {
-      write_vectors(grid + x, out + x, rows, columns, top, false, nodata);
+  for (long y = top - 3; y < bottom; ++y) {
+    __local const cell *above = lines + ((y - 1) & 3) * PITCH, *own = lines + (y & 3) * PITCH;
+    __local const cell* below = lines + ((y + 1) & 3) * PITCH;
+    __local cell* next = lines + ((y + 2) & 3) * PITCH;
+    __global const cell* row = grid + grid_offset + y * columns + left;
+    __global const cell* ahead = row + 2 * columns;
+    __global cell* to = out + out_offset + y * columns + left;
+    const bool reads = y + 2 >= 0 && y + 2 < rows && y + 2 <= bottom, writes = y >= top;
+
+    UNROLLED_BY(1) for (int x = 0; x < whole; x += LANES) {
+      STORE_LANES(reads ? keys_of(LOAD_LANES(ahead + x), nodata) : (cells)MISSING, next + x);
+      if (writes) write_vector(row + x, to + x, above + x, own + x, below + x, nodata);
+    }
+    next[-1] = reads && left > 0 ? key_of(ahead[-1], nodata) : MISSING;
+    UNROLLED_BY(1) for (int x = whole; x <= width; ++x) {
+      next[x] = reads && left + x < columns ? key_of(ahead[x], nodata) : MISSING;
+      if (!writes || x == width) continue;
+      const cell ends = min(least_of_three(above + x), least_of_three(below + x));
+      to[x] = result_of(min(ends, min(own[x - 1], own[x + 1])), row[x], own[x], nodata);
     }
   }
-  for (ulong x = left; x < begin; ++x) write_cells(grid, out, rows, columns, top, x, nodata);
-  for (ulong x = stop; x < right; ++x) write_cells(grid, out, rows, columns, top, x, nodata);
 }

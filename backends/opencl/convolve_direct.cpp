@@ -34,9 +34,17 @@ class DirectConvolve final : public Work {
     const compute_dtype dtype = planner.operand(0).dtype;
     const int64_t lanes = divide_up(tuning.direct_bytes, element_bytes(dtype));
     const int64_t rows = 2 * down.outputs > tuning.direct_rows ? tuning.direct_rows : 1;
-    kernel_ = planner.build_linear(
-        {{"tiles", "convolve_direct"}, {{"LANES", lanes}, {"ROWS", rows}}, is_double(dtype)},
-        "convolve_direct", tuning.direct_group);
+    // A compile for this very kernel pays only on large work.
+    const int64_t plane_taps = down.taps * across.taps;
+    const int64_t outputs = batch * deep.outputs * down.outputs * across.outputs;
+    const bool known = plane_taps <= 128 && outputs >> tuning.direct_known_log2 > 0;
+    kernel_ = planner.build_linear({{"tiles", "convolve_direct"},
+                                    {{"LANES", lanes},
+                                     {"ROWS", rows},
+                                     {"HEIGHT", known ? down.taps : 0},
+                                     {"WIDTH", known ? across.taps : 0}},
+                                    is_double(dtype)},
+                                   "convolve_direct", tuning.direct_group);
     items_ =
         batch * deep.outputs * divide_up(down.outputs, rows) * divide_up(across.outputs, lanes);
     // A strip takes a small share of the time that a cell does in a pass over memory.

@@ -103,7 +103,7 @@ class Field final : public Work {
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
     // Doubles, and the sums of several vectors, take more registers.
-    lanes_ = std::max(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1), 1);
+    lanes_ = std::clamp(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1), 1, 16);
     // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
     if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
     sharers_ = planner.group_size(std::min(tuning.field_group, 32));

@@ -7,8 +7,8 @@
 
 namespace libcompute::opencl {
 
-// The schedule. No value here changes a result. docs/performance.md lists the names by which a
-// call's profile string overrides them. The defaults suit any OpenCL GPU.
+// The schedule. No value here changes a reproducible result. docs/performance.md lists the names by
+// which a call's profile string overrides them. The defaults suit any OpenCL GPU.
 struct Tuning {
   int max_group = 256;
   int local_kib = 32;
@@ -32,6 +32,7 @@ struct Tuning {
   int direct_bytes = 4;  // Of each row, per work-item.
   int direct_rows = 8;
   int direct_group = 128;
+  int direct_known_log2 = 17;  // From 2^this outputs on, each size of kernel has its own program.
 
   int fft_values = 16;     // Per work-item. 0 gives an item 8 whole transforms, in vector lanes.
   int fft_even = 1;        // 1 adds items where a last radix near the first would need two turns.

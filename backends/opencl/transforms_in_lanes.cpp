@@ -9,6 +9,8 @@ namespace {
 constexpr int64_t lanes = 8;
 // Lines through the planes go in runs, so that a visit to a page takes several cache lines.
 constexpr int64_t plane_run = 8;
+// PoCL hands a thread one group more than its equal share, so it needs many small ones.
+constexpr int64_t workers_per_unit = 8;
 
 // As in convolve_lanes.cl.
 enum class Role : int64_t { to_spectra, to_rows, forward, inverse, filter, filter_lines };
@@ -93,7 +95,7 @@ class LaneTransforms final : public Transforms {
         kernel_(planner.build(
             {{"dft", "fft_lanes", "tiles", "convolve_lanes"}, {{"LANES", lanes}}, is_double_},
             "convolve_pass")),
-        workers_(std::max(planner.queue().hardware().info.compute_units, 1)) {
+        workers_(workers_per_unit * std::max(planner.queue().hardware().info.compute_units, 1)) {
     for (int64_t n = 0; n < work.rank; ++n) {
       axes_.emplace_back(planner, work.axes[n]);
       slots_ = std::max(slots_, axes_.back().slot_count() * (n + 2 < work.rank ? plane_run : 1));

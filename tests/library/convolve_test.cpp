@@ -179,7 +179,9 @@ TEST_CASE("the bits depend on neither the schedule nor the memory order") {
            {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "fft.pass_log2=4,fft.slab_log2=4"},
            {{}, {3, 9001}, {101}, "nvidia,launch_log2=8"},
            {{ConvolveShape::circular}, {5003}, {4601}, "nvidia"},
-           {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"}}) {
+           {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"},
+           {{}, {37, 41}, {11, 3}, "nvidia,direct.known_log2=0"},
+           {{ConvolveShape::full}, {37, 41}, {3, 4}, "direct.known_log2=0"}}) {
     INFO(profile << ", " << n[0]);
     const Array grid = noise(n, 1);
     const Array kernel = noise(k, 2);

@@ -44,7 +44,8 @@ class Trial {
     const double ms = time(call, row);
     row["ms"] = ms;
     const size_t got = digest();
-    if (!expected_) establish(got);
+    // Only fast mode's bits may depend on the profile.
+    if (!expected_ || call.mode == Mode::fast) establish(call, got);
     if (got != *expected_) {
       throw Error(COMPUTE_CHECK_FAILED,
                   fmt::format("the timed runs' output differs from the {} one",
@@ -77,7 +78,7 @@ class Trial {
   }
 
   // Sets what is expected, after a first timed run whose output had the digest `first`.
-  void establish(size_t first) {
+  void establish(Call call, size_t first) {
     if (work_.error) error_ = work_.error(buffers_.back());
     if (!verify_) {
       expected_ = first;
@@ -85,7 +86,6 @@ class Trial {
       verification_ = "the input";
       expected_ = digest(work_.inputs[0]);
     } else {
-      Call call = call_;
       call.verify = true;
       poison();
       const std::optional plan = work_.plan ? std::optional(work_.plan(call)) : std::nullopt;

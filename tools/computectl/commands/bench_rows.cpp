@@ -314,28 +314,29 @@ BenchRow convolution_row(const std::string& name) {
 }
 
 std::vector<BenchRow> bench_rows() {
-  return {{.name = "copy", .make = copy_work, .has_library_mode = true},
-          field_row("field", {"1e4/k away", 31}, true),
-          field_row("field-fast", {"20/k away, fast", 18, Targets::close}, true, true),
-          field_row<double>("field-double", {"1e4/k away, float64", 45}, true),
-          field_row("field-8", {.words = "8 weights each", .operations = 59, .fields = 8}, false),
-          field_row("field-few", {"1e4/k away", 31, Targets::few}, false),
-          field_row("field-self", {"the same points", 37, Targets::sources}, false),
-          field_row("field-wide", {.words = "2000/k wide", .operations = 31, .width = 2000}, false),
-          field_row("field-damped", {.words = "k = 1+0.001i", .operations = 40, .k = {1, 0.001}},
-                    false),
-          stencil_row(0),
-          stencil_row(31),
-          stencil_row(255),
-          fill_row("fill-4096", false, 4096),
-          fill_row("fill-16384", false, 16384),
-          fill_row("fill-spiral", true, 4096),
-          {.name = "scale", .make = scale_work, .has_library_mode = true},
-          named("convolve-1024", convolution_row("circular:1024x1024:1024x1024")),
-          named("convolve-4096", convolution_row("circular:4096x4096:4096x4096")),
-          named("convolve-3d", convolution_row("circular:256x256x256:256x256x256")),
-          named("convolve-same", convolution_row("same:4000x3000:129x129")),
-          {.name = "host-scale", .make = host_scale_work, .has_library_mode = true}};
+  return {
+      {.name = "copy", .make = copy_work, .has_library_mode = true},
+      field_row("field", {"1e4/k away", 31}, true),
+      field_row("field-fast", {"20/k away, fast", 15, Targets::close}, true, true),
+      field_row<double>("field-double", {"1e4/k away, float64", 40}, true),
+      field_row("field-8", {.words = "8 weights each", .operations = 59, .fields = 8}, false),
+      field_row("field-few", {"1e4/k away", 31, Targets::few}, false),
+      field_row("field-self", {"the same points", 100, Targets::sources}, false),
+      field_row("field-wide", {.words = "2000/k wide", .operations = 100, .width = 2000}, false),
+      field_row("field-damped", {.words = "k = 1+0.001i", .operations = 55, .k = {1, 0.001}},
+                false),
+      stencil_row(0),
+      stencil_row(31),
+      stencil_row(255),
+      fill_row("fill-4096", false, 4096),
+      fill_row("fill-16384", false, 16384),
+      fill_row("fill-spiral", true, 4096),
+      {.name = "scale", .make = scale_work, .has_library_mode = true},
+      named("convolve-1024", convolution_row("circular:1024x1024:1024x1024")),
+      named("convolve-4096", convolution_row("circular:4096x4096:4096x4096")),
+      named("convolve-3d", convolution_row("circular:256x256x256:256x256x256")),
+      named("convolve-same", convolution_row("same:4000x3000:129x129")),
+      {.name = "host-scale", .make = host_scale_work, .has_library_mode = true}};
 }
 
 }  // namespace computectl
