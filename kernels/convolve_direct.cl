@@ -3,7 +3,7 @@
 //
 // A work-item writes ROWS rows of LANES outputs, so that a strip's loads serve all those rows.
 // `strips` holds 8 taps for each. A total starts at +0 and so is never -0, which is why leaving
-// out a plane that lies beyond the grid changes no bit.
+// out strips that lie beyond the grid changes no bit.
 
 #define RUN 8
 
@@ -61,32 +61,35 @@ INLINE void add_strip(lanes* total, const lanes* cells, __global const real* res
   UNROLLED for (int r = 0; r < ROWS; ++r) total[r] += sum[r];
 }
 
-// Adds the strips of one run of `height` taps, which starts at tap `top`.
+#define EACH_ROW UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i)
+
+// Adds the strips of one run of `height` taps, which starts at tap `top`. A row beyond the grid is
+// read from `zeros`, so that each load is a row's address less a constant.
 INLINE void add_run(lanes* total, __global const real* plane, Span down, Span across, uint y,
-                    uint x, uint top, uint height, __global const real* restrict strips) {
-  // cells[i] is from row highest + i, and the first RUN - height are unused.
-  const long highest = (long)y + down.shift - top - (RUN - 1), right = x + across.shift;
-  const bool rows_inside = highest + RUN - height >= 0 && highest + ROWS + RUN - 1 <= down.extent;
+                    uint x, uint top, uint height, __global const real* restrict strips,
+                    __global const real* zeros) {
+  const int right = x + across.shift;
+  __global const real* rows[ROWS + RUN - 1];
+  EACH_ROW {
+    const uint row = cell_at(down, y + i, top + RUN - 1);
+    rows[i] = row < (uint)down.extent ? plane + (ulong)row * (uint)across.extent + right : zeros;
+  }
   lanes cells[ROWS + RUN - 1];
-  // Single lanes mind the sides themselves, so that a GPU's neighbouring items keep to one path.
-  if (rows_inside && (LANES == 1 || (right >= across.taps - 1 && right + LANES <= across.extent))) {
-    UNROLLED_IF_KNOWN for (uint tap = 0; tap < across.taps; ++tap) {
-      const long column = LANES == 1 ? cell_at(across, x, tap) : right - tap;
-      const bool inside = LANES > 1 || column < across.extent;
-      UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i) {
-        __global const real* row = plane + (highest + i) * across.extent;
-        cells[i] = inside && (i >= RUN - 1 || i + height >= RUN) ? LOAD_LANES(row + column) : 0;
-      }
+  // Single lanes leave out strips themselves, so that a GPU's neighbouring items keep to one path.
+  if ((LANES == 1 && across.period == 0) ||
+      (right >= across.taps - 1 && right + LANES <= across.extent)) {
+    UNROLLED_IF_KNOWN for (int tap = 0; tap < (int)across.taps; ++tap) {
+      if (LANES == 1 && (uint)(right - tap) >= (uint)across.extent) continue;
+      EACH_ROW cells[i] = i >= RUN - 1 || i + height >= RUN ? LOAD_LANES(rows[i] - tap) : 0;
       add_strip(total, cells, strips + tap * RUN, height);
     }
     return;
   }
   UNROLLED_BY(1) for (uint tap = 0; tap < across.taps; ++tap) {
-    UNROLLED for (int i = 0; i < ROWS + RUN - 1; ++i) {
-      const uint row = cell_at(down, y + i, top + RUN - 1);
-      cells[i] = i + height >= RUN && row < down.extent
-                     ? load_near_edge(plane + row * across.extent, across, x, tap)
-                     : 0;
+    EACH_ROW {
+      const bool exists =
+          i + height >= RUN && cell_at(down, y + i, top + RUN - 1) < (uint)down.extent;
+      cells[i] = exists ? load_near_edge(rows[i] - right, across, x, tap) : 0;
     }
     add_strip(total, cells, strips + tap * RUN, height);
   }
@@ -104,7 +107,8 @@ __kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
                                               __global const real* restrict grid, ulong grid_offset,
                                               __global real* restrict out, ulong out_offset,
                                               Span deep, Span down, Span across,
-                                              __global const real* restrict strips) {
+                                              __global const real* restrict strips,
+                                              __global const real* restrict zeros) {
   ulong index = first + get_global_id(0);
   if (index >= end) return;
   if (WIDTH > 0) {
@@ -123,7 +127,7 @@ __kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
     UNROLLED_IF_KNOWN for (uint top = 0; top < down.taps; top += RUN, strips += RUN * across.taps) {
       if (plane >= deep.extent) continue;
       add_run(total, grid + corner, down, across, y, x, top, min((uint)down.taps - top, (uint)RUN),
-              strips);
+              strips, zeros + across.taps);
     }
   }
 

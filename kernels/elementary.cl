@@ -3,19 +3,18 @@
 // hardware's approximations instead.
 
 #if REAL_BITS == 64
+#define RSQRT_SEED 0x5fe4000000000000UL
+#define RSQRT_STEPS 2
 #define ROUNDER 0x1.8p52
 #define MANTISSA_BITS 52
 #define BIAS 1023
 #else
+#define RSQRT_SEED 0x5f200000U
+#define RSQRT_STEPS 1
 #define ROUNDER 0x1.8p23f
 #define MANTISSA_BITS 23
 #define BIAS 127
 #endif
-
-typedef VECTOR(float) floats;
-typedef VECTOR(uint) words;
-#define AS_FLOATS PASTE(as_, VECTOR(float))
-#define AS_WORDS PASTE(as_, VECTOR(uint))
 
 INLINE lanes horner(lanes sum, lanes x, real coefficient) {
   return fma(sum, x, (lanes)coefficient);
@@ -23,36 +22,24 @@ INLINE lanes horner(lanes sum, lanes x, real coefficient) {
 
 // factor / sqrt(2 x) for a normal x > 0, to 1.6e-5. Halving the bits of x leaves m = x y^2 in
 // [0.75, 0.84375], where the quadratic is the minimax fit to 1 / sqrt(2 m).
-INLINE floats rough_rsqrt(floats x, float factor) {
-  const floats y = AS_FLOATS((words)0x5f200000U - (AS_WORDS(x) >> 1));
-  const floats m = x * y * y;
-  const floats slope =
-      fma((floats)(0x1.e02c98p-2f * factor), m, (floats)(-0x1.3ec31cp+0f * factor));
-  return y * fma(slope, m, (floats)(0x1.7c912p+0f * factor));
-}
-
-INLINE floats single_rsqrt_of_twice(floats x) {
-  const floats y = rough_rsqrt(x, 1);
-  return fma(y, fma(-(x * y), y, (floats)0.5f), y);
+INLINE lanes rough_rsqrt(lanes x, real factor) {
+  const lanes y = AS_LANES((lane_bits)RSQRT_SEED - (AS_LANE_BITS(x) >> 1));
+  const lanes m = x * y * y;
+  const lanes slope = horner(LITERAL(0x1.e02c98p-2) * factor, m, -LITERAL(0x1.3ec31cp+0) * factor);
+  return y * horner(slope, m, LITERAL(0x1.7c912p+0) * factor);
 }
 
 // 1 / sqrt(2 x) for a normal x > 0. Given twice a square, that is the 1 / (2 R) which a Newton step
-// for R needs.
+// for R needs. Each step squares the error.
 INLINE lanes rsqrt_of_twice(lanes x) {
-#if REAL_BITS == 64
-  // With x = m 4^n, the first 20 bits come from m in floats, whose units would otherwise idle. One
-  // step of third order does the rest.
-  const words high = PASTE(convert_, VECTOR(uint))(AS_LANE_BITS(x) >> 32);
-  const floats seed = single_rsqrt_of_twice(AS_FLOATS(((high << 3) & 0xffffffU) | 0x3f000000U));
-  const words scaled =
-      (AS_WORDS(seed) >> 3) + ((1023U - 127 + 511) << 20) - ((high >> 1) & 0x3ff00000U);
-  const lanes y = AS_LANES(PASTE(convert_, VECTOR(ulong))(scaled) << 32);
-  const lanes error = fma(-(x * y), y, (lanes)0.5);
-  return fma(y * error, horner(1.5, error, 1), y);
-#elif defined(NATIVE)
+#ifdef NATIVE
   return native_rsqrt(x + x);
 #else
-  return single_rsqrt_of_twice(x);
+  lanes y = rough_rsqrt(x, 1);
+  UNROLLED for (int step = 0; step < RSQRT_STEPS; ++step) {
+    y = fma(y, fma(-(x * y), y, (lanes)LITERAL(0.5)), y);
+  }
+  return y;
 #endif
 }
 

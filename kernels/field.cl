@@ -7,7 +7,7 @@
 //
 // - far: R0 = |t| and its phase are found once, in pairs. Each source then needs only the path
 //   difference d = R - R0, which is small and so accurate in plain precision.
-// - distant: the same, in single precision, but R0 is so large that series give d and 1 / R.
+// - distant: the same, but R0 is so large that series give d and 1 / R.
 // - plain, in fast mode: R is so small that its phase needs no such care.
 // - near: every distance is found in pairs.
 //
@@ -23,8 +23,7 @@
 // Positions from the centre hold about twice a real's digits, relative to the block's radius. That
 // is too few for a pair closer than CLOSE radii, or for a phase in a block wider than 1 / CLOSE.
 
-// A phase of up to this many half-turns, after three roundings, is within the path difference's
-// bound.
+// In half-turns. The error of a plain phase grows with it, and fast mode's bound allows for this.
 #define PLAIN_REACH 24
 
 #define NEAR 0

@@ -110,11 +110,17 @@ INLINE void add_far(Sums* run, __global const real2* weights, lanes q, Distance 
 }
 
 // With p = q / (2 R0) and x = p / R0, R = R0 sqrt(1 + 2 x). These are the Taylor series of d / p
-// and R0 / R; at 128 radii the next terms are below 2e-8. The caller applies 1 / (2 R0).
+// and R0 / R. The next terms are below 2e-8 at 128 radii in single precision, and below 1e-15 at
+// 512 in double. The caller applies 1 / (2 R0).
 INLINE void add_distant(Sums* run, __global const real2* weights, lanes p, Distance r0) {
   const lanes x = p * (2 * r0.falloff);
-  const lanes ratio = horner(horner(horner(-0.625f, x, 0.5f), x, -0.5f), x, 1);
-  add_wave(run, weights, horner(horner(horner(-2.5f, x, 1.5f), x, -1), x, 1), p, ratio);
+  lanes ratio = -0.625f, size = -2.5f;
+  if (REAL_BITS == 64) {
+    ratio = horner(horner(-1.3125f, x, 0.875f), x, -0.625f);
+    size = horner(horner(-7.875f, x, 4.375f), x, -2.5f);
+  }
+  ratio = horner(horner(horner(ratio, x, 0.5f), x, -0.5f), x, 1);
+  add_wave(run, weights, horner(horner(horner(size, x, 1.5f), x, -1), x, 1), p, ratio);
 }
 
 #ifdef NATIVE

@@ -122,14 +122,12 @@ class ConvolveGrids final : public Work {
         to_(grid_tiling(output_axis(axes_[0]), output_axis(axes_[1]), output_axis(axes_[2]),
                         planner.offset(1), work.fold)),
         tiles_(work.batch * axes_[0].tiles * axes_[1].tiles * axes_[2].tiles) {
-    const auto at_most = [&](int log2) {
-      return std::min(int64_t{1} << log2, planner.launch_cells());
-    };
+    const int64_t cells =
+        std::min(int64_t{1} << planner.tuning().fft_pass_log2, planner.launch_cells());
     const int64_t plane = axes_[1].length * axes_[2].length;
-    pass_tiles_ = std::clamp<int64_t>(
-        at_most(planner.tuning().fft_pass_log2) / (axes_[0].length * plane), 1, max_down);
+    pass_tiles_ = std::clamp<int64_t>(cells / (axes_[0].length * plane), 1, max_down);
     pass_tiles_ = divide_up(tiles_, divide_up(tiles_, pass_tiles_));
-    slab_planes_ = divide_up(at_most(planner.tuning().fft_slab_log2), pass_tiles_ * plane);
+    slab_planes_ = divide_up(planner.launch_cells(), pass_tiles_ * plane);
     spectra_ = planner.scratch(pass_tiles_ * transforms_->tile_bytes());
 
     const Memory kernel = upload_kernel(planner, work);

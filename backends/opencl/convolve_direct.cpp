@@ -50,12 +50,14 @@ class DirectConvolve final : public Work {
     // A strip takes a small share of the time that a cell does in a pass over memory.
     most_ = planner.launch_cells() /
             (lanes * rows * divide_up(deep.taps * divide_up(down.taps, run_taps) * across.taps, 8));
+    const std::vector<std::byte> zeros((across.taps + lanes) * element_bytes(dtype));
+    zeros_ = planner.upload(zeros.data(), std::ssize(zeros));
     upload_strips(planner, static_cast<const std::byte*>(work.kernel), element_bytes(dtype));
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
     runner.in_pieces(kernel_, items_, most_, operands[0], grid_offset_, operands[1], out_offset_,
-                     spans_[0], spans_[1], spans_[2], strips_);
+                     spans_[0], spans_[1], spans_[2], strips_, zeros_);
   }
 
  private:
@@ -80,7 +82,7 @@ class DirectConvolve final : public Work {
   int64_t items_ = 0;
   int64_t most_ = 0;
   LinearKernel kernel_;
-  Memory strips_;
+  Memory strips_, zeros_;
 };
 
 }  // namespace

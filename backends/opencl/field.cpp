@@ -102,8 +102,11 @@ class Field final : public Work {
 
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
+    const bool native = !is_double_ && planner.may_use_native_math();
     // Doubles, and the sums of several vectors, take more registers.
-    lanes_ = std::clamp(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1), 1, 16);
+    lanes_ = native ? tuning.field_fast_lanes
+                    : std::clamp(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1),
+                                 1, 16);
     // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
     if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
     sharers_ = planner.group_size(std::min(tuning.field_group, 32));
@@ -119,7 +122,6 @@ class Field final : public Work {
     add_segments_ = planner.build_linear(program, "add_segments", small_group);
     clear_ = planner.build_linear(program, "clear_tally", small_group).kernel;
 
-    const bool native = !is_double_ && planner.may_use_native_math();
     polar_weights_ = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
     // Denormals would triple the instructions of a native reciprocal square root.
     program = {
@@ -145,7 +147,7 @@ class Field final : public Work {
   void schedule(const Planner& planner) {
     // Pairs wait for no memory, so more of them fit in a launch than cells do, unless they need
     // fp64, which consumer GPUs run at as little as 1/64 of the rate.
-    const int64_t pairs = planner.launch_cells() * (is_double_ ? 1 : 8);
+    const int64_t pairs = planner.launch_cells() * (is_double_ ? 4 : 32);
     const int64_t per_sum = std::clamp<int64_t>(work_.sources, 1, work_.segment);
     const int64_t sums = std::clamp<int64_t>(pairs / per_sum, 1, max_sums / width_);
     const int64_t covered =

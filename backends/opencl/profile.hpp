@@ -19,6 +19,7 @@ struct Tuning {
   int field_lanes = 2;  // Targets per work-item.
   int field_group = 128;
   int field_unroll = 4;
+  int field_fast_lanes = 2;
   int field_software = 5;  // In fast mode, of 8 reciprocal square roots, those left to fma units.
 
   int stencil_bytes = 16;  // Of each row, per work-item.
@@ -35,17 +36,14 @@ struct Tuning {
   int direct_known_log2 = 17;  // From 2^this outputs on, each size of kernel has its own program.
 
   int fft_values = 16;     // Per work-item. 0 gives an item 8 whole transforms, in vector lanes.
-  int fft_even = 1;        // 1 adds items where a last radix near the first would need two turns.
   int fft_row_group = 64;  // Short transforms share a group, up to these sizes.
   int fft_column_group = 64;
-  int fft_plane_group = 128;
-  int fft_in_turn = 0;     // 1 makes neighbouring items share a row, not interleave rows.
+  int fft_plane_group = 256;
+  int fft_in_turn = 1;     // 1 makes neighbouring items share a row, not interleave rows.
   int fft_columns = 2;     // The fewest columns in a group, where its limits allow.
   int fft_block = 2;       // Columns that lie side by side in the spectra.
-  int fft_skew = 0;        // Unused row pairs after each plane of a block of columns.
   int fft_split = 0;       // 1 exchanges real and imaginary parts in turn even if both fit.
   int fft_pass_log2 = 24;  // Tiles go through the passes together, up to 2^this cells.
-  int fft_slab_log2 = 28;  // So do a tile's planes through the passes within them.
 };
 
 // What a profile sees when it decides whether a device is its own.

@@ -41,8 +41,9 @@ class Schedule {
         twiddles_(is_double_ ? upload_twiddles<double>(planner, axis)
                              : upload_twiddles<float>(planner, axis)) {
     const Tuning& tuning = planner.tuning();
-    // The tuning counts values at radix 16, and smaller radices get as many butterflies.
-    const bool is_close = tuning.fft_even != 0 && 3 * radices_[0] < 5 * radices_[2];
+    // The tuning counts values at radix 16, and smaller radices get as many butterflies. Where
+    // the last radix is near the first, more items spare its stage a second, mostly idle, turn.
+    const bool is_close = 3 * radices_[0] < 5 * radices_[2];
     items_ =
         planner.group_size(divide_up(length_ * 16, tuning.fft_values * radices_[is_close ? 2 : 0]));
     const int64_t wanted = std::max(wanted_group / items_, least_transforms);
@@ -200,8 +201,7 @@ class GroupTransforms final : public Transforms {
   void lay_out(const compute_convolve_work& work, const Tuning& tuning) {
     column_count_ = static_cast<int32_t>(work.axes[work.rank - 1].length / 2 + 1);
     blocks_ = divide_up(column_count_, tuning.fft_block);
-    const int64_t plane =
-        (work.axes[work.rank - 2].length / 2 + tuning.fft_skew) * tuning.fft_block;
+    const int64_t plane = work.axes[work.rank - 2].length / 2 * tuning.fft_block;
     const int64_t block = plane * (work.rank == 3 ? work.axes[0].length : 1);
     // Kernels index a tile's spectra in 32 bits.
     if (blocks_ * block > INT32_MAX) {

@@ -55,10 +55,10 @@ Difference compare_values(std::span<const T> got, std::span<const T> expected,
 
 }  // namespace
 
-Tolerance Tolerance::doubled() const {
-  Tolerance twice{elements, 2 * norm};
-  for (double& bound : twice.elements) bound *= 2;
-  return twice;
+Tolerance Tolerance::times(double factor) const {
+  Tolerance scaled{elements, factor * norm};
+  for (double& bound : scaled.elements) bound *= factor;
+  return scaled;
 }
 
 Difference compare(const Array& got, const Array& expected, const Tolerance& tolerance,

@@ -15,8 +15,9 @@ struct Tolerance {
   double norm = std::numeric_limits<double>::infinity();
 
   [[nodiscard]] bool exact() const { return elements.empty(); }
+  [[nodiscard]] Tolerance times(double factor) const;
   // The bound between two results that each keep this one.
-  [[nodiscard]] Tolerance doubled() const;
+  [[nodiscard]] Tolerance doubled() const { return times(2); }
 };
 
 struct Difference {

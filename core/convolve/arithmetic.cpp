@@ -113,7 +113,7 @@ bool is_small(const std::vector<compute_convolve_axis>& axes) {
   int64_t taps = 1;
   for (const compute_convolve_axis& axis : axes) taps *= axis.taps;
   const int64_t height = axes.size() > 1 ? axes[axes.size() - 2].taps : 1;
-  return taps <= 125 && taps / height <= 25;
+  return taps <= 64 && taps / height <= 16;
 }
 
 // A line whose kernel is too long for one transform becomes a grid of rows, and the kernel too.

@@ -93,6 +93,8 @@ class Job {
   virtual void reference(Inputs inputs, const Array& out, const Array* tally) const = 0;
   // How far a correct output can lie from the exact one.
   [[nodiscard]] virtual Tolerance tolerance(Inputs /*inputs*/) const { return {}; }
+  // How many times as far it can lie in fast mode.
+  [[nodiscard]] virtual double fast_error_factor() const { return 1; }
   // A part of the work with about `effort` terms, if the whole has more.
   [[nodiscard]] virtual std::optional<Sample> sample(Inputs /*inputs*/, int64_t /*effort*/) const {
     return std::nullopt;

@@ -57,11 +57,12 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   execute(second, part, {}, part_inputs, expected);
 
   const bool has_reference = tested.is_reference() || second->is_reference();
+  const double own = settings.mode == COMPUTE_MODE_FAST ? job->fast_error_factor() : 1;
   Tolerance tolerance;
   if (has_reference) {
-    tolerance = part->tolerance(part_inputs);
+    tolerance = part->tolerance(part_inputs).times(own);
   } else if (settings.mode != COMPUTE_MODE_REPRODUCIBLE || tested.flaws() + second->flaws() != 0) {
-    tolerance = part->tolerance(part_inputs).doubled();
+    tolerance = part->tolerance(part_inputs).times(own + 1);
   }
   const Difference difference = compare(got, expected, tolerance);
   if (!difference.within()) {

@@ -76,6 +76,8 @@ std::vector<Case> field_cases() {
       field_case("split-far", {509, 521, 10, 6e5, 1e9, 1, wide}),
       field_case("split-coincident", {251, 263, 1000, 0, -1e7, 0.7, wide}),
       field_case("double-far", {509, 263, 10, 6e5, 0, 1, wide, wide_complex}),
+      field_case("double-both-paths", {251, 263, 10, 12, 0, 1, wide, wide_complex}),
+      field_case("double-series-edge", {251, 263, 14, 4500, 0, 1, wide, wide_complex}),
       field_case("double-coincident", {251, 263, 100, 0, 0, 3, wide, wide_complex}),
   };
 }

@@ -60,8 +60,7 @@ compute_field_work derive_arithmetic(int64_t targets, int64_t sources, int64_t v
       // At twice this, a lattice's cancellation takes the error past the promised 2e-6.
       .far_radius = 4};
   derive_wave(work, options);
-  // In double precision the series would need so many terms as to save nothing.
-  if (!is_double(real) && work.medium == COMPUTE_MEDIUM_LOSSLESS) work.distant_radii = 128;
+  if (work.medium == COMPUTE_MEDIUM_LOSSLESS) work.distant_radii = is_double(real) ? 512 : 128;
   return work;
 }
 

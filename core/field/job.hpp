@@ -17,6 +17,10 @@ class FieldJob final : public Job {
   void check_output(Inputs arrays, const Array& out) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
+  // The plain path's ten roundings are of a phase of up to 24 pi, not 8 pi.
+  [[nodiscard]] double fast_error_factor() const override {
+    return is_double(output.dense.dtype) ? 1 : 3;
+  }
   [[nodiscard]] std::optional<Sample> sample(Inputs arrays, int64_t effort) const override;
 
  private:

@@ -12,7 +12,7 @@ constexpr int32_t reproducible = COMPUTE_MODE_REPRODUCIBLE;
 Finding run_case(const Subject& subject, const Case& seeded, int32_t mode) {
   const auto job = seeded.make();
   const Array out = GuardedRun(subject.device, job, subject.in_mode(mode)).run();
-  // Fast mode promises 1e-5 where the default promises 2e-6.
+  // Fast mode is typically within 1e-5 where the default promises 2e-6.
   return judge(subject, seeded.name, job, mode, out,
                seeded.typical_error * (mode == COMPUTE_MODE_FAST ? 5 : 1));
 }

@@ -165,8 +165,7 @@ TEST_CASE("the direct method never turns non-negative data negative, and small k
 
 TEST_CASE("the bits depend on neither the schedule nor the memory order") {
   const std::string odd =
-      "generic,fft.split=1,fft.block=8,fft.in_turn=1,fft.skew=1,max_group=24,fft.pass_log2=8,fft."
-      "slab_log2=4";
+      "generic,fft.split=1,fft.block=8,fft.in_turn=0,max_group=24,fft.pass_log2=8";
   struct Trial {
     ConvolveOptions options;
     Shape grid, kernel;
@@ -176,7 +175,7 @@ TEST_CASE("the bits depend on neither the schedule nor the memory order") {
            {{ConvolveShape::circular}, {600, 90}, {15, 16}, odd},
            {{ConvolveShape::circular}, {2, 503, 241}, {15, 16}, "nvidia"},
            {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "nvidia"},
-           {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "fft.pass_log2=4,fft.slab_log2=4"},
+           {{ConvolveShape::full}, {2, 9, 10, 11}, {6, 5, 6}, "launch_log2=4"},
            {{}, {3, 9001}, {101}, "nvidia,launch_log2=8"},
            {{ConvolveShape::circular}, {5003}, {4601}, "nvidia"},
            {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"},

@@ -121,6 +121,17 @@ TEST_CASE("single precision keeps its promise at any distance, width and origin"
   }
 }
 
+TEST_CASE("double precision keeps the same promise in its own roundoffs, on every path") {
+  for (const double distance : {20.0, 60.0, 6000.0, 6500.0, 1e9}) {
+    CAPTURE(distance);
+    const Array targets = cube(500, distance / 20, {distance, 0, 0}, 1);
+    const Array sources = array_of<double>({2, 3}, {-12.4, 0.1, 0.3, 12.4, 0, 0});
+    const Array weights = array_of<Complex>({2}, {1, 0});
+    CHECK(relative_l2(field(on_device(), targets, sources, weights, {1}),
+                      field(on_reference(), targets, sources, weights, {1})) < promised * 0x1p-29);
+  }
+}
+
 TEST_CASE("the promise holds for sources at the two ends of the line of sight") {
   for (const double half_width : {6.0, 12.5, 13.0, 25.0}) {
     for (const double distance : {60.0, 300.0, 3000.0, 1e6}) {

@@ -318,7 +318,7 @@ std::vector<BenchRow> bench_rows() {
       {.name = "copy", .make = copy_work, .has_library_mode = true},
       field_row("field", {"1e4/k away", 31}, true),
       field_row("field-fast", {"20/k away, fast", 15, Targets::close}, true, true),
-      field_row<double>("field-double", {"1e4/k away, float64", 40}, true),
+      field_row<double>("field-double", {"1e4/k away, float64", 42}, true),
       field_row("field-8", {.words = "8 weights each", .operations = 59, .fields = 8}, false),
       field_row("field-few", {"1e4/k away", 31, Targets::few}, false),
       field_row("field-self", {"the same points", 100, Targets::sources}, false),
