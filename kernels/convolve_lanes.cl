@@ -23,7 +23,6 @@ typedef struct {
   long run;  // Neighbouring lines in one task.
   long cells_in, cells_out;
   long blocks, block_pitch, line_pitch, cell_pitch;
-  long accumulate;
   long workspace_slots;
 } Pass;
 
@@ -74,13 +73,12 @@ OUTLINE void load_part(__global lanes* part, __global const uint* slots, uint le
   }
 }
 
-OUTLINE void emit_each(__global real* cells, const real* values, int count, real gain,
-                       int accumulate) {
-  for (int i = 0; i < min(count, 8); ++i) emit(cells + i, values[i], gain, accumulate);
+OUTLINE void store_some(__global real* cells, const real* values, uint count) {
+  for (uint i = 0; i < count; ++i) cells[i] = values[i];
 }
 
 OUTLINE void store_part(__global const lanes* part, __global const uint* slots, __global real* out,
-                        const Row* rows, real gain, int accumulate) {
+                        const Row* rows, real gain) {
   uint widest = 0;
   for (int i = 0; i < 8; ++i) widest = max(widest, rows[i].width);
   for (uint n = 0; n < widest; n += 8) {
@@ -89,12 +87,12 @@ OUTLINE void store_part(__global const lanes* part, __global const uint* slots, 
     transpose(v);
     UNROLLED for (int i = 0; i < 8; ++i) {
       __global real* cells = out + rows[i].first + n;
-      if (n + 8 <= rows[i].width && !accumulate) {
+      if (n + 8 <= rows[i].width) {
         vstore8(canonical_lanes(v[i] * gain), 0, cells);
       } else if (n < rows[i].width) {
         real values[8];
-        vstore8(v[i], 0, values);
-        emit_each(cells, values, rows[i].width - n, gain, accumulate);
+        vstore8(canonical_lanes(v[i] * gain), 0, values);
+        store_some(cells, values, rows[i].width - n);
       }
     }
   }
@@ -182,7 +180,7 @@ INLINE void rows_task(ulong task, Pass pass, Transform t, Workspace data, Worksp
     filter_through(t, data, filter, prepare, true);
   }
   for (int part = 0; part < 2 && pass.role != TO_SPECTRA && prepare == 0; ++part) {
-    store_part(parts + 1 - part, t.cell_slots, out, outputs[part], gain, pass.accumulate);
+    store_part(parts + 1 - part, t.cell_slots, out, outputs[part], gain);
   }
 }
 

@@ -28,6 +28,6 @@ __kernel GROUP_OF(GROUP) void filter_lines(ulong first, ulong end, __global cons
 
   if (prepare == 0 && pair < end) {
     const Tile outputs = locate(to, pair);
-    store_rows(v, out, output_row(to, outputs, 0, 0), output_row(to, outputs, 0, 1), gain, 0, me);
+    store_rows(v, out, output_row(to, outputs, 0, 0), output_row(to, outputs, 0, 1), gain, me);
   }
 }

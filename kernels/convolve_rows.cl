@@ -66,7 +66,6 @@ __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, uint first_plane
 // It takes the planes backwards, since the last ones written are still in the cache.
 __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane, uint rows,
                                               __global real* restrict out, Tiling tiling, real gain,
-                                              int accumulate,
                                               __global const real4* restrict spectra,
                                               uint plane_pitch, uint block_pitch,
                                               __global const real2* restrict twiddles) {
@@ -97,5 +96,5 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane,
 
   const Tile tile = locate(tiling, first_tile + get_group_id(2));
   store_rows(v, out, output_row(tiling, tile, plane, 2 * pair),
-             output_row(tiling, tile, plane, 2 * pair + 1), gain, accumulate, me);
+             output_row(tiling, tile, plane, 2 * pair + 1), gain, me);
 }

@@ -29,6 +29,12 @@ INLINE Complex scale_add(real factor, Complex a, Complex b) {
   return (Complex)(fma((lanes)factor, a.lo, b.lo), fma((lanes)factor, a.hi, b.hi));
 }
 
+// The twiddle of power r, which is no power of two, from those of lower powers.
+INLINE Complex twiddle_product(const Complex* w, uint r) {
+  const uint low = r == 3 ? 1 : r == 12 ? 4 : r % 4;
+  return times(w[r - low], w[low]);
+}
+
 INLINE void dft2(Complex* v, int stride) {
   const Complex a = v[0], b = v[stride];
   v[0] = a + b;

@@ -77,8 +77,7 @@ INLINE void butterflies(real2* v, uint radix, uint done, __global const real2* t
         if ((r & (r - 1)) == 0) {
           w[r] = (table + j % done)[(r == 8 ? 3 : r / 2) * done];
         } else {
-          const uint low = r == 3 ? 1 : r == 12 ? 4 : r % 4;
-          w[r] = times(w[r - low], w[low]);
+          w[r] = twiddle_product(w, r);
         }
         v[SLOT(radix)] = times(v[SLOT(radix)], w[r]);
       }

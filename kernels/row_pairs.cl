@@ -14,13 +14,11 @@ INLINE void load_rows(real2* v, __global const real* restrict grid, Row a, Row b
 
 // `v` comes from the inverse transform, and so has its parts swapped.
 INLINE void store_rows(const real2* v, __global real* restrict out, Row a, Row b, real gain,
-                       int accumulate, Member me) {
+                       Member me) {
   FOR_BUTTERFLIES(FIRST)
     FOR_VALUES(FIRST) {
       const uint x = j + r * SPAN(FIRST);
-      if (x < a.width)
-        emit(out + a.first + j + r * SPAN(FIRST), v[SLOT(FIRST)].y, gain, accumulate);
-      if (x < b.width)
-        emit(out + b.first + j + r * SPAN(FIRST), v[SLOT(FIRST)].x, gain, accumulate);
+      if (x < a.width) (out + a.first + j)[r * SPAN(FIRST)] = canonical(v[SLOT(FIRST)].y * gain);
+      if (x < b.width) (out + b.first + j)[r * SPAN(FIRST)] = canonical(v[SLOT(FIRST)].x * gain);
     }
 }

@@ -79,9 +79,3 @@ INLINE Row output_row(Tiling tiling, Tile tile, uint plane, uint row) {
                      wanted ? min(tiling.across.step, tiling.across.extent - x) : 0};
   return found;
 }
-
-// `accumulate` adds to the output, for a kernel in pieces.
-INLINE void emit(__global real* cell, real value, real gain, int accumulate) {
-  value *= gain;
-  *cell = canonical(accumulate ? *cell + value : value);
-}

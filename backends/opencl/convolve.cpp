@@ -1,74 +1,18 @@
-// The convolution by FFT: which tiles and pieces of the kernel go through the passes, and when.
+// The convolution in tiles: which of them go through the passes, and when.
 #include "opencl/transforms.hpp"
 
 namespace libcompute::opencl {
 namespace {
 
-// Deep, down and across. Their `roots` last only while planning.
-using Axes = std::array<compute_convolve_axis, 3>;
-using Piece = std::array<int64_t, 3>;
-
-Axes three_axes(const compute_convolve_work& work) {
-  Axes axes;
-  axes.fill({.extent = 1,
-             .taps = 1,
-             .outputs = 1,
-             .pieces = 1,
-             .piece_taps = 1,
-             .tiles = 1,
-             .step = 1,
-             .length = 1});
-  std::copy_n(work.axes, work.rank, axes.end() - work.rank);
-  return axes;
-}
-
-Axis input_axis(const compute_convolve_axis& axis, int64_t piece) {
-  const int64_t start = axis.start - piece * axis.piece_taps;
-  if (axis.periodic == 0) return {axis.extent, 0, start, axis.step, axis.tiles};
-  return {axis.extent, axis.extent, (start % axis.extent + axis.extent) % axis.extent, axis.step,
-          axis.tiles};
-}
-
-Axis output_axis(const compute_convolve_axis& axis) {
-  return {axis.outputs, 0, 0, axis.step, axis.tiles};
-}
-
-// A piece of the kernel, rotated, is a periodic tile whose period is longer than its data.
-Tiling kernel_tiling(const Axes& axes, const Piece& piece) {
-  Tiling tiling{.plane_pitch = axes[1].taps * axes[2].taps, .row_pitch = axes[2].taps};
-  const auto place = [&](size_t n, int64_t pitch) {
-    const int64_t first = piece[n] * axes[n].piece_taps;
-    tiling.offset += first * pitch;
-    return Axis{std::min(axes[n].piece_taps, axes[n].taps - first), axes[n].length,
-                axes[n].rotation};
-  };
-  tiling.deep = place(0, tiling.plane_pitch);
-  tiling.down = place(1, tiling.row_pitch);
-  tiling.across = place(2, 1);
-  return tiling;
-}
-
-Tiling grid_tiling(Axis deep, Axis down, Axis across, int64_t offset, int64_t fold) {
-  if (fold != 0) return {deep, down, across, offset, across.extent, 0, 0, fold};
-  const int64_t plane = down.extent * across.extent;
-  return {deep, down, across, offset, deep.extent * plane, plane, across.extent, 0};
-}
-
 // The cells of a tile that can be non-zero.
 int64_t cells_with_data(const compute_convolve_axis& axis) {
-  const bool ends_with_grid = axis.periodic == 0 && axis.tiles == 1 && axis.pieces == 1;
+  const bool ends_with_grid = axis.periodic == 0 && axis.tiles == 1;
   return ends_with_grid ? std::min(axis.extent - axis.start, axis.length) : axis.length;
 }
 
 std::unique_ptr<Transforms> plan_transforms(Planner& planner, const compute_convolve_work& work) {
   return planner.tuning().fft_values > 0 ? transforms_in_groups(planner, work)
                                          : transforms_in_lanes(planner, work);
-}
-
-Memory upload_kernel(Planner& planner, const compute_convolve_work& work) {
-  int64_t bytes = element_bytes(planner.operand(0).dtype);
-  for (const compute_convolve_axis& axis : three_axes(work)) bytes *= axis.taps;
-  return planner.upload(work.kernel, bytes);
 }
 
 class ConvolveLines final : public Work {
@@ -78,18 +22,15 @@ class ConvolveLines final : public Work {
         filter_{planner.scratch(transforms_->filter_bytes())} {
     const compute_convolve_axis& axis = work.axes[0];
     // The line's tiles are the rows of a fold, and are taken two at a time.
-    const auto in_pairs = [&](Axis across, int64_t offset) {
-      across.tiles = 1;
-      return grid_tiling({}, {axis.tiles, 0, 0, 2, divide_up(axis.tiles, 2)}, across, offset,
-                         axis.step);
-    };
-    from_ = in_pairs(input_axis(axis, 0), planner.offset(0));
-    to_ = in_pairs(output_axis(axis), planner.offset(1));
+    from_ = input_tiling(work, planner.offset(0), axis.step);
+    to_ = output_tiling(work, planner.offset(1), axis.step);
+    from_.down = to_.down = {axis.tiles, 0, 0, 2, divide_up(axis.tiles, 2)};
+    from_.across.tiles = to_.across.tiles = 1;
     pairs_ = work.batch * from_.down.tiles;
     launch_pairs_ = divide_up(planner.launch_cells(), 2 * axis.length);
 
     const Memory kernel = upload_kernel(planner, work);
-    Tiling taps = kernel_tiling(three_axes(work), {});
+    Tiling taps = kernel_tiling(work);
     taps.down = {};
     transforms_->filter_lines(Runner(planner.queue()), 0, 1, {kernel.get(), taps},
                               {kernel.get(), to_},
@@ -119,8 +60,8 @@ class ConvolveGrids final : public Work {
       : axes_(three_axes(work)),
         is_3d_(work.rank == 3),
         transforms_(plan_transforms(planner, work)),
-        to_(grid_tiling(output_axis(axes_[0]), output_axis(axes_[1]), output_axis(axes_[2]),
-                        planner.offset(1), work.fold)),
+        from_(input_tiling(work, planner.offset(0), work.fold)),
+        to_(output_tiling(work, planner.offset(1), work.fold)),
         tiles_(work.batch * axes_[0].tiles * axes_[1].tiles * axes_[2].tiles) {
     const int64_t cells =
         std::min(int64_t{1} << planner.tuning().fft_pass_log2, planner.launch_cells());
@@ -129,43 +70,26 @@ class ConvolveGrids final : public Work {
     pass_tiles_ = divide_up(tiles_, divide_up(tiles_, pass_tiles_));
     slab_planes_ = divide_up(planner.launch_cells(), pass_tiles_ * plane);
     spectra_ = planner.scratch(pass_tiles_ * transforms_->tile_bytes());
-
-    const Memory kernel = upload_kernel(planner, work);
-    for (int64_t n = 0; n < axes_[0].pieces * axes_[1].pieces * axes_[2].pieces; ++n) {
-      const Piece piece{n / axes_[2].pieces / axes_[1].pieces,
-                        n / axes_[2].pieces % axes_[1].pieces, n % axes_[2].pieces};
-      pieces_.push_back({grid_tiling(input_axis(axes_[0], piece[0]), input_axis(axes_[1], piece[1]),
-                                     input_axis(axes_[2], piece[2]), planner.offset(0), work.fold),
-                         transform_kernel(planner, {kernel.get(), kernel_tiling(axes_, piece)})});
-    }
+    filter_ = transform_kernel(planner, {upload_kernel(planner, work).get(), kernel_tiling(work)});
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
     const Cells in = cells(cells_with_data(axes_[0]), cells_with_data(axes_[1]));
     const Cells out = cells(axes_[0].step, axes_[1].step);
-    const int64_t pieces = std::ssize(pieces_);
     for (int64_t first = 0; first < tiles_; first += pass_tiles_) {
       const int64_t tiles = std::min(pass_tiles_, tiles_ - first);
-      for (int64_t piece = 0; piece < pieces; ++piece) {
-        for_slabs(first, tiles, in, [&](const Slab& slab) {
-          transforms_->to_spectra(runner, slab, {operands[0], pieces_[piece].from}, spectra_);
-        });
-        transforms_->filter(runner, tiles, in.filtered, out.filtered, spectra_,
-                            pieces_[piece].filter);
-        for_slabs(first, tiles, out, [&](const Slab& slab) {
-          transforms_->to_rows(runner, slab, spectra_, {operands[1], to_}, piece > 0);
-        });
-        runner.reached(first * pieces + tiles * (piece + 1), tiles_ * pieces);
-      }
+      for_slabs(first, tiles, in, [&](const Slab& slab) {
+        transforms_->to_spectra(runner, slab, {operands[0], from_}, spectra_);
+      });
+      transforms_->filter(runner, tiles, in.filtered, out.filtered, spectra_, filter_);
+      for_slabs(first, tiles, out, [&](const Slab& slab) {
+        transforms_->to_rows(runner, slab, spectra_, {operands[1], to_});
+      });
+      runner.reached(first + tiles, tiles_);
     }
   }
 
  private:
-  struct KernelPiece {
-    Tiling from;
-    Filter filter;
-  };
-
   // How much of a tile is in use.
   struct Cells {
     int32_t planes;
@@ -201,22 +125,23 @@ class ConvolveGrids final : public Work {
     return {spectrum};
   }
 
-  Axes axes_;
+  std::array<compute_convolve_axis, 3> axes_;
   bool is_3d_;
   std::unique_ptr<Transforms> transforms_;
-  Tiling to_;
+  Tiling from_, to_;
   int64_t tiles_;
   int64_t pass_tiles_ = 1;
   int64_t slab_planes_ = 1;
   Memory spectra_;
-  std::vector<KernelPiece> pieces_;
+  Filter filter_;
 };
 
 }  // namespace
 
 std::unique_ptr<Work> plan_convolve(Planner& planner) {
   const auto& work = planner.descriptor<compute_convolve_work>();
-  if (work.direct != 0) return plan_direct_convolve(planner);
+  if (work.route == COMPUTE_ROUTE_DIRECT) return plan_direct_convolve(planner);
+  if (work.route == COMPUTE_ROUTE_WHOLE) return plan_whole_convolve(planner);
   if (work.rank == 1) return std::make_unique<ConvolveLines>(planner, work);
   return std::make_unique<ConvolveGrids>(planner, work);
 }

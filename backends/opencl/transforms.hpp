@@ -2,27 +2,9 @@
 // a CPU gives each work-item several whole ones. Both do the same arithmetic.
 #pragma once
 
-#include "opencl/work.hpp"
+#include "opencl/tiling.hpp"
 
 namespace libcompute::opencl {
-
-// As in tiles.cl. The defaults are an axis of one cell.
-struct Axis {
-  int64_t extent = 1;
-  int64_t period = 0;
-  int64_t start = 0;
-  int64_t step = 1;
-  int64_t tiles = 1;
-};
-
-struct Tiling {
-  Axis deep, down, across;
-  int64_t offset = 0;
-  int64_t grid_pitch = 0;
-  int64_t plane_pitch = 0;
-  int64_t row_pitch = 0;
-  int64_t fold = 0;
-};
 
 struct TiledGrid {
   cl_mem cells = nullptr;
@@ -57,7 +39,7 @@ class Transforms {
   virtual void filter(const Runner& runner, int64_t tiles, int32_t cells_in, int32_t cells_out,
                       const Memory& spectra, const Filter& filter) = 0;
   virtual void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
-                       const TiledGrid& out, bool accumulate) = 0;
+                       const TiledGrid& out) = 0;
 
   // In one dimension, the only pass.
   virtual void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs,

@@ -182,12 +182,12 @@ class GroupTransforms final : public Transforms {
                       Real{filter.prepare, is_double_});
   }
 
-  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra, const TiledGrid& out,
-               bool accumulate) override {
+  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
+               const TiledGrid& out) override {
     transform_columns(runner, inverse_, slab, slab.first_plane, spectra);
     rows_.launch(runner, to_rows_, {slab.rows / 2, slab.planes, slab.tiles}, slab.first_tile,
                  slab.first_plane + slab.planes - 1, slab.rows, out.cells, out.tiling, gain_,
-                 int32_t{accumulate}, spectra, plane_pitch_, block_pitch_);
+                 spectra, plane_pitch_, block_pitch_);
   }
 
   void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs, const TiledGrid& grid,

@@ -28,7 +28,6 @@ struct Pass {
   int64_t block_pitch = 0;
   int64_t line_pitch = 0;
   int64_t cell_pitch = 1;
-  int64_t accumulate = 0;
   int64_t workspace_slots = 0;
 };
 
@@ -76,7 +75,8 @@ struct Tables {
 
   template <class Real>
   static Memory upload_twiddles(Planner& planner, const compute_convolve_axis& axis) {
-    const auto [first, middle, last] = axis.radices;
+    const auto [first, middle, last] =
+        std::array{axis.radices[0], axis.radices[1], axis.radices[2]};
     std::vector<Real> table;
     for (int64_t j = 0; j < first; ++j) add_twiddles(table, axis, middle, first, j);
     for (int64_t n = 0; n < first * middle; ++n)
@@ -134,12 +134,10 @@ class LaneTransforms final : public Transforms {
     launch(runner, pass, axes_[0], spectra, {}, {}, filter);
   }
 
-  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra, const TiledGrid& out,
-               bool accumulate) override {
+  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
+               const TiledGrid& out) override {
     if (is_3d()) launch(runner, columns_pass(Role::inverse, slab), axes_[1], spectra, {}, {}, {});
-    Pass pass = rows_pass(Role::to_rows, slab);
-    pass.accumulate = accumulate ? 1 : 0;
-    launch(runner, pass, axes_.back(), spectra, {}, out, {});
+    launch(runner, rows_pass(Role::to_rows, slab), axes_.back(), spectra, {}, out, {});
   }
 
   void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs, const TiledGrid& grid,

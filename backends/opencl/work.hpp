@@ -161,6 +161,7 @@ std::unique_ptr<Work> plan_scale(Planner& planner);
 std::unique_ptr<Work> plan_library_scale(Planner& planner);
 std::unique_ptr<Work> plan_convolve(Planner& planner);
 std::unique_ptr<Work> plan_direct_convolve(Planner& planner);
+std::unique_ptr<Work> plan_whole_convolve(Planner& planner);
 std::unique_ptr<Work> plan_library_convolve(Planner& planner);
 
 }  // namespace libcompute::opencl

@@ -1,5 +1,6 @@
 #include "convolve/arithmetic.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <optional>
@@ -46,66 +47,66 @@ std::optional<Radices> radices_for(int64_t length) {
 
 compute_convolve_axis as_one_tile(compute_convolve_axis axis, int64_t length) {
   axis.length = length;
-  axis.pieces = axis.tiles = 1;
-  axis.piece_taps = axis.taps;
+  axis.tiles = 1;
   axis.step = axis.outputs;
   axis.start = 0;
   axis.rotation = axis.shift;
   return axis;
 }
 
+// That needs less padding than overlap-save, because both ends share the same zeros.
+int64_t one_tile_length(const compute_convolve_axis& axis) {
+  return std::max({axis.extent + axis.taps - 1 - axis.shift, axis.outputs + axis.shift, axis.extent,
+                   axis.taps});
+}
+
 // Overlap-save.
-compute_convolve_axis as_tiles(compute_convolve_axis axis, int64_t length, int64_t pieces) {
+compute_convolve_axis as_tiles(compute_convolve_axis axis, int64_t length) {
   axis.length = length;
-  axis.piece_taps = divide_up(axis.taps, pieces);
-  axis.pieces = divide_up(axis.taps, axis.piece_taps);
-  axis.step = std::min(length - axis.piece_taps + 1, axis.outputs);
+  axis.step = std::min(length - axis.taps + 1, axis.outputs);
   if (axis.step < axis.outputs && axis.step >= 64) axis.step -= axis.step % 8;  // aligned stores
   axis.tiles = divide_up(axis.outputs, axis.step);
-  axis.rotation = axis.piece_taps - 1;
+  axis.rotation = axis.taps - 1;
   axis.start = axis.shift - axis.rotation;
   return axis;
 }
 
 // Proportional to time: memory traffic mostly, and somewhat more for longer and uneven transforms.
-// It is a double only because it can pass 2^63; products of integers round alike on every host.
-double cost(const compute_convolve_axis& axis) {
+int64_t cost(const compute_convolve_axis& axis) {
   const auto length = static_cast<uint64_t>(axis.length);
   const auto weight = 16 + std::bit_width(length) + (std::has_single_bit(length) ? 0 : 2);
-  return static_cast<double>(axis.pieces * axis.tiles) * static_cast<double>(length * weight);
+  return axis.tiles * static_cast<int64_t>(length * weight);
 }
 
-// Only where the grid `has_ends`, with zeros beyond both, can one tile's ends share their padding.
-compute_convolve_axis cheapest(const compute_convolve_axis& axis, int64_t longest, bool has_ends) {
+// Nothing, if the kernel is too long. A folded line's rows do not end in zeros.
+std::optional<compute_convolve_axis> cheapest(const compute_convolve_axis& axis, int64_t longest,
+                                              bool ends_in_zeros) {
   if (axis.periodic != 0 && radices_for(axis.extent)) return as_one_tile(axis, axis.extent);
-  const int64_t one_tile = std::max({axis.extent + axis.taps - 1 - axis.shift,
-                                     axis.outputs + axis.shift, axis.extent, axis.taps});
   std::optional<compute_convolve_axis> best;
   const auto consider = [&](const compute_convolve_axis& route) {
     if (!best || cost(route) < cost(*best)) best = route;
   };
   for (const int64_t length : padded_lengths) {
     if (length > longest) break;
-    if (has_ends && axis.periodic == 0 && length >= one_tile) consider(as_one_tile(axis, length));
+    if (ends_in_zeros && length >= one_tile_length(axis)) consider(as_one_tile(axis, length));
     if (length >= axis.taps) {
-      const compute_convolve_axis route = as_tiles(axis, length, 1);
+      const compute_convolve_axis route = as_tiles(axis, length);
       if (route.tiles == 1 || length >= least_tile) consider(route);
     }
   }
-  if (axis.taps > longest / 2) consider(as_tiles(axis, longest, divide_up(axis.taps, longest / 2)));
-  return *best;
+  return best;
 }
 
 // cos x + i sin x by Taylor series, for x up to pi / 2, where 17 terms of each leave less than
 // 2^-100.
-std::array<double, 2> cosine_and_sine(DoubleDouble x) {
+std::array<DoubleDouble, 2> cosine_and_sine(DoubleDouble x) {
   std::array<DoubleDouble, 2> sums{};
   DoubleDouble term{1};
   for (int n = 0; n < 34; ++n) {
     sums[n % 2] = sums[n % 2] + (n % 4 < 2 ? term : -term);
     term = term * x / (n + 1);
   }
-  return {sums[0].hi, sums[1].hi};
+  return sums;
 }
 
 // Beyond these the sum's loads, or its products, take longer than three passes over memory.
@@ -116,39 +117,85 @@ bool is_small(const std::vector<compute_convolve_axis>& axes) {
   return taps <= 64 && taps / height <= 16;
 }
 
+std::optional<Route> in_tiles(Route route) {
+  for (compute_convolve_axis& axis : route.axes) {
+    if (axis.length == 0) {
+      // A tile in 3-D must fit in memory.
+      const int64_t longest = route.axes.size() < 3 ? padded_lengths.back()
+                              : axis.taps <= 128    ? 512
+                                                    : 1024;
+      const auto best = cheapest(axis, longest, axis.periodic == 0 && route.fold == 0);
+      if (!best) return std::nullopt;
+      axis = *best;
+    }
+    std::ranges::copy(*radices_for(axis.length), axis.radices);
+  }
+  return route;
+}
+
 // A line whose kernel is too long for one transform becomes a grid of rows, and the kernel too.
-// That doubles the cells, where a kernel in pieces would make the time quadratic.
-void fold_line(Route& route) {
+std::optional<Route> folded(Route route) {
+  if (route.axes.size() > 1) return std::nullopt;
   compute_convolve_axis across = route.axes[0];
   route.fold = across.taps > (1 << 17) ? 2048 : 512;
+  if (across.taps <= 4 * route.fold) return std::nullopt;
   const int64_t rows = divide_up(across.outputs, route.fold);
   const compute_convolve_axis down{
       .extent = rows, .taps = divide_up(across.taps, route.fold), .outputs = rows};
-  across.taps = across.piece_taps = across.step = route.fold;
-  across.pieces = across.tiles = 1;
-  across.rotation = route.fold - 1;
-  across.start = across.shift - across.rotation;
-  across.length = 2 * route.fold;
-  route.axes = {cheapest(down, padded_lengths.back(), false), across};
+  across.taps = route.fold;
+  across = as_tiles(across, 2 * route.fold);
+  across.step = route.fold;
+  across.tiles = 1;
+  route.axes = {down, across};
+  return in_tiles(route);
 }
 
-void choose_transforms(Route& route) {
-  const compute_convolve_axis line = route.axes[0];
+// The least number from `least` on with no prime factor above 5.
+int64_t smooth_from(int64_t least) {
+  int64_t best = 2 * least;
+  for (int64_t fives = 1; fives < best; fives *= 5) {
+    for (int64_t odd = fives; odd < best; odd *= 3) {
+      best = std::min(best, odd * static_cast<int64_t>(
+                                      std::bit_ceil(static_cast<uint64_t>(divide_up(least, odd)))));
+    }
+  }
+  return best;
+}
+
+Route as_a_whole(Route route) {
+  route.kind = COMPUTE_ROUTE_WHOLE;
   for (compute_convolve_axis& axis : route.axes) {
-    // A tile in 3-D must fit in memory.
-    const int64_t longest = route.axes.size() < 3 ? padded_lengths.back()
-                            : axis.taps <= 128    ? 512
-                                                  : 1024;
-    axis = cheapest(axis, longest, true);
+    // Along the last axis, two cells are one value.
+    const int64_t cells = &axis == &route.axes.back() ? 2 : 1;
+    const auto from = [&](int64_t least) { return cells * smooth_from(divide_up(least, cells)); };
+    if (axis.periodic == 0) {
+      axis = as_one_tile(axis, from(one_tile_length(axis)));
+    } else if (from(axis.extent) == axis.extent) {
+      axis = as_one_tile(axis, axis.extent);
+    } else {
+      axis = as_tiles(axis, from(axis.outputs + axis.taps - 1));
+    }
+    int64_t* next = axis.radices;
+    int64_t rest = axis.length / cells;
+    for (const int64_t radix : {16, 15, 12, 10, 8, 6, 5, 4, 3, 2}) {
+      for (; rest % radix == 0; rest /= radix) *next++ = radix;
+    }
   }
-  if (route.axes.size() == 1 && route.axes[0].pieces > 1) {
-    route.axes = {line};
-    fold_line(route);
+  return route;
+}
+
+// The cells that all passes over memory touch. It is a double only because it can pass 2^63;
+// products of integers round alike on every host.
+double traffic(const Route& route) {
+  double cells = 1;
+  int64_t passes = route.kind == COMPUTE_ROUTE_WHOLE ? 5 : 2 * std::ssize(route.axes) - 1;
+  for (const compute_convolve_axis& axis : route.axes) {
+    cells *= static_cast<double>(axis.tiles * axis.length);
+    if (route.kind == COMPUTE_ROUTE_WHOLE)
+      passes += 2 * std::ranges::count_if(axis.radices, [](int64_t r) { return r > 0; });
   }
-  for (compute_convolve_axis& axis : route.axes) {
-    const Radices chosen = *radices_for(axis.length);
-    std::copy(chosen.begin(), chosen.end(), axis.radices);
-  }
+  // A launch takes as long as about a million cells do.
+  return (cells + 0x1p20) * static_cast<double>(passes);
 }
 
 }  // namespace
@@ -168,17 +215,36 @@ Route derive_route(int64_t batch, std::span<const compute_convolve_axis> axes, i
     route.batch /= axes.back().extent;
   }
   if (mode == COMPUTE_MODE_LIBRARY) return route;
-  route.direct =
-      method == COMPUTE_METHOD_AUTO ? is_small(route.axes) : method == COMPUTE_METHOD_DIRECT;
-  if (!route.direct) choose_transforms(route);
-  return route;
+  if (method == COMPUTE_METHOD_AUTO ? is_small(route.axes) : method == COMPUTE_METHOD_DIRECT) {
+    route.kind = COMPUTE_ROUTE_DIRECT;
+    return route;
+  }
+  Route best = as_a_whole(route);
+  for (const std::optional<Route>& other : {folded(route), in_tiles(route)}) {
+    if (other && traffic(*other) <= traffic(best)) best = *other;
+  }
+  return best;
 }
 
 std::vector<double> roots_of_unity(int64_t length) {
+  // An angle in the first quadrant is the sum of a coarse one and a fine one.
+  constexpr int64_t fine_steps = 64;
+  std::vector<std::array<DoubleDouble, 2>> coarse;
+  std::vector<std::array<DoubleDouble, 2>> fine;
+  const auto turned = [&](int64_t steps) {
+    return cosine_and_sine(pi * DoubleDouble{static_cast<double>(steps)} /
+                           static_cast<double>(2 * length));
+  };
+  for (int64_t n = 0; n < length; n += fine_steps) coarse.push_back(turned(n));
+  for (int64_t n = 0; n < std::min(length, fine_steps); ++n) fine.push_back(turned(n));
+
   std::vector<double> roots;
+  roots.reserve(2 * length);
   for (int64_t n = 0; n < length; ++n) {
-    const auto rest = static_cast<double>(4 * n % length);
-    auto [re, im] = cosine_and_sine(pi * DoubleDouble{rest} / static_cast<double>(2 * length));
+    const auto& a = coarse[4 * n % length / fine_steps];
+    const auto& b = fine[4 * n % length % fine_steps];
+    double re = (a[0] * b[0] + -(a[1] * b[1])).hi;
+    double im = (a[0] * b[1] + a[1] * b[0]).hi;
     for (int64_t quadrant = 0; quadrant < 4 * n / length; ++quadrant) {
       std::tie(re, im) = std::pair(0 - im, re);
     }

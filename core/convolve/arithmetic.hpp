@@ -13,7 +13,7 @@ namespace libcompute::core {
 struct Route {
   int64_t batch = 1;
   std::vector<compute_convolve_axis> axes;
-  bool direct = false;
+  int64_t kind = COMPUTE_ROUTE_TILES;
   int64_t fold = 0;
 };
 

@@ -53,7 +53,7 @@ std::vector<Case> convolve_cases() {
       convolve_case("mixed-radices", fft, {circular, {360, 150}, {31, 150}}),
       convolve_case("radix-7", either, {circular, {14, 30}, {5, 5}}, true),
       convolve_case("tiles", fft, {circular, {5, 4099}, {2, 9}}),
-      convolve_case("pieces", fft, {same, {3, 5003}, {2, 4999}}),
+      convolve_case("whole", fft, {same, {3, 5461}, {3, 5461}}),
       convolve_case("line", fft, {same, {2, 5003}, {31}}),
       convolve_case("long-kernel", fft, {same, {3001}, {4601}}),
       convolve_case("3-d", fft, {same, {2, 13, 11, 14}, {5, 6, 3}}),

@@ -158,7 +158,8 @@ std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
   int64_t count = 1;
   for (const compute_convolve_axis& axis : route.axes) count *= axis.taps;
   const Array taps = working_kernel(count);
-  const double gain = route.direct ? 1 : normalise(taps.values<double>(), kernel_.dtype());
+  const double gain =
+      route.kind == COMPUTE_ROUTE_DIRECT ? 1 : normalise(taps.values<double>(), kernel_.dtype());
   made->kernel = taps.as(kernel_.dtype());
 
   made->work = {.size = sizeof made->work,
@@ -166,7 +167,7 @@ std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
                 .rank = std::ssize(route.axes),
                 .kernel = made->kernel.data(),
                 .gain = gain,
-                .direct = route.direct ? 1 : 0,
+                .route = route.kind,
                 .fold = route.fold};
   for (size_t n = 0; n < route.axes.size(); ++n) {
     made->work.axes[n] = route.axes[n];

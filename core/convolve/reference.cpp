@@ -195,15 +195,13 @@ Tolerance ConvolveJob::tolerance(Inputs arrays) const {
   const Route route = derive_route(batch_, working_axes(), method_, COMPUTE_MODE_REPRODUCIBLE);
   double levels = 0;
   double repeats = route.fold != 0 ? 2 : 1;
-  double pieces = 1;
-  double strips = route.direct ? 1 : 0;
+  double strips = route.kind == COMPUTE_ROUTE_DIRECT ? 1 : 0;
   for (size_t n = 0; n < route.axes.size(); ++n) {
     const compute_convolve_axis& axis = route.axes[n];
     // Library mode transforms the whole padded axis.
     levels += std::log2(static_cast<double>(std::max(axis.length, axis.extent + axis.taps)));
     if (axis.tiles > 1) repeats *= static_cast<double>(divide_up(axis.length, axis.step));
     if (axis.periodic != 0) repeats *= 4;
-    pieces *= static_cast<double>(std::max<int64_t>(axis.pieces, 1));
     strips *= static_cast<double>(n + 2 == route.axes.size() ? divide_up(axis.taps, 8) : axis.taps);
   }
   double folds = 1;
@@ -212,10 +210,10 @@ Tolerance ConvolveJob::tolerance(Inputs arrays) const {
   }
   const Dtype dtype = output.dense.dtype;
   const auto [kernel_l1, kernel_l2] = norms(kernel_);
-  const double factor = (12 * levels + pieces + folds + strips) * unit_roundoff(dtype) *
+  const double factor = (12 * levels + 1 + folds + strips) * unit_roundoff(dtype) *
                         std::sqrt(repeats) * norms(arrays[0])[1];
   const double underflow = smallest_normal(dtype) * (1 + kernel_l1) * std::exp2(levels / 2);
-  return {{factor * std::sqrt(pieces * folds) * kernel_l2 + underflow},
+  return {{factor * std::sqrt(folds) * kernel_l2 + underflow},
           factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(output.dense.count()))};
 }
 

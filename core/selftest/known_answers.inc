@@ -63,7 +63,7 @@
 {"convolve/mixed-radices", "985285fb564061db"},
 {"convolve/radix-7", "d9f6d5404c255ecd"},
 {"convolve/tiles", "628b0c1c72953dbc"},
-{"convolve/pieces", "3f9446150120b598"},
+{"convolve/whole", "6be2a73162c98b4a"},
 {"convolve/line", "c1bcc10dc6c26340"},
 {"convolve/long-kernel", "4d5400084d9ca77b"},
 {"convolve/3-d", "fc74b6585ffbf58d"},

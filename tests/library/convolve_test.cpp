@@ -107,7 +107,7 @@ TEST_CASE("seeded ranks, shapes and origins agree with the definition, by either
   }
 }
 
-TEST_CASE("long axes go in tiles, and long kernels in pieces or rows, along any axis") {
+TEST_CASE("long axes go in tiles, and long kernels whole or in rows, along any axis") {
   for (const ConvolveShape shape : all_shapes) {
     for (const auto& [n, k] : std::vector<std::array<Shape, 2>>{{{{4099, 3}, {9, 2}}},
                                                                 {{{3, 4099}, {2, 9}}},
@@ -123,6 +123,20 @@ TEST_CASE("long axes go in tiles, and long kernels in pieces or rows, along any 
       CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape, {}, ConvolveMethod::fft}),
                         expected) < single_error);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, {shape}), expected) < 0x1p-24);
+    }
+  }
+}
+
+TEST_CASE("a kernel as large as a grid of long axes goes through one transform") {
+  for (const ConvolveShape shape :
+       {ConvolveShape::same, ConvolveShape::full, ConvolveShape::circular}) {
+    for (const Shape& n : {Shape{2, 15, 4500}, Shape{2, 4500, 7}, Shape{1, 3, 1031, 5}}) {
+      INFO("shape " << static_cast<int>(shape) << ", " << n[1] << " by " << n[2]);
+      const Array grids = noise(n, 1);
+      const Array kernel = noise(Shape(n.begin() + 1, n.end()), 2);
+      const Result got = convolve(on_device(), grids, kernel, {shape});
+      CHECK(relative_l2(got, convolve(on_reference(), grids, kernel, {shape})) < single_error);
+      CHECK(got.report.scratch_bytes < 24 * grids.bytes());
     }
   }
 }

@@ -118,20 +118,27 @@ typedef struct compute_convolve_axis {
   int64_t outputs;
   int64_t shift;
   int64_t periodic;
-  /** The kernel is cut into `pieces` of `piece_taps`, whose results add up in order. For piece p,
-   *  tile t takes `length` cells from t * step + start - p * piece_taps on, and convolves them
-   *  cyclically with the piece rotated left by `rotation`. That gives outputs from t * step on.
-   *  A periodic tile's first cell is taken modulo `extent`; cells from 3 * extent on are zero. */
-  int64_t pieces;
-  int64_t piece_taps;
+  /** Tile t takes `length` cells from t * step + start on, and convolves them cyclically with the
+   *  kernel rotated left by `rotation`. That gives outputs from t * step on. A periodic tile's
+   *  first cell is taken modulo `extent`; cells from 3 * extent on are zero. */
   int64_t tiles;
   int64_t step;
   int64_t start;
   int64_t rotation;
-  int64_t length;      /**< Even. */
-  int64_t radices[3];  /**< Of the forward transform, in order. The middle one may be 1. */
+  int64_t length; /**< Even, in tiles and on the last axis. */
+  /** Of the forward transform, in order. Tiles have three, of which the middle one may be 1. */
+  int64_t radices[20];
   const double* roots; /**< exp(-2 pi i n / length) for each n below `length`, as re, im. */
 } compute_convolve_axis;
+
+enum {
+  COMPUTE_ROUTE_TILES = 0,
+  /** The sum itself, in the order that convolve_direct.cl states. The axes then end at `periodic`,
+   *  as they do in library mode. */
+  COMPUTE_ROUTE_DIRECT = 1,
+  /** One tile of any size, as in convolve_whole.cl. The last axis's radices are of length / 2. */
+  COMPUTE_ROUTE_WHOLE = 2
+};
 
 /** Operands: grid [batch][extents], out [batch][outputs] and, in library mode, a complex tally
  *  [batch] whose real parts receive the spectrum checksums. */
@@ -142,9 +149,7 @@ typedef struct compute_convolve_work {
   compute_convolve_axis axes[3];
   const void* kernel; /**< On the host: [taps], of the grid's type, divided by `gain`. */
   double gain;        /**< A power of two that multiplies the result. */
-  /** Take the sum itself, in the order that convolve_direct.cl states. The axes then end at
-   *  `periodic`, as they do in library mode. */
-  int64_t direct;
+  int64_t route;
   /** If not 0, the grid is one line, which axes[1] describes, cut into rows: row y starts y * fold
    *  cells further along it. Rows from axes[0].extent on are zero; those before 0 are not. */
   int64_t fold;

@@ -261,11 +261,20 @@ Value choice_in(const std::string& name, const std::string& word,
   reject("the row '{}' has '{}' where it needs one of {}", name, word, words);
 }
 
+// The nearest of 8, 9, 10 and 12 times a power of two.
+int64_t smooth_near(int64_t count) {
+  const int64_t unit =
+      std::max<int64_t>(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count))) / 8, 1);
+  return std::ranges::min({8 * unit, 9 * unit, 10 * unit, 12 * unit, 16 * unit}, {},
+                          [&](int64_t n) { return std::abs(n - count); });
+}
+
 BenchWork convolve_work(const std::string& kind, const ConvolveOptions& options, Shape cells,
                         Shape taps, double size) {
-  // A kernel that fills the grid grows with it.
+  // A kernel that fills the grid grows with it, to sizes that need no padding either.
   const bool fills = taps == cells;
   for (int64_t& extent : cells) extent = scaled(extent, size, 1, static_cast<double>(cells.size()));
+  if (fills && size != 1) std::ranges::transform(cells, cells.begin(), smooth_near);
   if (fills) taps = cells;
   const Array grid = floats(cells, -1, 1, 1);
   const Array kernel = floats(taps, -1, 1, 2);
