@@ -56,7 +56,8 @@ class Field final : public Work {
       Runner(runner.queue())
           .in_pieces(pack_, work_.sources * width_, launch_blocks_ * work_.block, operands[2],
                      weights_offset_, work_.vectors, vector, width_, complex_weights_,
-                     work_.negative_k, int32_t{polar_weights_}, strengths_);
+                     work_.negative_k, std::max(work_.factor_exponent, 0), int32_t{polar_weights_},
+                     strengths_);
       sum_vectors(operands, runner.part(vector / width_, divide_up(work_.vectors, width_)), vector);
     }
   }
@@ -76,7 +77,7 @@ class Field final : public Work {
         runner.over(add_segments_, int64_t{targets} * width_, sums_, static_cast<int32_t>(segments),
                     totals_, int32_t{pass == 0}, int32_t{pass == passes - 1}, work_.negative_k,
                     Real{work_.factor[0], is_double_}, Real{work_.factor[1], is_double_},
-                    work_.factor_exponent, width_, kept, work_.vectors, operands[3],
+                    std::min(work_.factor_exponent, 0), width_, kept, work_.vectors, operands[3],
                     out_offset_ + 2 * (first * work_.vectors + vector));
         runner.reached(first * passes + targets * (pass + 1), work_.targets * passes);
       }

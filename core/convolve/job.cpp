@@ -161,6 +161,10 @@ std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
   const double gain =
       route.kind == COMPUTE_ROUTE_DIRECT ? 1 : normalise(taps.values<double>(), kernel_.dtype());
   made->kernel = taps.as(kernel_.dtype());
+  if (first_non_finite(made->kernel)) {
+    reject("the kernel, folded onto the grid, is beyond the range of {}; rescale it",
+           dtype_name(kernel_.dtype()));
+  }
 
   made->work = {.size = sizeof made->work,
                 .batch = route.batch,

@@ -120,6 +120,8 @@ Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, bo
                                     ? extent
                                     : std::bit_ceil(extent + kernel.size[axis] - 1));
   });
+  // Even the direct method gets transforms where its sum would take minutes.
+  direct &= cells_in(kernel.size) <= (int64_t{1} << 33) / cells_in(grid.size);
   // A transformed cell costs about as much as 200 terms of the sum.
   direct |= cells_in(kernel.size) <= 200 * cells_in(size) / cells_in(grid.size);
   return direct ? direct_sum(grid, kernel) : cyclic_product(grid, kernel, size);

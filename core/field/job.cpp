@@ -158,8 +158,9 @@ void FieldJob::check_inputs(Inputs arrays) const {
   }
   const double phase = scale_of(options_) * distance;
   if (distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
-    reject("kR is at most about {:.2g}, whose square {} precision cannot hold", phase,
-           single ? "single" : "double");
+    reject("kR is at most about {:.2g}, whose square {} precision cannot hold{}", phase,
+           single ? "single" : "double",
+           options_.form == COMPUTE_FORM_GREEN ? "; k = 0 gives the same field" : "");
   }
   if (phase > limit) {
     reject("kR reaches {:.2g} between targets and sources; {} precision holds a phase up to {:.0e}",

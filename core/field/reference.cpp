@@ -110,7 +110,9 @@ void FieldJob::check_output(Inputs arrays, const Array& out) const {
     const DoubleDouble r = problem.distance(*position / work_.vectors, source);
     if (r.hi == 0) continue;
     const double growth = std::max(problem.growth(r), 1.0) * margin;
-    sum += std::abs(problem.weights(source)[*position % work_.vectors]) * growth / r.hi;
+    // On the distant path, weights add up before they are divided by R.
+    sum +=
+        std::abs(problem.weights(source)[*position % work_.vectors]) * growth / std::min(r.hi, 1.0);
     extreme |= !(r.hi * r.hi > 1024 * tiny) || !(growth * tiny < 1);
   }
   // Positions can also overflow when they are scaled by k.
@@ -128,8 +130,7 @@ Tolerance FieldJob::tolerance(Inputs arrays) const {
   const bool damped = options_.k_imag != 0;
   const double u = unit_roundoff(output.dense.dtype);
   const double tiny = smallest_normal(output.dense.dtype);
-  const double least =
-      tiny * static_cast<double>(work_.sources + 1) * std::max(problem.factor(), 1.0);
+  const double least = tiny * static_cast<double>(work_.sources + 1);
   std::vector<double> magnitudes;
   for (int64_t source = 0; source < work_.sources; ++source) {
     for (const Complex w : problem.weights(source))

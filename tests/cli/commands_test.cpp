@@ -42,6 +42,28 @@ TEST_CASE_FIXTURE(WithGrid, "a typed factor takes the precision of the blocks") 
   CHECK(load("out.npy").values<float>()[2] == -3 / 0.1F * 3);
 }
 
+TEST_CASE_FIXTURE(Folder, "a line takes its kernel from a row or a column of text") {
+  save("line.npy", array_of<double>({3}, {1, 0, 2}));
+  write("row.csv", "1,2,1\n");
+  write("column.csv", "1\n2\n1\n");
+  for (const std::string kernel : {"row.csv", "column.csv"}) {
+    succeed("convolve line.npy " + kernel + " -o out.npy --device cpu");
+    CHECK(vector_of<double>(load("out.npy")) == std::vector<double>{2, 3, 4});
+  }
+  CHECK(contains(succeed("convolve column.csv row.csv -o out.npy --device reference").err,
+                 "convolved in 2-D"));
+}
+
+TEST_CASE_FIXTURE(Folder, "two real columns of weights are two fields, with a note") {
+  write("points.csv", "0,0,0\n3,4,0\n6,8,0\n");
+  write("weights.txt", "1 2\n3 4\n5 6\n");
+  const Outcome outcome = succeed(
+      "field --targets points.csv --sources points.csv --weights weights.txt --k 0 --form green -o "
+      "out.npy --device reference");
+  CHECK(contains(outcome.err, "gave two fields"));
+  CHECK(load("out.npy").shape() == Shape{3, 2});
+}
+
 TEST_CASE_FIXTURE(WithGrid, "bad usage and input give status 2, the cause, and no file") {
   save("complex.npy", random_array(COMPUTE_COMPLEX64, {2, 3}, 0, 1, 1));
   save("line.npy", array_of<float>({2}, {1, 0}));

@@ -277,6 +277,9 @@ TEST_CASE("bad input is refused by name") {
   check_refused("origin has 1 indices", run(grid, grid, {ConvolveShape::same, {0}}));
   check_refused("2^22 taps at most",
                 run(grid, noise({2049, 2048}, 1), {.method = ConvolveMethod::direct}));
+  check_refused(
+      "folded onto the grid, is beyond the range of float32",
+      run(grid, random_array(COMPUTE_FLOAT32, {9, 9}, 2e38, 3e38, 1), {ConvolveShape::circular}));
   const Array poisoned = array_of<float>({2, 2}, {1, 2, NAN, 4});
   check_refused("grid[1, 0] is nan", run(poisoned, grid));
   check_refused("kernel[1, 0] is nan", run(grid, poisoned));

@@ -169,6 +169,12 @@ TEST_CASE("units do not matter") {
   }
 }
 
+TEST_CASE("the green form loses nothing to small weights at a large k") {
+  CHECK(single_error(cube(20, 1e-7, {1e-6, 0, 0}, 1), cube(20, 1e-12, {}, 2),
+                     random_array(COMPUTE_FLOAT64, {20}, 1e-36, 2e-36, 3), 1e12,
+                     FieldForm::green) < promised);
+}
+
 TEST_CASE("only exact coincidences are skipped, and they are counted") {
   const Array sources = cube(700, 10, {5, 5, 5}, 1);
   const Array targets = cube(700, 10, {5, 5, 5}, 1);

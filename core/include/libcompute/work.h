@@ -54,7 +54,8 @@ typedef struct compute_field_work {
   int32_t negative_k; /**< Conjugate the weights and the sums. */
   double turning[2];  /**< 1 if lossless, and 0 if static. */
   double growth[2];   /**< 0 unless damped. */
-  /** The output is the sum times this complex number, times 2^factor_exponent. */
+  /** The output is the sum times this complex number, times 2^factor_exponent. A power above 1
+   *  goes on the weights first, so that the sums underflow no sooner than the output. */
   double factor[2];
   int32_t factor_exponent;
   int32_t medium;

@@ -45,6 +45,12 @@ double first_output_cell(ConvolveShape shape, int64_t taps) {
   return shape == ConvolveShape::valid ? static_cast<double>(taps - 1 - centre) : 0;
 }
 
+bool are_crossed_lines(const Shape& a, const Shape& b) {
+  const auto is_row = [](const Shape& s) { return s.size() == 2 && s[0] == 1 && s[1] > 1; };
+  const auto is_column = [](const Shape& s) { return s.size() == 2 && s[0] > 1 && s[1] == 1; };
+  return (is_row(a) && is_column(b)) || (is_column(a) && is_row(b));
+}
+
 }  // namespace
 
 ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
@@ -100,7 +106,15 @@ ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
 ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments) {
   Delivery delivery(common, "convolve", arguments.output);
   const Dataset grid = read_complete_dataset(arguments.grid);
-  const Dataset kernel = read_complete_dataset(arguments.kernel);
+  const Shape cells = grid.array.shape();
+  const Dataset kernel = cells.size() == 1 ? read_complete_dataset(arguments.kernel, Want::vector)
+                                           : read_complete_dataset(arguments.kernel);
+  if (are_crossed_lines(cells, kernel.array.shape())) {
+    fmt::print(
+        stderr,
+        "note: one of {} and {} is a row and the other a column, so they are convolved in 2-D\n",
+        arguments.grid, arguments.kernel);
+  }
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
 
   const Result result =
