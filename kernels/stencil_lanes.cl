@@ -26,7 +26,12 @@ INLINE cells results_of(cells least, cells centre, cells centre_keys, cell nodat
   const cells room = FLOATING ? (cells)0 : least >= directed(sortable(nodata));
   const cells found = sortable_lanes(directed_lanes(least - room));
   const cells valid = least == MISSING ? (cells)(HAS_NODATA ? nodata : NAN_BITS) : found;
-  return centre_keys == MISSING ? (are_nan(centre) ? (cells)NAN_BITS : centre) : valid;
+  // With one kind of missing cell, the centre need not be read again.
+  const cells kept = !HAS_NODATA       ? (cells)NAN_BITS
+                     : !FLOATING       ? (cells)nodata
+                     : are_nan(centre) ? (cells)NAN_BITS
+                                       : centre;
+  return centre_keys == MISSING ? kept : valid;
 }
 
 INLINE void write_vector(__global const cell* row, __global cell* out, __local const cell* above,

@@ -20,7 +20,7 @@ struct Tuning {
   int field_group = 128;
   int field_unroll = 4;
   int field_fast_lanes = 2;
-  int field_software = 5;  // In fast mode, of 8 reciprocal square roots, those left to fma units.
+  int field_software = 3;  // In fast mode, of 8 reciprocal square roots, those left to fma units.
 
   int stencil_bytes = 16;  // Of each row, per work-item.
   int stencil_rows = 4;

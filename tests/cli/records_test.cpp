@@ -8,8 +8,9 @@ using Json = nlohmann::json;
 
 namespace {
 
-// Written on an NVIDIA H100, in format 1.
-const std::string fixture = FIXTURES_FOLDER "/h100-format-1.npz";
+// Some of the cases as an NVIDIA H100 computed them, in numerics revisions 1 and 2.
+const std::string old_fixture = FIXTURES_FOLDER "/h100-format-1.npz";
+const std::string fixture = FIXTURES_FOLDER "/h100-revision-2.npz";
 const std::string few = " --only reproducible,convolve/same,stencil/nodata";
 
 struct WithRecord : Folder {
@@ -37,8 +38,16 @@ void nudge(computectl::Record& record) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(WithRecord,
-                  "the CPU has the bits of the H100's record, which still opens whole") {
+TEST_CASE_FIXTURE(WithRecord, "a record of format 1 and an older revision still opens whole") {
+  const Json found = report("'" + old_fixture + "' cpu:0", 0);
+  CHECK(contains(found["notes"][0], "numerics revision"));
+  CHECK(found["cases"].size() == computectl::decode_record(read(old_fixture), old_fixture).cases.size());
+  for (const Json& entry : found["cases"]) {
+    CHECK((entry["verdict"] == "identical" || entry["verdict"] == "within the bound"));
+  }
+}
+
+TEST_CASE_FIXTURE(WithRecord, "the CPU has the bits of the H100's record") {
   const Json found = report("'" + fixture + "' cpu:0", 0);
   CHECK(contains(found["a"], "H100"));
   CHECK(found["notes"].empty());
