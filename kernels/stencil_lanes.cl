@@ -1,8 +1,23 @@
 // The stencil of stencil.cl for a CPU. A work-item writes RUN columns of ROWS rows, in vectors of
-// LANES cells that may have any alignment. Making keys is most of the arithmetic, so it makes each
-// once, into a ring of four lines: while it writes one row, it reads the one two below.
+// LANES cells that may have any alignment. It makes each key once, keeps two rows of them, and gets
+// a cell's left and right neighbours by shifting vectors in registers.
 
-#define PITCH (RUN + 2 * LANES)
+// A line of keys has one vector before the run, and two after its last whole one.
+#define PITCH (RUN / LANES + 3)
+
+#if LANES == 2
+#define FROM_LEFT(before, v) (cells)(before.s1, v.s0)
+#define FROM_RIGHT(v, after) (cells)(v.s1, after.s0)
+#elif LANES == 4
+#define FROM_LEFT(before, v) (cells)(before.s3, v.s012)
+#define FROM_RIGHT(v, after) (cells)(v.s123, after.s0)
+#elif LANES == 8
+#define FROM_LEFT(before, v) (cells)(before.s7, v.s012, v.s3456)
+#define FROM_RIGHT(v, after) (cells)(v.s1234, v.s567, after.s0)
+#else
+#define FROM_LEFT(before, v) (cells)(before.sf, v.s012, v.s3456, v.s789abcde)
+#define FROM_RIGHT(v, after) (cells)(v.s12345678, v.s9abc, v.sdef, after.s0)
+#endif
 
 // These are the maps of cells.cl, for vectors, whose comparisons give -1.
 INLINE cells sortable_lanes(cells x) {
@@ -34,48 +49,66 @@ INLINE cells results_of(cells least, cells centre, cells centre_keys, cell nodat
   return centre_keys == MISSING ? kept : valid;
 }
 
-INLINE void write_vector(__global const cell* row, __global cell* out, __local const cell* above,
-                         __local const cell* own, __local const cell* below, cell nodata) {
-  cells least = min(LOAD_LANES(own - 1), LOAD_LANES(own + 1));
-  UNROLLED for (int i = -1; i <= 1; ++i) least =
-      min(least, min(LOAD_LANES(above + i), LOAD_LANES(below + i)));
-  STORE_LANES(results_of(least, LOAD_LANES(row), LOAD_LANES(own), nodata), out);
+// Three columns of vectors slide along a row. `ends` is the least of the keys above and below, and
+// `all` takes the row's own too.
+typedef struct {
+  cells all_before, all, ends, own;
+} Window;
+
+// Takes in the next column, whose keys below replace those above. Gives the least neighbours of the
+// column before it.
+INLINE cells slide(Window* window, __local cells* above, cells own, cells below) {
+  const cells ends = min(*above, below), all = min(ends, own);
+  *above = below;
+  const cells least = min(
+      window->ends, min(FROM_LEFT(window->all_before, window->all), FROM_RIGHT(window->all, all)));
+  const Window next = {window->all, all, ends, own};
+  *window = next;
+  return least;
 }
 
-INLINE cell least_of_three(__local const cell* keys) {
-  return min(keys[0], min(keys[-1], keys[1]));
+// A column before the grid wraps to a huge one.
+OUTLINE void keys_near_edge(cell* keys, __global const cell* row, ulong x, ulong columns,
+                            cell nodata) {
+  for (int i = 0; i < LANES; ++i) keys[i] = x + i < columns ? key_of(row[x + i], nodata) : MISSING;
 }
 
 __kernel GROUP_OF(GROUP) void stencil_runs(ulong first, ulong end,
                                            __global const cell* restrict grid, ulong grid_offset,
                                            __global cell* restrict out, ulong out_offset, long rows,
                                            long columns, ulong nodata_bits) {
-  __local cells ring[4 * PITCH / LANES];
+  __local cells lines[2 * PITCH];
   const ulong item = first + get_global_id(0), across = (columns + RUN - 1) / RUN;
   const long top = item / across * ROWS, bottom = min(top + ROWS, rows), left = item % across * RUN;
-  const int width = min(columns - left, (long)RUN), whole = width / LANES * LANES;
+  const long right = min(left + RUN, columns), whole = (right - left) / LANES;
   const cell nodata = (cell)nodata_bits;
-  __local cell* lines = (__local cell*)ring + LANES;
+  for (int n = 0; n < whole + 3; ++n) lines[n] = lines[PITCH + n] = MISSING;
 
-  for (long y = top - 3; y < bottom; ++y) {
-    __local const cell *above = lines + ((y - 1) & 3) * PITCH, *own = lines + (y & 3) * PITCH;
-    __local const cell* below = lines + ((y + 1) & 3) * PITCH;
-    __local cell* next = lines + ((y + 2) & 3) * PITCH;
-    __global const cell* row = grid + grid_offset + y * columns + left;
-    __global const cell* ahead = row + 2 * columns;
-    __global cell* to = out + out_offset + y * columns + left;
-    const bool reads = y + 2 >= 0 && y + 2 < rows && y + 2 <= bottom, writes = y >= top;
+  for (long y = top - 2; y < bottom; ++y) {
+    __local cells* above = lines + 1 + (y & 1) * PITCH;
+    __local const cells* own = lines + 1 + (~y & 1) * PITCH;
+    __global const cell* row = grid + grid_offset + y * columns;
+    __global cell* to = out + out_offset + y * columns;
+    const bool reads = y + 1 >= 0 && y + 1 < rows, writes = y >= top;
+    Window window = {MISSING, MISSING, MISSING, MISSING};
 
-    UNROLLED_BY(1) for (int x = 0; x < whole; x += LANES) {
-      STORE_LANES(reads ? keys_of(LOAD_LANES(ahead + x), nodata) : (cells)MISSING, next + x);
-      if (writes) write_vector(row + x, to + x, above + x, own + x, below + x, nodata);
-    }
-    next[-1] = reads && left > 0 ? key_of(ahead[-1], nodata) : MISSING;
-    UNROLLED_BY(1) for (int x = whole; x <= width; ++x) {
-      next[x] = reads && left + x < columns ? key_of(ahead[x], nodata) : MISSING;
-      if (!writes || x == width) continue;
-      const cell ends = min(least_of_three(above + x), least_of_three(below + x));
-      to[x] = result_of(min(ends, min(own[x - 1], own[x + 1])), row[x], own[x], nodata);
+    // Step n reads vector n of the row below, and writes vector n - 1 of this one.
+    for (long n = -1; n <= whole + 1; ++n) {
+      UNROLLED_BY(1) for (; reads && n > 0 && n < whole; ++n) {
+        const long x = left + (n - 1) * LANES;
+        const cells centre_keys = window.own;
+        const cells least = slide(&window, above + n, own[n],
+                                  keys_of(LOAD_LANES(row + columns + x + LANES), nodata));
+        if (writes)
+          STORE_LANES(results_of(least, LOAD_LANES(row + x), centre_keys, nodata), to + x);
+      }
+      const long x = left + (n - 1) * LANES;
+      cell below[LANES], least[LANES];
+      keys_near_edge(below, row + columns, x + LANES, reads ? columns : 0, nodata);
+      STORE_LANES(slide(&window, above + n, own[n], LOAD_LANES(below)), least);
+      for (int i = 0; writes && n > 0 && i < LANES && x + i < right; ++i) {
+        to[x + i] = result_of(least[i], row[x + i], key_of(row[x + i], nodata), nodata);
+      }
     }
   }
 }

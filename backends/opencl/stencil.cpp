@@ -16,7 +16,7 @@ class Stencil final : public Work {
     if (tuning.run > 0) {
       const int64_t lanes = std::clamp<int64_t>(tuning.stencil_bytes / size, 2, 16);
       const int64_t run =
-          std::min(round_up(tuning.run, lanes), planner.local_bytes() / 8 / size / lanes * lanes);
+          std::min(round_up(tuning.run, lanes), planner.local_bytes() / 4 / size / lanes * lanes);
       items_ = divide_up(work_.grid.columns, run) * divide_up(work_.grid.rows, tuning.stencil_rows);
       most_ = planner.launch_cells() / (std::min(run, work_.grid.columns) * tuning.stencil_rows);
       kernel_ = planner.build_linear(

@@ -41,7 +41,8 @@ void nudge(computectl::Record& record) {
 TEST_CASE_FIXTURE(WithRecord, "a record of format 1 and an older revision still opens whole") {
   const Json found = report("'" + old_fixture + "' cpu:0", 0);
   CHECK(contains(found["notes"][0], "numerics revision"));
-  CHECK(found["cases"].size() == computectl::decode_record(read(old_fixture), old_fixture).cases.size());
+  CHECK(found["cases"].size() ==
+        computectl::decode_record(read(old_fixture), old_fixture).cases.size());
   for (const Json& entry : found["cases"]) {
     CHECK((entry["verdict"] == "identical" || entry["verdict"] == "within the bound"));
   }

@@ -54,7 +54,7 @@ TEST_CASE("the device equals Priority-Flood, and the result has a fill's propert
     const bool wide = seed % 7 == 0;
     if (seed % 4 >= 2 && !wide) options.holes = Holes::wall;
     const Array grid = terrain(shape, seed, wide ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32);
-    const Call call = on_device(seed % 11 == 0 ? "launch_log2=8" : "");
+    const Call call = on_device(seed % 11 == 0 ? "nvidia,launch_log2=8" : "");
     const Result filled = fill(call, grid, options);
     const Result expected = fill(on_reference(), grid, options);
     CHECK(same_bits(filled, expected));
@@ -67,6 +67,18 @@ TEST_CASE("the device equals Priority-Flood, and the result has a fill's propert
     CHECK(std::equal(before.begin(), before.end(), after.begin(), [](auto z, auto w) {
       return std::isnan(z.real()) ? std::isnan(w.real()) : w.real() >= z.real();
     }));
+  }
+}
+
+TEST_CASE("grids of many tiles, with ties and holes, equal Priority-Flood") {
+  for (const Shape& shape : {Shape{131, 517}, Shape{128, 512}, Shape{1000, 3}, Shape{3, 1025}}) {
+    const Array grid = random_array(COMPUTE_FLOAT32, shape, 0, 50, 1);
+    for (float& cell : grid.values<float>()) cell = cell < 0.005F ? NAN : std::floor(cell);
+    for (const int32_t neighbours : {4, 8}) {
+      INFO(shape[0] << " rows, " << neighbours << " neighbours");
+      CHECK(same_bits(fill(on_device("launch_log2=14"), grid, {.neighbours = neighbours}),
+                      fill(on_reference(), grid, {.neighbours = neighbours})));
+    }
   }
 }
 

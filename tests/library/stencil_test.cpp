@@ -90,10 +90,30 @@ TEST_CASE("any size, order and schedule gives the reference's bits") {
     const Array grid = random_array(COMPUTE_FLOAT32, shape, -5, 5, seed);
     for (float& cell : grid.values<float>()) cell = bits() % 4 == 0 ? NAN : cell;
     const Result expected = stencil(on_reference(), grid);
-    for (const char* profile : {"", "nvidia,launch_log2=4"}) {
+    for (const char* profile : {"", "run=16", "nvidia,launch_log2=4"}) {
       CHECK(same_bits(stencil(on_device(profile), grid), expected));
     }
     CHECK(same_bits(stencil(on_device(), reordered(grid, Order::fortran)), expected));
+  }
+}
+
+TEST_CASE("rows of many vectors are exact for every width of cell, with missing cells") {
+  std::mt19937 bits(1);
+  for (const compute_dtype dtype : {COMPUTE_INT8, COMPUTE_UINT16, COMPUTE_UINT32, COMPUTE_FLOAT32,
+                                    COMPUTE_INT64, COMPUTE_FLOAT64}) {
+    for (const int64_t columns : {63, 64, 65, 16401}) {
+      INFO(std::string(compute_dtype_name(dtype)) << ", " << columns << " columns");
+      // Any bits at all, and a third of the cells missing.
+      const Array grid(dtype, {35, columns});
+      const size_t size = compute_dtype_size(dtype);
+      for (size_t at = 0; at < grid.memory().size(); at += size) {
+        const bool missing = bits() % 3 == 0;
+        for (std::byte& byte : grid.memory().subspan(at, size))
+          byte = static_cast<std::byte>(missing ? 0 : bits());
+      }
+      const StencilOptions options{.maximum = size == 2, .nodata = 0};
+      CHECK(same_bits(stencil(on_device(), grid, options), stencil(on_reference(), grid, options)));
+    }
   }
 }
 
