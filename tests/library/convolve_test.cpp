@@ -116,7 +116,9 @@ TEST_CASE("long axes go in tiles, and long kernels whole or in rows, along any a
                                                                 {{{4513, 1}, {4500, 1}}},
                                                                 {{{1031, 2, 3}, {9, 2, 2}}},
                                                                 {{{2, 3, 1201}, {2, 1, 1100}}}}) {
-      INFO("shape " << static_cast<int>(shape) << ", " << n[0] << " with " << k[0]);
+      const std::string name =
+          fmt::format("shape {}, {} with {}", static_cast<int>(shape), n[0], k[0]);
+      CAPTURE(name);
       const Array grid = noise(n, 1);
       const Array kernel = noise(k, 2);
       const Array expected = by_definition(grid, kernel, {shape});
@@ -195,7 +197,8 @@ TEST_CASE("the bits depend on neither the schedule nor the memory order") {
            {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"},
            {{}, {37, 41}, {11, 3}, "nvidia,direct.known_log2=0"},
            {{ConvolveShape::full}, {37, 41}, {3, 4}, "direct.known_log2=0"}}) {
-    INFO(profile << ", " << n[0]);
+    const std::string name = fmt::format("{}, {}", profile, n[0]);
+    CAPTURE(name);
     const Array grid = noise(n, 1);
     const Array kernel = noise(k, 2);
     const Result plain = convolve(on_device(), grid, kernel, options);

@@ -265,8 +265,10 @@ Value choice_in(const std::string& name, const std::string& word,
 int64_t smooth_near(int64_t count) {
   const int64_t unit =
       std::max<int64_t>(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count))) / 8, 1);
-  return std::ranges::min({8 * unit, 9 * unit, 10 * unit, 12 * unit, 16 * unit}, {},
-                          [&](int64_t n) { return std::abs(n - count); });
+  const std::array sizes{8 * unit, 9 * unit, 10 * unit, 12 * unit, 16 * unit};
+  return *std::min_element(sizes.begin(), sizes.end(), [&](int64_t a, int64_t b) {
+    return std::abs(a - count) < std::abs(b - count);
+  });
 }
 
 BenchWork convolve_work(const std::string& kind, const ConvolveOptions& options, Shape cells,
