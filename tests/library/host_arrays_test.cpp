@@ -187,18 +187,26 @@ TEST_CASE("inputs may be the same or overlapping memory, and the output one of t
   CHECK(std::equal(first.begin(), first.end(), expected.values<float>().begin()));
 }
 
-TEST_CASE("only the CPU device writes straight into the caller's array") {
-  const std::vector<float> values(1 << 16, 3);
+TEST_CASE("only the CPU device writes straight into the caller's array, given room before it") {
+  constexpr int64_t count = 1 << 16;
   const float by = 2;
-  std::vector<float> out(values.size());
-  Call call = on_device();
-  const DeviceInfo info = call.devices[0].info();
-  call.progress = [](double done) { return done < 1; };
-  check_error(COMPUTE_CANCELLED, "cancelled", [&] {
-    scale_into(call, values, View::scalar(by), {}, {out, {std::ssize(out)}});
-  });
-  const bool direct = info.kind == COMPUTE_KIND_CPU && info.shares_host_memory != 0;
-  CHECK(out == std::vector<float>(values.size(), direct ? 6 : 0));
+  // One allocation, because a heap may put two arrays side by side or far apart.
+  for (const int64_t gap : {0, 32}) {
+    CAPTURE(gap);
+    std::vector<float> memory(2 * count + gap + 1, 3);
+    const auto values = std::span(memory).subspan(1, count);
+    const auto out = std::span(memory).last(count);
+    Call call = on_device();
+    const DeviceInfo info = call.devices[0].info();
+    const auto run = [&] { scale_into(call, values, View::scalar(by), {}, {out, {count}}); };
+    call.progress = [](double done) { return done < 1; };
+    check_error(COMPUTE_CANCELLED, "cancelled", run);
+    const bool direct = gap > 0 && info.kind == COMPUTE_KIND_CPU && info.shares_host_memory != 0;
+    CHECK(std::count(out.begin(), out.end(), direct ? 6 : 3) == count);
+    call.progress = nullptr;
+    run();
+    CHECK(std::count(out.begin(), out.end(), 6) == count);
+  }
 }
 
 TEST_CASE("the reported scratch memory is what the memory limit must leave") {
