@@ -23,16 +23,6 @@ INLINE uint cell_at(Span span, uint output, uint tap) {
   return wrapped(output + (uint)(span.shift + span.period) - tap, span.period);
 }
 
-#if LANES > 1
-OUTLINE void gather_edge(real* values, __global const real* row, uint index, uint extent,
-                         uint period) {
-  for (uint i = 0; i < LANES; ++i) {
-    const uint x = wrapped(index + i, period);
-    values[i] = x < extent ? row[x] : 0;
-  }
-}
-#endif
-
 INLINE lanes load_near_edge(__global const real* row, Span across, uint x, uint tap) {
   const uint cell = cell_at(across, x, tap);
 #if LANES > 1

@@ -17,8 +17,8 @@ typedef struct {
   long role;
   long first_tile;
   long tasks;
-  long
-      first_line;  // A line is a plane's rows or a plane's column, or else runs through the planes.
+  // A line is a plane's rows or a plane's column, or else runs through the planes.
+  long first_line;
   long lines;
   long run;  // Neighbouring lines in one task.
   long cells_in, cells_out;
@@ -41,14 +41,6 @@ INLINE void transpose(lanes* v) {
   UNROLLED for (int i = 0; i < 4; ++i) {
     v[i] = (lanes)(b[i].lo, b[i + 4].lo);
     v[i + 4] = (lanes)(b[i].hi, b[i + 4].hi);
-  }
-}
-
-OUTLINE void gather_edge(real* values, __global const real* cells, uint index, uint width,
-                         uint period) {
-  for (uint i = 0; i < 8; ++i) {
-    const uint x = wrapped(index + i, period);
-    values[i] = x < width ? cells[x] : 0;
   }
 }
 

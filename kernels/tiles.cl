@@ -53,6 +53,17 @@ INLINE uint wrapped(uint index, uint period) {
   return min(index, index - period);
 }
 
+#if LANES > 1
+// A vector's cells, one by one, where it crosses an end of its row.
+OUTLINE void gather_edge(real* values, __global const real* row, uint index, uint width,
+                         uint period) {
+  for (uint i = 0; i < LANES; ++i) {
+    const uint x = wrapped(index + i, period);
+    values[i] = x < width ? row[x] : 0;
+  }
+}
+#endif
+
 INLINE Row input_row(Tiling tiling, Tile tile, uint plane, uint row, bool wanted) {
   Row found = {tile.grid, tile.x, 0};
   if (tiling.fold) {

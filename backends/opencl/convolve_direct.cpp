@@ -1,18 +1,14 @@
 // The convolution as its sum.
 #include <cstring>
 
-#include "opencl/work.hpp"
+#include "opencl/tiling.hpp"
 
 namespace libcompute::opencl {
 namespace {
 
-// As in convolve_direct.cl. The defaults are an axis of one cell.
+// As in convolve_direct.cl.
 struct Span {
-  int64_t extent = 1;
-  int64_t period = 0;
-  int64_t taps = 1;
-  int64_t outputs = 1;
-  int64_t shift = 0;
+  int64_t extent, period, taps, outputs, shift;
 };
 constexpr int64_t run_taps = 8;
 
@@ -20,11 +16,9 @@ class DirectConvolve final : public Work {
  public:
   DirectConvolve(Planner& planner, const compute_convolve_work& work)
       : grid_offset_(planner.offset(0)), out_offset_(planner.offset(1)) {
-    std::transform(work.axes, work.axes + work.rank, spans_.end() - work.rank,
-                   [](const compute_convolve_axis& axis) {
-                     return Span{axis.extent, axis.periodic * axis.extent, axis.taps, axis.outputs,
-                                 axis.shift};
-                   });
+    std::ranges::transform(three_axes(work), spans_.begin(), [](const compute_convolve_axis& axis) {
+      return Span{axis.extent, axis.periodic * axis.extent, axis.taps, axis.outputs, axis.shift};
+    });
     auto& [deep, down, across] = spans_;
     int64_t batch = work.batch;
     if (work.rank == 1 && batch < (int64_t{1} << 29))
@@ -76,7 +70,7 @@ class DirectConvolve final : public Work {
     strips_ = planner.upload(strips.data(), std::ssize(strips));
   }
 
-  std::array<Span, 3> spans_;
+  std::array<Span, 3> spans_{};
   int64_t grid_offset_;
   int64_t out_offset_;
   int64_t items_ = 0;

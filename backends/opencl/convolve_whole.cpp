@@ -62,12 +62,6 @@ class WholeConvolve final : public Work {
     Memory roots;
   };
 
-  Memory upload_reals(Planner& planner, std::span<const double> values) const {
-    if (is_double_) return planner.upload(values.data(), 8 * std::ssize(values));
-    const std::vector<float> narrow(values.begin(), values.end());
-    return planner.upload(narrow.data(), 4 * std::ssize(narrow));
-  }
-
   void add_axis(Planner& planner, const compute_convolve_axis& axis, size_t n,
                 std::vector<uint32_t>& mirrors) {
     const uint32_t count = size_[n];

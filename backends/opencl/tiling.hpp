@@ -71,6 +71,14 @@ inline Tiling kernel_tiling(const compute_convolve_work& work) {
   });
 }
 
+// In the grid's precision.
+inline Memory upload_reals(Planner& planner, std::span<const double> values) {
+  if (is_double(planner.operand(0).dtype))
+    return planner.upload(values.data(), 8 * std::ssize(values));
+  const std::vector<float> narrow(values.begin(), values.end());
+  return planner.upload(narrow.data(), 4 * std::ssize(narrow));
+}
+
 inline Memory upload_kernel(Planner& planner, const compute_convolve_work& work) {
   return planner.upload(work.kernel,
                         kernel_tiling(work).grid_pitch * element_bytes(planner.operand(0).dtype));

@@ -9,15 +9,13 @@ namespace {
 
 // For each direction, and its middle and last stage: rows of `done` twiddles for the powers 1, 2,
 // 4 and 8, where `done` is the product of the earlier radices.
-template <class Real>
 Memory upload_twiddles(Planner& planner, const compute_convolve_axis& axis) {
-  std::vector<Real> table;
+  std::vector<double> table;
   const auto add_stage = [&](int64_t done, int64_t radix) {
     for (const int64_t power : {1, 2, 4, 8}) {
       for (int64_t j = 0; j < done; ++j) {
         const int64_t n = power * j * (axis.length / (done * radix)) % axis.length;
-        table.push_back(static_cast<Real>(axis.roots[2 * n]));
-        table.push_back(static_cast<Real>(axis.roots[2 * n + 1]));
+        table.insert(table.end(), {axis.roots[2 * n], axis.roots[2 * n + 1]});
       }
     }
   };
@@ -26,7 +24,7 @@ Memory upload_twiddles(Planner& planner, const compute_convolve_axis& axis) {
     add_stage(axis.radices[first], middle);
     add_stage(axis.radices[first] * middle, axis.radices[2 - first]);
   }
-  return planner.upload(table.data(), table.size() * sizeof(Real));
+  return upload_reals(planner, table);
 }
 
 // The schedule of one axis's transforms, for fft.cl.
@@ -38,8 +36,7 @@ class Schedule {
       : length_(axis.length),
         radices_{axis.radices[0], axis.radices[1], axis.radices[2]},
         is_double_(is_double(planner.operand(0).dtype)),
-        twiddles_(is_double_ ? upload_twiddles<double>(planner, axis)
-                             : upload_twiddles<float>(planner, axis)) {
+        twiddles_(upload_twiddles(planner, axis)) {
     const Tuning& tuning = planner.tuning();
     // The tuning counts values at radix 16, and smaller radices get as many butterflies. Where
     // the last radix is near the first, more items spare its stage a second, mostly idle, turn.

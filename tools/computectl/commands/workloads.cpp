@@ -72,8 +72,7 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   extras.figures["pairs_skipped"] = skipped;
   extras.batch_is_last = weights.array.shape().size() == 2;
   if (skipped > 0) extras.lines = fmt::format("Pairs skipped at distance zero: {}\n", skipped);
-  if (extras.batch_is_last && shape.back() == 2 && weights.array.dtype() != COMPUTE_COMPLEX64 &&
-      weights.array.dtype() != COMPUTE_COMPLEX128) {
+  if (extras.batch_is_last && shape.back() == 2 && !is_complex(weights.array.dtype())) {
     fmt::print(
         stderr,
         "note: the two columns of {} gave two fields; one complex weight is written as 1+2i\n",
@@ -107,8 +106,8 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
   Delivery delivery(common, "convolve", arguments.output);
   const Dataset grid = read_complete_dataset(arguments.grid);
   const Shape cells = grid.array.shape();
-  const Dataset kernel = cells.size() == 1 ? read_complete_dataset(arguments.kernel, Want::vector)
-                                           : read_complete_dataset(arguments.kernel);
+  const Dataset kernel =
+      read_complete_dataset(arguments.kernel, cells.size() == 1 ? Want::vector : Want::grid);
   if (are_crossed_lines(cells, kernel.array.shape())) {
     fmt::print(
         stderr,
