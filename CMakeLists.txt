@@ -32,6 +32,8 @@ add_subdirectory(kernels)
 add_subdirectory(core)
 add_subdirectory(backends)
 add_subdirectory(tools/computectl)
+add_subdirectory(bindings)
+include(cmake/install.cmake)
 
 if(LIBCOMPUTE_TESTS)
   enable_testing()

@@ -15,5 +15,5 @@ target_link_options(compute PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOUR
 set_target_properties(compute PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                                          INSTALL_RPATH "$ORIGIN;$ORIGIN/libcompute")
 
-install(TARGETS compute LIBRARY DESTINATION lib)
+install(TARGETS compute EXPORT libcompute LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/libcompute DESTINATION include)

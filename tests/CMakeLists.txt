@@ -45,3 +45,5 @@ add_project_test(scipy ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py
                  $<TARGET_FILE:computectl> ${LIBCOMPUTE_DATA})
 add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test.py
                  $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks)
+
+add_subdirectory(bindings)

@@ -1,0 +1,1 @@
+# The bindings for other languages.
