@@ -9,6 +9,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Parsing the libraries' headers is most of the build's time, and clang-tidy's. With this off, a
+# rebuild after a small change is quicker. File-local names must be unique within a target.
+if(PROJECT_IS_TOP_LEVEL)
+  option(CMAKE_UNITY_BUILD "Compile several source files as one" ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -59,9 +59,9 @@ void CacheEntry::store(const std::vector<unsigned char>& binary) const {
   const int descriptor = mkstemp(temporary.data());
   if (descriptor < 0) return;
   const uint64_t checksum = XXH3_64bits_withSeed(binary.data(), binary.size(), seed_);
-  const bool written = write(descriptor, binary.data(), binary.size()) == std::ssize(binary) &&
-                       write(descriptor, &checksum, sizeof checksum) == sizeof checksum;
-  if (close(descriptor) == 0 && written) fs::rename(temporary, path_, error);
+  const bool written = ::write(descriptor, binary.data(), binary.size()) == std::ssize(binary) &&
+                       ::write(descriptor, &checksum, sizeof checksum) == sizeof checksum;
+  if (::close(descriptor) == 0 && written) fs::rename(temporary, path_, error);
   fs::remove(temporary, error);
 }
 

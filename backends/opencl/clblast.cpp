@@ -10,19 +10,19 @@
 namespace libcompute::opencl {
 namespace {
 
-struct Library {
+struct ClblastLibrary {
   static void start() {}
   // Its cached programs crash the process if they are left for exit.
   static void stop() { clblast::ClearCache(); }
   static void abandon() { stop(); }
 };
 
-using State = SharedState<Library>;
+using ClblastState = SharedState<ClblastLibrary>;
 
 // Calls `routine` with a zero of the type, under the lock: first calls race in CLBlast's cache.
 template <class Routine>
 void call(const char* name, compute_dtype dtype, const Routine& routine) {
-  const auto lock = State::lock();
+  const auto lock = ClblastState::lock();
   const clblast::StatusCode status = dtype == COMPUTE_FLOAT32     ? routine(float{})
                                      : dtype == COMPUTE_FLOAT64   ? routine(double{})
                                      : dtype == COMPUTE_COMPLEX64 ? routine(std::complex<float>{})
@@ -34,7 +34,7 @@ void call(const char* name, compute_dtype dtype, const Routine& routine) {
 
 }  // namespace
 
-Clblast::Clblast(Queue& queue) : queue_(queue.get()) { queue.retain(State::share()); }
+Clblast::Clblast(Queue& queue) : queue_(queue.get()) { queue.retain(ClblastState::share()); }
 
 void Clblast::multiply(compute_dtype dtype, int64_t count, cl_mem a, cl_mem b, int64_t b_offset,
                        cl_mem products) const {

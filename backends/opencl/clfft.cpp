@@ -16,7 +16,7 @@ void check(clfftStatus status, const char* step) {
   if (status != CLFFT_SUCCESS) fail_with_code(status, fmt::format("clFFT's {}", step));
 }
 
-struct Library {
+struct ClfftLibrary {
   static void start() {
     clfftSetupData setup;
     check(clfftInitSetupData(&setup), "set-up");
@@ -27,7 +27,7 @@ struct Library {
   static void abandon() {}
 };
 
-using State = SharedState<Library>;
+using ClfftState = SharedState<ClfftLibrary>;
 
 // clFFT prints its kernels' constants in the global C++ locale, and then computes nonsense.
 void require_plain_numbers() {
@@ -56,7 +56,7 @@ int64_t Clfft::length_from(int64_t least) {
 Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> shape, bool is_double)
     : queue_(planner.queue().get()), direction_(direction) {
   require_plain_numbers();
-  planner.queue().retain(State::share());
+  planner.queue().retain(ClfftState::share());
   const auto rank = static_cast<clfftDim>(shape.size());
   const std::vector<size_t> lengths(shape.rbegin(), shape.rend());
   // The strides, and then the whole size.
@@ -73,11 +73,11 @@ Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> sha
   }
 
   plan_.reset(new clfftPlanHandle{}, [](clfftPlanHandle* handle) {
-    const auto lock = State::lock();
-    if (*handle != 0 && !State::abandoned()) clfftDestroyPlan(handle);
+    const auto lock = ClfftState::lock();
+    if (*handle != 0 && !ClfftState::abandoned()) clfftDestroyPlan(handle);
     delete handle;
   });
-  const auto lock = State::lock();
+  const auto lock = ClfftState::lock();
   check(clfftCreateDefaultPlan(plan_.get(), planner.queue().context(), rank, lengths.data()),
         "planning");
   const clfftPlanHandle plan = *plan_;
@@ -99,7 +99,7 @@ void Clfft::run(const Memory& from, const Memory& to) const {
   cl_command_queue queue = queue_;
   cl_mem input = from.get();
   cl_mem output = to.get();
-  const auto lock = State::lock();
+  const auto lock = ClfftState::lock();
   check(clfftEnqueueTransform(*plan_,
                               direction_ == Direction::to_spectrum ? CLFFT_FORWARD : CLFFT_BACKWARD,
                               1, &queue, 0, nullptr, nullptr, &input, &output, temporary_.get()),

@@ -10,14 +10,14 @@ namespace {
 // transforms of up to 24 levels have some 150 of them: 9 u.
 constexpr double typical_error = 16;
 
-struct Request {
+struct Convolution {
   int32_t shape;
   Shape grid;
   Shape kernel;
   Dtype dtype = COMPUTE_FLOAT32;
 };
 
-Case convolve_case(const std::string& name, int32_t method, const Request& request,
+Case convolve_case(const std::string& name, int32_t method, const Convolution& request,
                    bool library = false) {
   const auto make = [=] {
     return std::make_shared<ConvolveJob>(

@@ -5,21 +5,21 @@
 namespace libcompute::core {
 namespace {
 
-constexpr int64_t items = 1 << 14;
+constexpr int64_t word_count = 1 << 14;
 
-Array words() { return Random(1).array(COMPUTE_UINT32, {items}, 0, 4e9); }
+Array words() { return Random(1).array(COMPUTE_UINT32, {word_count}, 0, 4e9); }
 
 Finding sums(const Subject& subject) {
   constexpr int64_t group = 128;
   const Array in = words();
-  const Array expected(Layout::dense(COMPUTE_UINT32, {items / group, 2}));
+  const Array expected(Layout::dense(COMPUTE_UINT32, {word_count / group, 2}));
   const auto totals = expected.values<uint32_t>();
   std::fill(totals.begin(), totals.end(), 0);
-  for (int64_t i = 0; i < items; ++i) {
+  for (int64_t i = 0; i < word_count; ++i) {
     totals[i / group * 2 + 1] = totals[i / group * 2] += in.values<uint32_t>()[i];
   }
   require_agreement(
-      run_probe(subject, {"probe_local", "sums", "", items, group}, {in}, expected.layout()),
+      run_probe(subject, {"probe_local", "sums", "", word_count, group}, {in}, expected.layout()),
       expected, {}, "Column 0 is by a tree, and column 1 by atomics");
   return {"a tree and atomics both give the host's sums"};
 }
@@ -31,12 +31,12 @@ Finding check_local_exchange(const Subject& subject, int64_t group, const std::s
   const auto values = expected.values<uint32_t>();
   for (int64_t turn = 0; turn < 8; ++turn) {
     const std::vector<uint32_t> shared(values.begin(), values.end());
-    for (int64_t i = 0; i < items; ++i) {
+    for (int64_t i = 0; i < word_count; ++i) {
       const int64_t item = i % group;
       values[i] = 3 * shared[i - item + (37 * item + 11 * turn + 5) % group] + item;
     }
   }
-  require_agreement(run_probe(subject, {"probe_local", "exchange", options, items, group},
+  require_agreement(run_probe(subject, {"probe_local", "exchange", options, word_count, group},
                               {words()}, expected.layout()),
                     expected, {}, fmt::format("After exchanges in groups of {}", group));
   return {"eight exchanges between barriers"};

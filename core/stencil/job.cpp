@@ -4,7 +4,7 @@ namespace libcompute::core {
 namespace {
 
 // Kernels add an offset to an index in 32 bits.
-constexpr int64_t max_reach = int64_t{1} << 30;
+constexpr int64_t max_side = int64_t{1} << 30;
 
 }  // namespace
 
@@ -34,8 +34,7 @@ StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options
   const Layout& dense = cells_.dense;
   const bool is_default =
       !has_window && !footprint && footprint_[0] == 1 && options.edge == COMPUTE_EDGE_IGNORE;
-  if (!is_default &&
-      std::max({dense.shape[0], dense.shape[1], window[0], window[1]}) >= max_reach) {
+  if (!is_default && std::max({dense.shape[0], dense.shape[1], window[0], window[1]}) >= max_side) {
     reject("with these options, each side of the grid and of the window must be under 2^30");
   }
 

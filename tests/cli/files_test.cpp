@@ -10,11 +10,7 @@
 using namespace tests;
 namespace fs = std::filesystem;
 
-namespace {
-
-const std::string on_host = " --device reference";
-
-}  // namespace
+namespace {}  // namespace
 
 TEST_CASE_FIXTURE(Folder, "every command reads text, in any locale") {
   write("grid.csv", "1,5;2;3\n4;5;6\n");

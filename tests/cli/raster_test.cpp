@@ -5,7 +5,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-const std::string on_host = " --device reference";
 const std::string header =
     "ncols 3\nnrows 2\nxllcorner 500000.25\nyllcorner 4000000.1\ncellsize 30\n";
 const std::string with_nodata = header + "NODATA_value 99\n";

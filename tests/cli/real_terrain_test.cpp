@@ -6,7 +6,7 @@ using namespace tests;
 
 namespace {
 
-Array known(const std::string& name) {
+Array terrain(const std::string& name) {
   return computectl::read_dataset(data_path("dem/" + name)).array;
 }
 
@@ -36,7 +36,7 @@ TEST_CASE("every float32 answer, bit for bit") {
            {"variants/kootenai_hole.npy", "--nodata -9999 --holes wall", "kootenai_hole_wall"}}) {
     const std::string name = input;
     CHECK_MESSAGE(same_bits(filled(folder, input, options + " --precision single"),
-                            known("expected/" + expected + ".npy")),
+                            terrain("expected/" + expected + ".npy")),
                   name);
   }
 }
@@ -45,13 +45,13 @@ TEST_CASE("an epsilon in float64, and a published catchment with one outlet") {
   if (!have_data()) return;
   const Folder folder;
   CHECK(same_bits(filled(folder, "srtm_colorado.asc", "--epsilon 0.001"),
-                  known("expected/srtm_colorado_d8_eps0.001_f8.npy")));
+                  terrain("expected/srtm_colorado_d8_eps0.001_f8.npy")));
 
   const Array outlet = array_of({55, 76}, std::vector<uint8_t>(55 * 76));
   outlet.values<uint8_t>()[28 * 76 + 75] = 1;
   folder.save("outlet.npy", outlet);
   const Array got = filled(folder, "hugo_site.asc", "--neighbours 4 --outlets outlet.npy");
-  CHECK(compare(got, known("hugo_site_filled.asc"), {.accept = Accept::tolerance, .atol = 2e-12})
+  CHECK(compare(got, terrain("hugo_site_filled.asc"), {.accept = Accept::tolerance, .atol = 2e-12})
             .verdict == COMPUTE_WITHIN_BOUND);
 }
 

@@ -5,7 +5,7 @@ using namespace tests;
 namespace {
 
 // Three transforms of at most 24 levels, with roundings that are independent.
-constexpr double single_error = 16 * 0x1p-24;
+constexpr double single_bound = 16 * 0x1p-24;
 
 constexpr std::array all_shapes{ConvolveShape::same, ConvolveShape::full, ConvolveShape::valid,
                                 ConvolveShape::circular};
@@ -70,7 +70,7 @@ TEST_CASE("an even kernel is centred as in SciPy") {
   const Array taps = array_of<float>({4}, {2, 4, -1, 1});
   const auto gives = [&](const ConvolveOptions& options, const std::vector<float>& expected) {
     return relative_l2(convolve(on_device(), signal, taps, options),
-                       array_of({std::ssize(expected)}, expected)) < single_error;
+                       array_of({std::ssize(expected)}, expected)) < single_bound;
   };
   CHECK(gives({ConvolveShape::full}, {-2, 0, 15, 5, -9, 7, 6, 7, -1, 2}));
   CHECK(gives({ConvolveShape::same}, {0, 15, 5, -9, 7, 6, 7}));
@@ -101,7 +101,7 @@ TEST_CASE("seeded ranks, shapes and origins agree with the definition, by either
     const Array expected = by_definition(grid, kernel, options);
     for (const ConvolveMethod method : {ConvolveMethod::fft, ConvolveMethod::direct}) {
       options.method = method;
-      CHECK(relative_l2(convolve(on_device(), grid, kernel, options), expected) < single_error);
+      CHECK(relative_l2(convolve(on_device(), grid, kernel, options), expected) < single_bound);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, options), expected) < 0x1p-24);
     }
   }
@@ -123,7 +123,7 @@ TEST_CASE("long axes go in tiles, and long kernels whole or in rows, along any a
       const Array kernel = noise(k, 2);
       const Array expected = by_definition(grid, kernel, {shape});
       CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape, {}, ConvolveMethod::fft}),
-                        expected) < single_error);
+                        expected) < single_bound);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, {shape}), expected) < 0x1p-24);
     }
   }
@@ -137,7 +137,7 @@ TEST_CASE("a kernel as large as a grid of long axes goes through one transform")
       const Array grids = noise(n, 1);
       const Array kernel = noise(Shape(n.begin() + 1, n.end()), 2);
       const Result got = convolve(on_device(), grids, kernel, {shape});
-      CHECK(relative_l2(got, convolve(on_reference(), grids, kernel, {shape})) < single_error);
+      CHECK(relative_l2(got, convolve(on_reference(), grids, kernel, {shape})) < single_bound);
       CHECK(got.report.scratch_bytes < 24 * grids.bytes());
     }
   }
@@ -148,7 +148,7 @@ TEST_CASE("a line takes a kernel of hundreds of thousands of taps") {
   const Array kernel = noise({200003}, 2);
   for (const ConvolveShape shape : all_shapes) {
     CHECK(relative_l2(convolve(on_device(), line, kernel, {shape}),
-                      convolve(on_reference(), line, kernel, {shape})) < single_error);
+                      convolve(on_reference(), line, kernel, {shape})) < single_bound);
   }
 }
 
@@ -161,7 +161,7 @@ TEST_CASE("circular lengths of every radix are right, as are the lengths just pa
         const Array kernel = noise({40}, 2);
         const ConvolveOptions circular{ConvolveShape::circular, {}, ConvolveMethod::fft};
         CHECK(relative_l2(convolve(on_device(), line, kernel, circular),
-                          by_definition(line, kernel, circular)) < single_error);
+                          by_definition(line, kernel, circular)) < single_bound);
       }
     }
   }
@@ -202,7 +202,7 @@ TEST_CASE("the bits depend on neither the schedule nor the memory order") {
     const Array grid = noise(n, 1);
     const Array kernel = noise(k, 2);
     const Result plain = convolve(on_device(), grid, kernel, options);
-    CHECK(relative_l2(plain, convolve(on_reference(), grid, kernel, options)) < single_error);
+    CHECK(relative_l2(plain, convolve(on_reference(), grid, kernel, options)) < single_bound);
     CHECK(same_bits(convolve(on_device(profile), grid, kernel, options), plain));
     CHECK(same_bits(convolve(on_device(), reordered(grid, Order::fortran),
                              reordered(kernel, Order::fortran), options),
@@ -232,7 +232,7 @@ TEST_CASE("library mode gives a second opinion on every shape and rank") {
     const Array grid = noise(cells, 1);
     const Array kernel = noise(taps, 2);
     const Result got = convolve(library, grid, kernel, {shape});
-    return relative_l2(got, by_definition(grid, kernel, {shape})) < single_error &&
+    return relative_l2(got, by_definition(grid, kernel, {shape})) < single_bound &&
            got.report.spectrum_checksum > 0;
   };
   // Every axis pads to 16.
@@ -254,7 +254,7 @@ TEST_CASE("a kernel at either end of the type's range loses nothing") {
     const Array kernel = random_array(COMPUTE_FLOAT32, {5, 5}, 0, size, 2);
     const Array grid = noise({25, 25}, 1);
     CHECK(relative_l2(convolve(on_device(), grid, kernel, by_fft),
-                      by_definition(grid, kernel, {})) < single_error);
+                      by_definition(grid, kernel, {})) < single_bound);
   }
 }
 

@@ -5,6 +5,8 @@
 
 namespace tests {
 
+inline const std::string on_host = " --device reference";
+
 struct Outcome {
   int status;
   std::string out;

@@ -5,16 +5,17 @@
 #include <array>
 #include <cmath>
 
+#include "plot/canvas.hpp"
+
 namespace computectl {
 namespace {
 
 using namespace libcompute;
-using Colour = std::array<int, 3>;
 
 constexpr int64_t max_side = 160;
 // The palette: zero, then the ramp, then a NaN or an infinity.
 constexpr int ramp_steps = 62;
-constexpr std::array<Colour, 4> ramp{
+constexpr std::array<Colour, 4> heat_ramp{
     {{255, 232, 160}, {245, 150, 60}, {190, 40, 60}, {50, 10, 60}}};
 constexpr Colour zero_colour{238, 241, 245};
 constexpr Colour non_finite_colour{0, 160, 255};
@@ -22,14 +23,9 @@ constexpr Colour non_finite_colour{0, 160, 255};
 Colour colour_of(int index) {
   if (index == 0) return zero_colour;
   if (index > ramp_steps) return non_finite_colour;
-  const double place = (index - 1) * (ramp.size() - 1.0) / ramp_steps;
+  const double place = (index - 1) * (heat_ramp.size() - 1.0) / ramp_steps;
   const auto stop = static_cast<size_t>(place);
-  Colour mixed{};
-  for (size_t c = 0; c < mixed.size(); ++c) {
-    mixed[c] = static_cast<int>(
-        std::lerp(ramp[stop][c], ramp[stop + 1][c], place - static_cast<double>(stop)));
-  }
-  return mixed;
+  return mixed(heat_ramp[stop], heat_ramp[stop + 1], place - static_cast<double>(stop));
 }
 
 std::string base64(const std::string& bytes) {

@@ -61,12 +61,12 @@ std::vector<Registration> registrations(const fs::path& place) {
   return found;
 }
 
-struct Trial {
+struct DriverTrial {
   Fate fate;
   std::string refusal;
   int64_t devices = 0;
 
-  explicit Trial(const std::string& library) {
+  explicit DriverTrial(const std::string& library) {
     try {
       fate = run_isolated({{"task", "driver"}, {"library", library}}, doctor_deadline,
                           [&](const Json& event) { devices = event["devices"]; });
@@ -81,7 +81,7 @@ std::optional<Diagnosis> examine(const Registration& driver) {
   const std::string names =
       fmt::format("{} names the driver {}", driver.origin,
                   Json(library).dump(-1, ' ', false, Json::error_handler_t::replace));
-  const Trial trial(library);
+  const DriverTrial trial(library);
   if (!trial.refusal.empty()) {
     const bool padded = library.find_last_not_of(" \t\r") + 1 != library.size();
     return Diagnosis{
@@ -135,7 +135,8 @@ void examine_drivers(Examination& examination) {
   std::string seen;
   for (const Registration& driver : registered) seen += driver.library;
   for (const KnownDriver& known : known_drivers) {
-    if (seen.find(known.stem) != std::string::npos || Trial(known.library).devices == 0) continue;
+    if (seen.find(known.stem) != std::string::npos || DriverTrial(known.library).devices == 0)
+      continue;
     seen += known.stem;
     const bool found_anyway =
         known.icd == std::string_view("nvidia.icd") && examination.has_backend("nvidia");

@@ -7,8 +7,6 @@
 namespace computectl {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 std::string_view without_comment(std::string_view line) {
   const std::string_view start = trimmed(line);
   for (const char* opener : {"%", "//", "```"}) {

@@ -6,8 +6,6 @@
 namespace computectl {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 std::string_view unquoted(std::string_view cell) {
   cell = trimmed(cell);
   const bool quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');

@@ -7,6 +7,8 @@
 
 namespace computectl {
 
+inline constexpr size_t npos = std::string_view::npos;
+
 struct Line {
   int64_t number;  // From 1, as an editor counts.
   std::string_view text;

@@ -10,7 +10,6 @@
 namespace computectl {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
 // Room for every digit of a float64 in fixed notation. It also bounds the search in parse_sum.
 constexpr size_t longest_number = 2500;
 
