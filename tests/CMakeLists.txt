@@ -7,6 +7,8 @@ add_subdirectory(mocks)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp library/*.cpp cli/*.cpp)
 add_executable(libcompute_tests ${sources})
+# doctest defines itself only where its header is first included.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(libcompute_tests PRIVATE .)
 target_compile_options(libcompute_tests PRIVATE -O1)
 target_link_libraries(libcompute_tests PRIVATE computectl_files doctest::doctest
