@@ -80,6 +80,10 @@ bc::program Context::program(const std::string& source, const std::string& optio
     const std::string rest = options.substr(reload.size());
     return load(compile(source, rest).binary(), rest);
   }
+  constexpr std::string_view plain = COMPUTE_PLAIN_BUILD;
+  if (options.starts_with(plain)) {
+    return compile(source, "-cl-kernel-arg-info" + options.substr(plain.size()));
+  }
   if (includes_files(source, options)) return compile(source, options);
   bc::program& program = programs_[options + '\n' + source];
   if (program.get() == nullptr) program = load_or_compile(source, options);

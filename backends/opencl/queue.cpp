@@ -4,6 +4,7 @@
 #include <boost/compute/command_queue.hpp>
 
 #include "base/error.hpp"
+#include "base/support.hpp"
 #include "opencl/context.hpp"
 #include "opencl/staging.hpp"
 
@@ -20,6 +21,10 @@ bool is_out_of_memory(cl_int code) {
 
 Memory::Memory(const bc::buffer& buffer)
     : buffer_(std::make_shared<bc::buffer>(buffer)), handle_(buffer.get()) {}
+
+Memory Memory::part(int64_t offset, int64_t bytes) const {
+  return Memory(buffer_->create_subbuffer(CL_MEM_READ_WRITE, offset, bytes));
+}
 
 Kernel::Kernel(const bc::kernel& kernel) : kernel_(std::make_shared<bc::kernel>(kernel)) {}
 
@@ -100,13 +105,22 @@ void Queue::finish() {
 }
 
 Kernel Queue::build(const std::string& source, const std::string& name, std::string options) const {
-  if (hardware_.exact_division) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (hardware_.exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
   const bc::program program = Context::of(hardware_).program(source, options);
   try {
     return Kernel(program.create_kernel(name));
   } catch (const bc::opencl_error& error) {
     if (error.error_code() != CL_INVALID_KERNEL_NAME) throw;
-    reject("the program has no kernel named '{}'", name);
+    std::string names;
+    if (program.get_info<size_t>(CL_PROGRAM_NUM_KERNELS) > 0) {
+      for (const std::string& other :
+           split(program.get_info<std::string>(CL_PROGRAM_KERNEL_NAMES), ';')) {
+        names += (names.empty() ? "" : ", ") + other;
+      }
+    }
+    reject("the program has no kernel named '{}'; it has {}", name, names.empty() ? "none" : names);
   }
 }
 

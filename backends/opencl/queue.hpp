@@ -26,6 +26,7 @@ class Memory {
   explicit Memory(const boost::compute::buffer& buffer);
   [[nodiscard]] cl_mem get() const { return handle_; }
   [[nodiscard]] const boost::compute::buffer& buffer() const { return *buffer_; }
+  [[nodiscard]] Memory part(int64_t offset, int64_t bytes) const;
 
  private:
   std::shared_ptr<boost::compute::buffer> buffer_;
@@ -90,7 +91,8 @@ class Queue {
             int64_t bytes);
   void finish();
 
-  // Adds correctly rounded division to `options`, where the device offers it.
+  // Adds correctly rounded division to `options`, where the device offers it and they do not ask
+  // for a plain build.
   [[nodiscard]] Kernel build(const std::string& source, const std::string& name,
                              std::string options) const;
   // An empty `local` leaves the group size to the driver.

@@ -1,5 +1,8 @@
 // The plugin table that all OpenCL profiles share.
+#include <cstring>
+
 #include "opencl/profiles.hpp"
+#include "opencl/signature.hpp"
 #include "opencl/work.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the plugin interface.
@@ -18,6 +21,8 @@ struct compute_plugin_plan {
 struct compute_plugin_kernel {
   libcompute::opencl::Queue& queue;
   libcompute::opencl::Kernel kernel;
+  // Taken before any launch, since local arguments count towards the kernel's local memory.
+  libcompute::opencl::Signature signature{kernel, queue.hardware()};
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -52,6 +57,11 @@ compute_status wrap(compute_plugin_queue* queue, void* data, int64_t bytes, int3
                     compute_plugin_memory** made) {
   return guarded(
       [&] { *made = new compute_plugin_memory{queue->wrap(data, bytes, writable != 0)}; });
+}
+
+compute_status part(compute_plugin_memory* whole, int64_t offset, int64_t bytes,
+                    compute_plugin_memory** made) {
+  return guarded([&] { *made = new compute_plugin_memory{whole->memory.part(offset, bytes)}; });
 }
 
 compute_status write(compute_plugin_queue* queue, compute_plugin_memory* to, int64_t offset,
@@ -96,6 +106,22 @@ compute_status kernel_build(compute_plugin_queue* queue, const char* source, con
   });
 }
 
+// The core may be older than this plugin, and its struct shorter.
+template <class Info>
+void fill_sized(Info value, Info* info) {
+  value.size = info->size;
+  std::memcpy(info, &value, std::min(value.size, sizeof value));
+}
+
+compute_status kernel_describe(compute_plugin_kernel* built, compute_kernel_info* info) {
+  return guarded([&] { fill_sized(built->signature.info(), info); });
+}
+
+compute_status kernel_parameter(compute_plugin_kernel* built, int64_t index,
+                                compute_parameter_info* info) {
+  return guarded([&] { fill_sized(describe_parameter(built->kernel, index), info); });
+}
+
 compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
                              const int64_t* global, const int64_t* local,
                              const compute_plugin_argument* arguments, int64_t count) {
@@ -136,7 +162,10 @@ compute_plugin shared_table(const Profile& profile) {
           .kernel_launch = kernel_launch,
           .kernel_release = [](compute_plugin_kernel* kernel) { delete kernel; },
           .plan_scratch_bytes = [](compute_plugin_plan* plan) { return plan->scratch_bytes; },
-          .wrap = wrap};
+          .wrap = wrap,
+          .part = part,
+          .kernel_describe = kernel_describe,
+          .kernel_parameter = kernel_parameter};
 }
 
 compute_status enumerate(const Profile& profile, int64_t* count) {

@@ -12,6 +12,14 @@ compute_status compute_buffer_create(compute_device* device, int64_t bytes,
   });
 }
 
+compute_status compute_buffer_create_part(compute_buffer* whole, int64_t offset, int64_t bytes,
+                                          compute_buffer** part) {
+  return guarded([&] {
+    required(part, "part") = nullptr;
+    *part = new compute_buffer(required(whole, "whole"), offset, bytes);
+  });
+}
+
 void compute_buffer_release(compute_buffer* buffer) { delete buffer; }
 
 compute_status compute_buffer_write(compute_buffer* buffer, int64_t offset, const void* data,
@@ -37,6 +45,15 @@ compute_status compute_kernel_build(compute_device* device, const char* source, 
     *kernel = new compute_kernel(required(device, "device").device, &required(source, "source"),
                                  &required(name, "name"), options != nullptr ? options : "");
   });
+}
+
+compute_status compute_kernel_get_info(compute_kernel* kernel, compute_kernel_info* info) {
+  return guarded([&] { write_sized(required(kernel, "kernel").info(), info, "info"); });
+}
+
+compute_status compute_kernel_describe_parameter(compute_kernel* kernel, int64_t index,
+                                                 compute_parameter_info* info) {
+  return guarded([&] { write_sized(required(kernel, "kernel").parameter(index), info, "info"); });
 }
 
 compute_status compute_kernel_launch(compute_kernel* kernel, int32_t dimensions,

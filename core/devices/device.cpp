@@ -80,14 +80,29 @@ Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
     : device_(std::move(device)), bytes_(bytes) {
   if (bytes < 0) reject("a buffer cannot have {} bytes", bytes);
   // OpenCL has no empty buffers.
-  device_->check(
-      device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &memory_));
+  compute_plugin_memory* made = nullptr;
+  device_->check(device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &made));
+  memory_ = owned(made);
+}
+
+Buffer::Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
+    : device_(whole.device_), bytes_(bytes), whole_(whole.memory_), start_(offset) {
+  if (whole.whole_) reject("whole is itself a part of a buffer");
+  whole.check_range(offset, bytes);
+  if (bytes == 0) reject("a part cannot be empty");
+  if (offset % COMPUTE_PART_ALIGNMENT != 0) {
+    reject("offset is {}; a part must start at a multiple of {}", offset, COMPUTE_PART_ALIGNMENT);
+  }
+  const auto slot = device_->plugin().part;
+  if (slot == nullptr) fail(COMPUTE_UNSUPPORTED, "{} makes no parts of buffers", device_->name());
+  compute_plugin_memory* made = nullptr;
+  device_->check(slot(whole.memory(), offset, bytes, &made));
+  memory_ = owned(made);
 }
 
 Buffer::~Buffer() {
   // After an error, queued work may still be using memory that the caller is about to get back.
   if (wraps_) device_->plugin().finish(device_->queue());
-  device_->plugin().release(memory_);
 }
 
 std::unique_ptr<Buffer> Buffer::wrap(const std::shared_ptr<Device>& device, std::byte* data,
@@ -111,14 +126,14 @@ void Buffer::write(int64_t offset, const void* data, int64_t bytes) {
   check_range(offset, bytes);
   if (bytes == 0) return;
   if (data == nullptr) reject("data is null");
-  device_->check(device_->plugin().write(device_->queue(), memory_, offset, data, bytes));
+  device_->check(device_->plugin().write(device_->queue(), memory(), offset, data, bytes));
 }
 
 void Buffer::read(int64_t offset, void* data, int64_t bytes) {
   check_range(offset, bytes);
   if (bytes == 0) return;
   if (data == nullptr) reject("data is null");
-  device_->check(device_->plugin().read(device_->queue(), memory_, offset, data, bytes));
+  device_->check(device_->plugin().read(device_->queue(), memory(), offset, data, bytes));
 }
 
 void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t bytes) {
@@ -126,9 +141,12 @@ void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t byte
   check_range(offset, bytes);
   to.check_range(to_offset, bytes);
   if (bytes == 0) return;
-  if (&to == this && std::abs(offset - to_offset) < bytes) reject("the two ranges overlap");
+  const bool shared = (whole_ ? whole_ : memory_) == (to.whole_ ? to.whole_ : to.memory_);
+  if (shared && std::abs(start_ + offset - to.start_ - to_offset) < bytes) {
+    reject("the two ranges overlap");
+  }
   device_->check(
-      device_->plugin().copy(device_->queue(), memory_, offset, to.memory_, to_offset, bytes));
+      device_->plugin().copy(device_->queue(), memory(), offset, to.memory(), to_offset, bytes));
 }
 
 SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& source,
@@ -142,6 +160,27 @@ SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& so
 }
 
 SourceKernel::~SourceKernel() { device_->plugin().kernel_release(kernel_); }
+
+compute_kernel_info SourceKernel::info() {
+  const auto slot = device_->plugin().kernel_describe;
+  if (slot == nullptr) fail(COMPUTE_UNSUPPORTED, "{} does not describe kernels", device_->name());
+  compute_kernel_info info{.size = sizeof info, .build_log = ""};
+  const std::lock_guard lock(mutex_);
+  device_->check(slot(kernel_, &info));
+  return info;
+}
+
+compute_parameter_info SourceKernel::parameter(int64_t index) {
+  if (const int64_t count = info().parameter_count; index < 0 || index >= count) {
+    reject("index is {}, and the kernel has {} parameters", index, count);
+  }
+  const auto slot = device_->plugin().kernel_parameter;
+  if (slot == nullptr) fail(COMPUTE_UNSUPPORTED, "{} does not name parameters", device_->name());
+  compute_parameter_info described{.size = sizeof described};
+  const std::lock_guard lock(mutex_);
+  device_->check(slot(kernel_, index, &described));
+  return described;
+}
 
 void SourceKernel::launch(const Shape& global, const Shape& local,
                           const std::vector<KernelArgument>& arguments) {

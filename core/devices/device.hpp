@@ -68,6 +68,8 @@ class Device : public std::enable_shared_from_this<Device> {
 class Buffer {
  public:
   Buffer(std::shared_ptr<Device> device, int64_t bytes);
+  // A part of `whole`, which shares its memory and keeps that alive.
+  Buffer(const Buffer& whole, int64_t offset, int64_t bytes);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -79,7 +81,7 @@ class Buffer {
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] int64_t bytes() const { return bytes_; }
-  [[nodiscard]] compute_plugin_memory* memory() const { return memory_; }
+  [[nodiscard]] compute_plugin_memory* memory() const { return memory_.get(); }
 
   void write(int64_t offset, const void* data, int64_t bytes);
   void read(int64_t offset, void* data, int64_t bytes);
@@ -87,12 +89,17 @@ class Buffer {
 
  private:
   Buffer(std::shared_ptr<Device> device, int64_t bytes, compute_plugin_memory* wrapped)
-      : device_(std::move(device)), bytes_(bytes), memory_(wrapped), wraps_(true) {}
+      : device_(std::move(device)), bytes_(bytes), memory_(owned(wrapped)), wraps_(true) {}
+  [[nodiscard]] std::shared_ptr<compute_plugin_memory> owned(compute_plugin_memory* memory) const {
+    return {memory, device_->plugin().release};
+  }
   void check_range(int64_t offset, int64_t bytes) const;
 
   std::shared_ptr<Device> device_;
   int64_t bytes_;
-  compute_plugin_memory* memory_ = nullptr;
+  std::shared_ptr<compute_plugin_memory> whole_;  // Null unless this is a part.
+  int64_t start_ = 0;                             // In the whole.
+  std::shared_ptr<compute_plugin_memory> memory_;
   bool wraps_ = false;
 };
 
@@ -112,6 +119,8 @@ class SourceKernel {
   SourceKernel& operator=(const SourceKernel&) = delete;
   ~SourceKernel();
 
+  [[nodiscard]] compute_kernel_info info();
+  [[nodiscard]] compute_parameter_info parameter(int64_t index);
   // An empty `local` leaves the group size to the driver.
   void launch(const Shape& global, const Shape& local,
               const std::vector<KernelArgument>& arguments);

@@ -94,3 +94,44 @@ TEST_CASE("kernels build from source, and outlive their device's handle") {
                 [&] { kernel.launch({4}, {4}, buffer, LocalMemory{16}, 1.0); });
   check_refused("multiple of the local size", [&] { kernel.launch({4}, {3}); });
 }
+
+TEST_CASE("a kernel describes its parameters and its limits") {
+  const Kernel kernel(Device("cpu:0"), R"(
+    __kernel __attribute__((reqd_work_group_size(4, 2, 1)))
+    void blend(__global const float4* in, __constant uint* table, __local int* spare, long n,
+             __global int* out, __read_only image2d_t picture) {
+      __local int own[100];
+      own[n] = table[0];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[0] = own[table[1]];
+    })",
+                      "blend", COMPUTE_PLAIN_BUILD);
+  const KernelInfo info = kernel.info();
+  CHECK(Shape(info.required_group, info.required_group + 3) == Shape{4, 2, 1});
+  CHECK(info.local_memory_bytes == 400);
+  CHECK(info.max_group_size >= 8);
+  std::string all;
+  for (const ParameterInfo& p : kernel.parameters()) {
+    all += fmt::format("{} {} {} {}; ", p.kind, p.is_const, p.type, p.name);
+  }
+  CHECK(all ==
+        "1 1 float4 in; 2 1 uint table; 3 0 int spare; 0 0 long n; 1 0 int out; "
+        "4 0 image2d_t picture; ");
+  ParameterInfo beyond{.size = sizeof beyond};
+  CHECK(compute_kernel_describe_parameter(kernel.get(), 6, &beyond) == COMPUTE_INVALID_ARGUMENT);
+}
+
+TEST_CASE("a part of a buffer shares its memory, and outlives it") {
+  constexpr int64_t start = COMPUTE_PART_ALIGNMENT;
+  std::optional<Buffer> whole(std::in_place, Device("cpu:0"), 2 * start);
+  const Buffer part(*whole, start, 8);
+  whole->write(std::vector<int32_t>{5, 6}, start);
+  check_refused("multiple of 4096", [&] { Buffer(*whole, 8, 8); });
+  check_refused("do not fit", [&] { Buffer(*whole, start, start + 1); });
+  check_refused("itself a part", [&] { Buffer(part, 0, 4); });
+  check_refused("overlap", [&] { part.copy_to(*whole, 8, 0, start + 4); });
+  whole.reset();
+  std::vector<int32_t> values(2);
+  part.read(values);
+  CHECK(values == std::vector<int32_t>{5, 6});
+}

@@ -181,6 +181,14 @@ typedef struct compute_buffer compute_buffer;
 COMPUTE_API compute_status compute_buffer_create(compute_device* device, int64_t bytes,
                                                  compute_buffer** buffer);
 
+/** The offset of a part is a multiple of this many bytes. */
+#define COMPUTE_PART_ALIGNMENT 4096
+
+/** Makes a buffer that is `bytes` of `whole`, from `offset` on, and shares its memory. The rest of
+ *  `whole` can then serve as guard bands around a kernel's argument. A part has no parts. */
+COMPUTE_API compute_status compute_buffer_create_part(compute_buffer* whole, int64_t offset,
+                                                      int64_t bytes, compute_buffer** part);
+
 /** Releases the buffer once queued work has finished with it. */
 COMPUTE_API void compute_buffer_release(compute_buffer* buffer);
 
@@ -447,10 +455,50 @@ typedef struct compute_argument {
 /** At the start of the options, this has the program compiled, saved as a binary and reloaded. */
 #define COMPUTE_RELOAD_BINARY "-libcompute-reload-binary"
 
+/** At the start of the options, this has the program compiled as a plain OpenCL host would: from
+ *  source, and without correctly rounded division. It also keeps the parameters' descriptions. */
+#define COMPUTE_PLAIN_BUILD "-libcompute-plain-build"
+
 /** Builds the kernel `name` of an OpenCL C program. `options`, for the compiler, may be null. */
 COMPUTE_API compute_status compute_kernel_build(compute_device* device, const char* source,
                                                 const char* name, const char* options,
                                                 compute_kernel** kernel);
+
+typedef struct compute_kernel_info {
+  size_t size;
+  int64_t parameter_count;
+  int64_t max_group_size;     /**< The work-items in a group of this kernel, at most. */
+  int64_t max_group_shape[3]; /**< The device's limit on each axis. */
+  int64_t required_group[3];  /**< From reqd_work_group_size; else zeros. */
+  int64_t local_memory_bytes; /**< What the kernel declares, without its arguments. */
+  int64_t max_constant_bytes; /**< The device's limit on a __constant argument. */
+  const char* build_log;      /**< The compiler's warnings. It lasts as long as the kernel. */
+} compute_kernel_info;
+
+/** Describes a kernel, and the launches that its device allows. */
+COMPUTE_API compute_status compute_kernel_get_info(compute_kernel* kernel,
+                                                   compute_kernel_info* info);
+
+enum {
+  COMPUTE_PARAMETER_VALUE = 0,
+  COMPUTE_PARAMETER_GLOBAL = 1, /**< This and the next two are pointers, by address space. */
+  COMPUTE_PARAMETER_CONSTANT = 2,
+  COMPUTE_PARAMETER_LOCAL = 3,
+  COMPUTE_PARAMETER_OPAQUE = 4 /**< An image, a sampler or a pipe, which no launch can pass. */
+};
+
+typedef struct compute_parameter_info {
+  size_t size;
+  char name[128];
+  char type[128]; /**< As the source names it, without qualifiers or a pointer's star: "float4". */
+  int32_t kind;
+  int32_t is_const; /**< Whether a pointer is to const. */
+} compute_parameter_info;
+
+/** Describes the parameter at `index`. Gives COMPUTE_UNSUPPORTED if the driver kept no description,
+ *  which it need not do without COMPUTE_PLAIN_BUILD. */
+COMPUTE_API compute_status compute_kernel_describe_parameter(compute_kernel* kernel, int64_t index,
+                                                             compute_parameter_info* info);
 
 /** Queues a launch in 1 to 3 dimensions. A null `local` leaves the group size to the driver. */
 COMPUTE_API compute_status compute_kernel_launch(compute_kernel* kernel, int32_t dimensions,

@@ -94,6 +94,14 @@ typedef struct compute_plugin {
    *  releases the memory. */
   compute_status (*wrap)(compute_plugin_queue* queue, void* data, int64_t bytes, int32_t writable,
                          compute_plugin_memory** memory);
+
+  /** Makes a memory that is a range of `whole`, which is no part itself and is released later. */
+  compute_status (*part)(compute_plugin_memory* whole, int64_t offset, int64_t bytes,
+                         compute_plugin_memory** memory);
+  /** These two fill in as much of `info` as its `size` holds, and leave that member alone. */
+  compute_status (*kernel_describe)(compute_plugin_kernel* kernel, compute_kernel_info* info);
+  compute_status (*kernel_parameter)(compute_plugin_kernel* kernel, int64_t index,
+                                     compute_parameter_info* info);
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

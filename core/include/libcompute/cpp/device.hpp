@@ -30,6 +30,8 @@ std::vector<Info> list(compute_status (*count)(int64_t*),
 
 using DeviceInfo = compute_device_info;
 using PluginInfo = compute_plugin_info;
+using KernelInfo = compute_kernel_info;
+using ParameterInfo = compute_parameter_info;
 
 inline std::vector<DeviceInfo> devices() {
   return detail::list(compute_device_count, compute_device_describe);
@@ -80,6 +82,12 @@ class Buffer {
     write(values);
   }
 
+  // A range of `whole`, from a multiple of COMPUTE_PART_ALIGNMENT on, that shares its memory.
+  Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
+      : handle_(detail::own(compute_buffer_release, [&](compute_buffer** part) {
+          return compute_buffer_create_part(whole.get(), offset, bytes, part);
+        })) {}
+
   // Offsets count bytes.
   template <Contiguous Values>
   void write(const Values& values, int64_t offset = 0) const {
@@ -123,13 +131,33 @@ class Kernel {
   // Arguments are Buffers, LocalMemory and plain values. `local` may be empty.
   template <class... Arguments>
   void launch(const Shape& global, const Shape& local, const Arguments&... arguments) const {
+    launch_with(global, local, {argument(arguments)...});
+  }
+
+  // For arguments that are known only at run time.
+  void launch_with(const Shape& global, const Shape& local,
+                   const std::vector<compute_argument>& raw) const {
     if (!local.empty() && local.size() != global.size()) {
       throw Error(COMPUTE_INVALID_ARGUMENT, "the local and global sizes differ in rank");
     }
-    const std::vector<compute_argument> raw{argument(arguments)...};
     detail::check(compute_kernel_launch(get(), static_cast<int32_t>(global.size()), global.data(),
                                         local.empty() ? nullptr : local.data(), raw.data(),
                                         std::ssize(raw)));
+  }
+
+  [[nodiscard]] KernelInfo info() const {
+    auto info = detail::sized<KernelInfo>();
+    detail::check(compute_kernel_get_info(get(), &info));
+    return info;
+  }
+
+  // The options of the build should start with COMPUTE_PLAIN_BUILD.
+  [[nodiscard]] std::vector<ParameterInfo> parameters() const {
+    std::vector<ParameterInfo> all(info().parameter_count, detail::sized<ParameterInfo>());
+    for (int64_t index = 0; index < std::ssize(all); ++index) {
+      detail::check(compute_kernel_describe_parameter(get(), index, &all[index]));
+    }
+    return all;
   }
 
   [[nodiscard]] compute_kernel* get() const { return handle_.get(); }
