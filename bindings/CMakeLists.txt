@@ -1,1 +1,1 @@
-# The bindings for other languages.
+add_subdirectory(fortran)
