@@ -32,6 +32,7 @@ contains
     type(outcome) :: result
     type(c_device_info) :: raw
     integer(c_int64_t) :: count, i
+    call enter(result)
     call check(result, c_device_count(count))
     allocate (list(merge(count, 0_c_int64_t, result%status == compute_ok)))
     do i = 1, size(list)
@@ -51,6 +52,7 @@ contains
     character(:), allocatable :: wanted
     type(outcome) :: result
     type(c_device_info) :: raw
+    call enter(result)
     wanted = 'auto'
     if (present(name)) wanted = trim(name)
     call release_device(device)

@@ -1,5 +1,6 @@
-! The first failure of a call, and its way to `stat` and `errmsg`. No function here returns a string
-! of deferred length, since gfortran keeps such a length in a variable that all threads share.
+! A call from `enter` to `deliver`: its first failure, and that failure's way to `stat` and `errmsg`.
+! No function here returns a string of deferred length, since gfortran keeps such a length in a
+! variable that all threads share.
 module libcompute_errors
   use, intrinsic :: iso_fortran_env, only: error_unit
   use libcompute_abi
@@ -8,9 +9,32 @@ module libcompute_errors
   type :: outcome
     integer :: status = compute_ok
     character(:), allocatable :: message
+    integer(c_int64_t) :: environment(32)  ! Room for any C library's fenv_t.
   end type
 
+  ! Fortran's own IEEE modes would revert as soon as `enter` returned.
+  interface
+    integer(c_int) function fegetenv(environment) bind(c)
+      import
+      type(c_ptr), value :: environment
+    end function
+    integer(c_int) function fesetenv(environment) bind(c)
+      import
+      type(c_ptr), value :: environment
+    end function
+  end interface
+
 contains
+
+  ! Programs are often built to halt on NaNs or to flush denormals. The library needs neither, nor do
+  ! the threads that a driver starts, which inherit these modes.
+  subroutine enter(result)
+    type(outcome), intent(out), target :: result
+    integer(c_intptr_t), parameter :: fe_dfl_env = -1
+    integer(c_int) :: ignored
+    ignored = fegetenv(c_loc(result%environment))
+    ignored = fesetenv(transfer(fe_dfl_env, c_null_ptr))
+  end subroutine
 
   subroutine reject(result, message)
     type(outcome), intent(inout) :: result
@@ -37,10 +61,12 @@ contains
   end subroutine
 
   subroutine deliver(result, routine, stat, errmsg)
-    type(outcome), intent(in) :: result
+    type(outcome), intent(in), target :: result
     character(*), intent(in) :: routine
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    integer(c_int) :: ignored
+    ignored = fesetenv(c_loc(result%environment))
     if (present(stat)) stat = result%status
     if (result%status == compute_ok) return
     if (present(errmsg)) errmsg = result%message

@@ -26,6 +26,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(outcome) :: result
     type(c_ptr) :: handle
+    call enter(result)
     call release_buffer(buffer)
     buffer%mold = mold
     handle = device_handle(result, device)
@@ -44,6 +45,7 @@ contains
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(outcome) :: result
+    call enter(result)
     call require_like(result, 'buffer', buffer, 'array', array)
     if (result%status == compute_ok .and. c_associated(array%data)) then
       call check(result, copy(buffer%handle, 0_c_int64_t, array%data, bytes_of(array)))
@@ -60,6 +62,7 @@ contains
     type(outcome) :: result
     type(c_ptr) :: handles(size(plan%operands))
     integer :: i, n
+    call enter(result)
     n = plan%operand_count
     call require_plan(result, plan)
     if (size(inputs) /= n - 1) then
@@ -88,6 +91,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     type(outcome) :: result
     type(c_report) :: raw
+    call enter(result)
     raw%size = c_sizeof(raw)
     call require_plan(result, plan)
     if (result%status == compute_ok) call check(result, c_plan_report(plan%handle, raw))

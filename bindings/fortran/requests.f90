@@ -49,6 +49,7 @@ contains
     logical, intent(in), optional :: verify, check_values
     integer(c_int64_t), intent(in), optional :: memory_limit
     logical, intent(in) :: planning
+    call enter(job%result)
     job%device = device_handle(job%result, device)
     job%call%size = c_sizeof(job%call)
     job%call%devices = c_loc(job%device)

@@ -46,7 +46,7 @@ contains
     character(*), intent(in) :: name
     type(c_array), intent(in) :: points
     logical, intent(in) :: first
-    if (points%shape(merge(1, points%rank, first)) == 3) return
+    if (points%shape(merge(1, int(points%rank), first)) == 3) return
     call reject(result, name//' has shape '//trim(tuple(points%shape(:points%rank)))// &
                 "; it must be (..., 3), or (3, ...) with coordinate_axis='first'")
   end subroutine
@@ -188,7 +188,7 @@ contains
                   "say where with batch_axis='last' or 'first'")
     end if
     if (job%result%status /= compute_ok) return
-    turn = merge(kernel%rank, 0, batch_last)
+    turn = merge(int(kernel%rank), 0, batch_last)
     call add_operand(job, grid, g)
     call add_operand(job, out, o)
     job%plan%turn = axes_turn(by=turn, least_rank=grid%rank)

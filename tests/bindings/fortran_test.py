@@ -82,6 +82,9 @@ class Fortran(unittest.TestCase):
     def test_bad_input(self):
         self.passes("errors.f90")
 
+    def test_a_program_that_halts_on_exceptions(self):
+        self.passes("traps.f90")
+
     def test_plans(self):
         self.passes("plans.f90")
 
@@ -99,6 +102,15 @@ class Fortran(unittest.TestCase):
             assertions += harness.enumeration_assertions(name, words.split())
         self.assertTrue(constants and lists)
         harness.check_against_header(assertions, PREFIX)
+
+    @unittest.skipUnless(IS_GNU, "the options are gfortran's")
+    def test_wide_default_kinds(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        source, shown = harness.examples("fortran.md", "fortran")[-1]
+        Path(folder, "main.f90").write_text(source.replace("(device)", "(device, 'reference')"))
+        kinds = ["-fdefault-integer-8", "-fdefault-real-8"]
+        run(COMPILER, *kinds, MODULE, "main.f90", *LINK, cwd=folder)
+        harness.expect_output(run("./a.out", cwd=folder), shown)
 
     def test_the_manuals_examples(self):
         for source, shown in harness.examples("fortran.md", "fortran"):
