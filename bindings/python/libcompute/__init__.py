@@ -1,0 +1,58 @@
+"""Field, stencil, fill, scale and convolve on NumPy arrays, with the same bits on every GPU."""
+
+from . import _native
+from ._calls import convolve, field, fill, scale, stencil
+from ._device_array import DeviceArray, to_device
+from ._devices import Device, DeviceInfo, devices
+from ._errors import (
+    BuildError,
+    CheckFailedError,
+    DeviceError,
+    Error,
+    InvalidArgumentError,
+    NoDeviceError,
+    OutOfMemoryError,
+    ReproducibilityWarning,
+    UnsupportedError,
+)
+from ._options import CallOptions, PlanOptions, Report
+from ._plans import Plan, plan_convolve, plan_field, plan_fill, plan_scale, plan_stencil
+from ._selftest import Check, SelftestResult, selftest
+
+__all__ = [
+    "BuildError",
+    "CallOptions",
+    "Check",
+    "CheckFailedError",
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "DeviceInfo",
+    "Error",
+    "InvalidArgumentError",
+    "NoDeviceError",
+    "OutOfMemoryError",
+    "Plan",
+    "PlanOptions",
+    "Report",
+    "ReproducibilityWarning",
+    "SelftestResult",
+    "UnsupportedError",
+    "convolve",
+    "devices",
+    "field",
+    "fill",
+    "plan_convolve",
+    "plan_field",
+    "plan_fill",
+    "plan_scale",
+    "plan_stencil",
+    "scale",
+    "selftest",
+    "stencil",
+    "to_device",
+    "numerics_revision",
+]
+
+__version__: str = _native.version
+numerics_revision: int = _native.numerics_revision

@@ -1,0 +1,97 @@
+"""Turns what a caller may pass into what the library reads, or says why it cannot."""
+
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._errors import InvalidArgumentError
+
+Array = NDArray[Any]
+Real = float | np.floating[Any] | np.integer[Any]
+
+_SIZES = {"i": (1, 2, 4, 8), "u": (1, 2, 4, 8), "f": (4, 8), "c": (8, 16)}
+
+
+def element_type(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The library's type that holds every value of `dtype` exactly."""
+    if dtype.kind == "b":
+        return np.dtype(np.uint8)
+    if dtype.kind == "f" and dtype.itemsize == 2:
+        return np.dtype(np.float32)
+    if dtype.itemsize not in _SIZES.get(dtype.kind, ()):
+        raise InvalidArgumentError(
+            f"{name} has type {dtype}; it must hold numbers of at most double precision"
+        )
+    return dtype.newbyteorder("=")
+
+
+def _hides_cells(given: object) -> bool:
+    if isinstance(given, list | tuple):
+        return any(_hides_cells(item) for item in given if not isinstance(item, int | float))
+    return isinstance(given, np.ma.MaskedArray) and bool(np.ma.is_masked(given))
+
+
+def host_array(name: str, given: ArrayLike) -> Array:
+    """An input as an array. It is copied only to change its element type or byte order."""
+    # A list loses its items' masks on conversion, and other objects may only then gain one.
+    if _hides_cells(given) or _hides_cells(array := np.asanyarray(given)):
+        raise InvalidArgumentError(
+            f"{name} has masked cells, whose hidden values would be read; pass {name}.filled(x), "
+            "and for a stencil or fill also nodata=x"
+        )
+    return np.asarray(array, element_type(name, array.dtype))
+
+
+def _view_of(name: str, array: Array) -> _native.View:
+    if array.ndim > _native.max_rank:
+        raise InvalidArgumentError(
+            f"{name} has {array.ndim} dimensions; the most is {_native.max_rank}"
+        )
+    return _native.View.host(array.dtype.name, array)
+
+
+def input_view(name: str, given: ArrayLike) -> _native.View:
+    return _view_of(name, host_array(name, given))
+
+
+def output_view(name: str, given: object) -> _native.View:
+    if not isinstance(given, np.ndarray) or isinstance(given, np.ma.MaskedArray):
+        raise TypeError(f"{name} must be a NumPy array without a mask, not {type(given).__name__}")
+    if not given.flags.writeable:
+        raise InvalidArgumentError(f"{name} is read-only")
+    if given.dtype != element_type(name, given.dtype):
+        raise InvalidArgumentError(
+            f"{name} has type {given.dtype}; no result has that type or byte order"
+        )
+    return _view_of(name, given)
+
+
+def real(name: str, given: Real) -> float:
+    if not isinstance(given, numbers.Real):
+        raise TypeError(f"{name} must be a real number, not {type(given).__name__}")
+    return float(given)
+
+
+def cell_value(name: str, given: Real | None) -> float | None:
+    """A marker would match the wrong cells of a 64-bit integer grid if it were rounded."""
+    if given is None:
+        return None
+    if isinstance(given, int | np.integer) and float(given) != int(given):
+        raise InvalidArgumentError(f"{name} is {given}, which float64 does not hold exactly")
+    return real(name, given)
+
+
+def integers(name: str, given: SupportsIndex | Sequence[SupportsIndex]) -> list[int]:
+    items: Any = given if np.iterable(given) else [given]
+    try:
+        values = [operator.index(item) for item in items]
+    except TypeError:
+        raise TypeError(f"{name} must be one or more integers, not {given!r}") from None
+    if not values or any(abs(value) >= 2**63 for value in values):
+        raise InvalidArgumentError(f"{name} is {given!r}; it must be one or more 64-bit integers")
+    return values

@@ -1,0 +1,129 @@
+"""The workloads as blocking calls on host arrays. docs/workloads.md defines the options."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _jobs, _native
+from ._arguments import Array, Real, host_array, input_view, output_view
+from ._devices import resolve
+from ._options import CallOptions, Report, native_call, warn_of_flaws
+
+
+def _run(job: _native.Job, out: Array | None, options: CallOptions) -> Array:
+    call = native_call(resolve(options.get("device", "auto")), options, CallOptions)
+    if out is None:
+        dtype, shape, fortran = job.output(call)
+        out = np.empty(shape, dtype, "F" if fortran else "C")
+    fields = job.run(call, output_view("out", out), options.get("progress"))
+    report = options.get("report") or Report()
+    vars(report).update(fields)
+    warn_of_flaws(report, stacklevel=3)
+    return out
+
+
+def field(
+    targets: ArrayLike,
+    sources: ArrayLike,
+    weights: ArrayLike,
+    k: _jobs.Wavenumber,
+    *,
+    form: _jobs.Form = "spherical",
+    out: Array | None = None,
+    **options: Unpack[CallOptions],
+) -> Array:
+    """Sums `w exp(ikR) / (ikR)` over the sources, at each target.
+
+    Targets are (..., 3) and sources (N, 3). Weights (N,) give a complex result (...), and (N, B)
+    gives (..., B). The form "green" sums `w exp(ikR) / (4 pi R)`. Pairs at R = 0 are skipped.
+    """
+    points = input_view("targets", targets), input_view("sources", sources)
+    return _run(_jobs.field(*points, input_view("weights", weights), k, form), out, options)
+
+
+def stencil(
+    grid: ArrayLike,
+    *,
+    neighbours: _jobs.Neighbours = None,
+    size: _jobs.Indices = None,
+    footprint: ArrayLike | None = None,
+    max: bool = False,
+    edge: _jobs.Edge = "ignore",
+    value: Real | None = None,
+    nodata: Real | None = None,
+    out: Array | None = None,
+    **options: Unpack[CallOptions],
+) -> Array:
+    """Takes the minimum, or with `max` the maximum, of each cell's neighbours in a 2-D grid.
+
+    Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
+    beyond a "constant" edge. NaN and `nodata` cells stay missing, and are no one's neighbours.
+    """
+    view = input_view("grid", grid)
+    job = _jobs.stencil(view, neighbours, size, footprint, max, edge, value, nodata)
+    return _run(job, out, options)
+
+
+def fill(
+    grid: ArrayLike,
+    *,
+    neighbours: _jobs.Neighbours = 8,
+    epsilon: Real = 0,
+    holes: _jobs.Holes = "outlet",
+    outlets: ArrayLike | None = None,
+    nodata: Real | None = None,
+    depth: Array | None = None,
+    out: Array | None = None,
+    **options: Unpack[CallOptions],
+) -> Array:
+    """Raises each depression of a 2-D elevation grid to the level at which it spills.
+
+    Water leaves at the edge and at missing cells, or at the mask `outlets`. `epsilon` gives filled
+    flats a slope. A float64 array passed as `depth` receives how far each cell was raised.
+    """
+    depths = None if depth is None else output_view("depth", depth)
+    job = _jobs.fill(input_view("grid", grid), neighbours, epsilon, holes, outlets, nodata, depths)
+    return _run(job, out, options)
+
+
+def scale(
+    blocks: ArrayLike,
+    by: ArrayLike,
+    over: ArrayLike | None = None,
+    *,
+    batch_axis: _jobs.BatchAxis = "last",
+    out: Array | None = None,
+    **options: Unpack[CallOptions],
+) -> Array:
+    """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits.
+
+    Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks.
+    """
+    given = {"blocks": blocks, "by": by} | ({} if over is None else {"over": over})
+    arrays = {name: host_array(name, value) for name, value in given.items()}
+    typed = [arrays[name].dtype for name in given if type(given[name]) not in (int, float)]
+    if options.get("precision") is None and typed and np.result_type(*typed) == np.float32:
+        options["precision"] = "single"
+    views = {name: input_view(name, array) for name, array in arrays.items()}
+    job = _native.scale(views["blocks"], views["by"], views.get("over"), batch_axis)
+    return _run(job, out, options)
+
+
+def convolve(
+    grid: ArrayLike,
+    kernel: ArrayLike,
+    *,
+    shape: _jobs.Shape = "same",
+    origin: _jobs.Indices = None,
+    method: _jobs.Method = "auto",
+    out: Array | None = None,
+    **options: Unpack[CallOptions],
+) -> Array:
+    """Convolves real arrays as `scipy.signal.fftconvolve` does, or circularly.
+
+    The kernel has 1 to 3 dimensions, and further leading axes of the grid are a batch. `origin` is
+    the index of the kernel's centre, by default `(K - 1) // 2`.
+    """
+    job = _jobs.convolve(input_view("grid", grid), kernel, shape, origin, method)
+    return _run(job, out, options)

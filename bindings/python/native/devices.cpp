@@ -1,0 +1,87 @@
+// Devices and their buffers.
+#include "objects.hpp"
+
+namespace libcompute::python {
+namespace {
+
+const char* kind_name(int32_t kind) {
+  switch (kind) {
+    case COMPUTE_KIND_GPU: return "gpu";
+    case COMPUTE_KIND_CPU: return "cpu";
+    case COMPUTE_KIND_SIMULATOR: return "simulator";
+    case COMPUTE_KIND_REFERENCE: return "reference";
+    default: return "accelerator";
+  }
+}
+
+template <class Describe>
+nb::dict device_fields(const Describe& describe) {
+  compute_device_info info{.size = sizeof info};
+  call_library([&] { return describe(&info); });
+  nb::dict fields;
+  fields["name"] = text(info.name);
+  fields["model"] = text(info.model);
+  fields["platform"] = text(info.platform);
+  fields["driver"] = text(info.driver);
+  fields["kind"] = kind_name(info.kind);
+  fields["has_float64"] = info.has_float64 != 0;
+  fields["compute_units"] = info.compute_units;
+  fields["clock_mhz"] = info.clock_mhz;
+  fields["memory_bytes"] = info.memory_bytes;
+  fields["max_buffer_bytes"] = info.max_buffer_bytes;
+  fields["shares_host_memory"] = info.shares_host_memory != 0;
+  return fields;
+}
+
+nb::list list_devices() {
+  int64_t count = 0;
+  call_library([&] { return compute_device_count(&count); });
+  nb::list all;
+  for (int64_t index = 0; index < count; ++index) {
+    all.append(device_fields([&](auto* info) { return compute_device_describe(index, info); }));
+  }
+  return all;
+}
+
+Device open_device(const std::string& name) {
+  return {own(compute_device_release,
+              [&](compute_device** made) { return compute_device_open(name.c_str(), made); })};
+}
+
+nb::dict describe_device(const Device& device) {
+  return device_fields(
+      [&](auto* info) { return compute_device_get_info(device.handle.get(), info); });
+}
+
+void finish_device(const Device& device) {
+  call_library([&] { return compute_device_finish(device.handle.get()); });
+}
+
+Buffer allocate_buffer(const Device& device, int64_t bytes) {
+  return {own(compute_buffer_release, [&](compute_buffer** made) {
+    return compute_buffer_create(device.handle.get(), bytes, made);
+  })};
+}
+
+// The view is of a dense host array, in the buffer's order.
+template <auto copy>
+void transfer(const Buffer& buffer, const View& view) {
+  const int64_t bytes = PyMemoryView_GET_BUFFER(view.memory.ptr())->len;
+  call_library([&] { return copy(buffer.handle.get(), 0, view.raw.data, bytes); });
+}
+
+}  // namespace
+
+void bind_devices(nb::module_& module) {
+  module.def("devices", list_devices);
+  nb::class_<Device>(module, "Device")
+      .def_static("open", open_device)
+      .def("info", describe_device)
+      .def("finish", finish_device);
+  nb::class_<Buffer>(module, "Buffer")
+      .def_static("allocate", allocate_buffer)
+      .def("write", transfer<compute_buffer_write>)
+      .def("read", transfer<compute_buffer_read>);
+}
+
+}  // namespace libcompute::python
