@@ -24,9 +24,9 @@ for count in 4:7
     @eval call_c(address, $(names...)) = check(ccall(address, Int32, $types, $(names...)))
 end
 
-function run(workload, kept, out, options, inputs; device = "auto", mode = :reproducible,
-             precision = :of_input, verify::Bool = false, profile = "", memory_limit::Integer = 0,
-             report::Report = Report())
+function compute(workload, kept, out, options, inputs; device = "auto", mode = :reproducible,
+                 precision = :of_input, verify::Bool = false, profile = "",
+                 memory_limit::Integer = 0, report::Report = Report())
     opened, schedule = resolve(device), String(profile)
     handle = Ref(opened.handle)
     GC.@preserve kept opened schedule handle begin

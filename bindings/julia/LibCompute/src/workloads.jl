@@ -2,6 +2,7 @@
 
 for name in (:field, :stencil, :fill, :scale, :convolve)
     in_place = Symbol(name, :!)
+    @eval function $in_place end  # Declared first, or `fill!` would resolve to Base's.
     @eval $name(inputs...; keywords...) = $in_place(nothing, inputs...; keywords...)
 end
 
@@ -19,7 +20,7 @@ function field!(out, targets, sources, weights, k::Number; form = :spherical, co
     inputs = (input!(kept, "targets", targets), input!(kept, "sources", sources),
               input!(kept, "weights", weights))
     options = CFieldOptions(k = real(k), k_imag = imag(k), form = choice(:form, form))
-    return run(:field, kept, out, options, inputs; common...)
+    return compute(:field, kept, out, options, inputs; common...)
 end
 
 # A marker would match the wrong cells of a 64-bit integer grid if it were rounded.
@@ -56,7 +57,7 @@ function stencil!(out, grid; neighbours = nothing, size = nothing, footprint = n
                               edge = choice(:edge, edge), edge_value = cell_value("value", value),
                               window = isnothing(size) ? (0, 0) : (first(size), last(size)),
                               footprint = input!(kept, "footprint", footprint))
-    return run(:stencil, kept, out, options, (input!(kept, "grid", grid),); common...)
+    return compute(:stencil, kept, out, options, (input!(kept, "grid", grid),); common...)
 end
 
 """
@@ -75,7 +76,7 @@ function fill!(out, grid; neighbours = 8, epsilon::Real = 0, holes = :outlet, ou
                            has_nodata = !isnothing(nodata), nodata = cell_value("nodata", nodata),
                            holes = choice(:holes, holes), outlets = input!(kept, "outlets", outlets),
                            depth = output!(kept, "depth", depth))
-    return run(:fill, kept, out, options, (input!(kept, "grid", grid),); common...)
+    return compute(:fill, kept, out, options, (input!(kept, "grid", grid),); common...)
 end
 
 """
@@ -94,7 +95,7 @@ function scale!(out, blocks, by, over = nothing; batch_axis = :last, common...)
     inputs = (input!(kept, "blocks", blocks), input!(kept, "by", factor(by)),
               input!(kept, "over", factor(over)))
     options = CScaleOptions(batch_axis = choice(:batch_axis, batch_axis, WORDS.batch))
-    return run(:scale, kept, out, options, inputs; common...)
+    return compute(:scale, kept, out, options, inputs; common...)
 end
 
 """
@@ -117,5 +118,5 @@ function convolve!(out, grid, kernel; shape = :same, origin = nothing, method = 
     options = CConvolveOptions(shape = choice(:shape, shape), method = choice(:method, method),
                                origin_rank = length(centre),
                                origin = ntuple(axis -> get(centre, axis, 1) - 1, 3))
-    return run(:convolve, kept, out, options, inputs; common...)
+    return compute(:convolve, kept, out, options, inputs; common...)
 end
