@@ -19,7 +19,9 @@ constexpr Profile profile{.name = "cpu",
                                      .direct_bytes = 32,
                                      .direct_group = 32,
                                      .fft_values = 0,
-                                     .fft_pass_log2 = 20},
+                                     .fft_pass_log2 = 20,
+                                     .whole_kib = 128,
+                                     .whole_group = 1},
                           .advice = "install PoCL (the package pocl-opencl-icd)"};
 
 }  // namespace

@@ -44,6 +44,9 @@ struct Tuning {
   int fft_block = 2;       // Columns that lie side by side in the spectra.
   int fft_split = 0;       // 1 exchanges real and imaginary parts in turn even if both fit.
   int fft_pass_log2 = 24;  // Tiles go through the passes together, up to 2^this cells.
+
+  int whole_kib = 32;  // Local memory for a group of the whole route.
+  int whole_group = 256;
 };
 
 // What a profile sees when it decides whether a device is its own.

@@ -184,8 +184,8 @@ Route as_a_whole(Route route) {
   return route;
 }
 
-// The cells that all passes over memory touch. It is a double only because it can pass 2^63;
-// products of integers round alike on every host.
+// The cells that all passes over memory touch, counting each stage of the whole route as one. It is
+// a double only because it can pass 2^63; products of integers round alike on every host.
 double traffic(const Route& route) {
   double cells = 1;
   int64_t passes = route.kind == COMPUTE_ROUTE_WHOLE ? 5 : 2 * std::ssize(route.axes) - 1;

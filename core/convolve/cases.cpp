@@ -50,6 +50,7 @@ std::vector<Case> convolve_cases() {
       convolve_case("1023", direct, {same, {3, 1023}, {3, 3}}),
       convolve_case("1024", fft, {circular, {1024, 16}, {1024, 16}}),
       convolve_case("1025", direct, {same, {1025, 5}, {4, 3}}),
+      convolve_case("known-size", direct, {same, {363, 365}, {5, 3}}),
       convolve_case("mixed-radices", fft, {circular, {360, 150}, {31, 150}}),
       convolve_case("radix-7", either, {circular, {14, 30}, {5, 5}}, true),
       convolve_case("tiles", fft, {circular, {5, 4099}, {2, 9}}),

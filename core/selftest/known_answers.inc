@@ -60,6 +60,7 @@
 {"convolve/1023", "dcc884eb88321160"},
 {"convolve/1024", "f22ce473cc518b52"},
 {"convolve/1025", "e3b1f120820c86ad"},
+{"convolve/known-size", "df96fabe8c524649"},
 {"convolve/mixed-radices", "985285fb564061db"},
 {"convolve/radix-7", "d9f6d5404c255ecd"},
 {"convolve/tiles", "628b0c1c72953dbc"},

@@ -195,6 +195,8 @@ TEST_CASE("the bits depend on neither the schedule nor the memory order") {
            {{}, {3, 9001}, {101}, "nvidia,launch_log2=8"},
            {{ConvolveShape::circular}, {5003}, {4601}, "nvidia"},
            {{ConvolveShape::circular}, {2, 5, 37, 41}, {2, 11, 3}, "nvidia,launch_log2=8"},
+           {{ConvolveShape::circular}, {15, 4500}, {15, 4500}, "amd,whole.kib=2,launch_log2=12"},
+           {{ConvolveShape::full}, {3, 1031, 5}, {3, 1031, 5}, "nvidia"},
            {{}, {37, 41}, {11, 3}, "nvidia,direct.known_log2=0"},
            {{ConvolveShape::full}, {37, 41}, {3, 4}, "direct.known_log2=0"}}) {
     const std::string name = fmt::format("{}, {}", profile, n[0]);
