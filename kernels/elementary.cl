@@ -1,6 +1,6 @@
 // Reciprocal square root, sine, cosine and powers of two from add, multiply and fma alone, because
 // the built-in functions round differently on every device. NATIVE, for fast mode, takes the
-// hardware's approximations instead.
+// hardware's reciprocal square root instead.
 
 #if REAL_BITS == 64
 #define RSQRT_SEED 0x5fe4000000000000UL
@@ -20,22 +20,31 @@ INLINE lanes horner(lanes sum, lanes x, real coefficient) {
   return fma(sum, x, (lanes)coefficient);
 }
 
-// factor / sqrt(2 x) for a normal x > 0, to 1.6e-5. Halving the bits of x leaves m = x y^2 in
-// [0.75, 0.84375], where the quadratic is the minimax fit to 1 / sqrt(2 m).
-INLINE lanes rough_rsqrt(lanes x, real factor) {
-  const lanes y = AS_LANES((lane_bits)RSQRT_SEED - (AS_LANE_BITS(x) >> 1));
-  const lanes m = x * y * y;
-  const lanes slope = horner(LITERAL(0x1.e02c98p-2) * factor, m, -LITERAL(0x1.3ec31cp+0) * factor);
-  return y * horner(slope, m, LITERAL(0x1.7c912p+0) * factor);
+#ifdef NATIVE
+// For a normal x > 0. NVIDIA's native_rsqrt spends four more instructions on denormals, even
+// under -cl-denorms-are-zero.
+INLINE lanes hardware_rsqrt(lanes x) {
+#if INLINE_PTX
+  real each[LANES];
+  STORE_LANES(x, each);
+  UNROLLED for (int i = 0; i < LANES; ++i) asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(each[i]));
+  return LOAD_LANES(each);
+#else
+  return native_rsqrt(x);
+#endif
 }
+#endif
 
 // 1 / sqrt(2 x) for a normal x > 0. Given twice a square, that is the 1 / (2 R) which a Newton step
-// for R needs. Each step squares the error.
+// for R needs. Halving the bits of x leaves m = x y^2 in [0.75, 0.84375], where the quadratic is
+// the minimax fit to 1 / sqrt(2 m), good to 1.6e-5. Each step then squares the error.
 INLINE lanes rsqrt_of_twice(lanes x) {
 #ifdef NATIVE
-  return native_rsqrt(x + x);
+  return hardware_rsqrt(x + x);
 #else
-  lanes y = rough_rsqrt(x, 1);
+  lanes y = AS_LANES((lane_bits)RSQRT_SEED - (AS_LANE_BITS(x) >> 1));
+  const lanes m = x * y * y;
+  y *= horner(horner(LITERAL(0x1.e02c98p-2), m, -LITERAL(0x1.3ec31cp+0)), m, LITERAL(0x1.7c912p+0));
   UNROLLED for (int step = 0; step < RSQRT_STEPS; ++step) {
     y = fma(y, fma(-(x * y), y, (lanes)LITERAL(0.5)), y);
   }
@@ -75,19 +84,18 @@ typedef struct {
   lanes re, im;
 } Complex;
 
-// amplitude * exp(i pi phase * factor), for a product below ROUNDER / 3. Adding ROUNDER rounds it
-// to whole half-turns and leaves their parity, which is the sign, in the lowest bit.
-INLINE Complex polar(lanes amplitude, lanes phase, lanes factor) {
-#ifdef NATIVE
-  const lanes angle = phase * factor * M_PI_F;
-  const Complex value = {amplitude * native_cos(angle), amplitude * native_sin(angle)};
-#else
+// phase * factor, which is below ROUNDER / 3, less its nearest whole number of half-turns. Adding
+// ROUNDER rounds it and leaves the parity, which is the amplitude's sign, in the lowest bit.
+INLINE lanes within_a_quarter(lanes phase, lanes factor, lanes* amplitude) {
   const lanes rounded = fma(phase, factor, (lanes)ROUNDER);
-  const lanes f = fma(phase, factor, ROUNDER - rounded);
-  const lanes z = f * f;
-  const lanes a = AS_LANES(AS_LANE_BITS(amplitude) + (AS_LANE_BITS(rounded) << (REAL_BITS - 1)));
-  const Complex value = {a * cosine(z), (a * f) * sine_ratio(z)};
-#endif
+  *amplitude = AS_LANES(AS_LANE_BITS(*amplitude) + (AS_LANE_BITS(rounded) << (REAL_BITS - 1)));
+  return fma(phase, factor, ROUNDER - rounded);
+}
+
+// amplitude * exp(i pi phase * factor).
+INLINE Complex polar(lanes amplitude, lanes phase, lanes factor) {
+  const lanes f = within_a_quarter(phase, factor, &amplitude), z = f * f;
+  const Complex value = {amplitude * cosine(z), (amplitude * f) * sine_ratio(z)};
   return value;
 }
 

@@ -64,22 +64,33 @@ INLINE Sums far_sum(bool distant, const Pair* t, Distance r0, Block sources, Med
 }
 
 #ifdef NATIVE
-// For a whole block.
+// The loop's every turn starts by waiting for its loads, so the turns are long.
+#define PLAIN_RUN (POLAR_WEIGHTS ? 64 : 8)
+
+// For a whole block, in squares of pi R. Three special functions per pair would leave the fma units
+// half idle, so those take the sines and cosines of SOFTWARE sources in 8.
 INLINE Sums plain_sum(const Pair* t, Distance r0, Block sources) {
   const real scale = M_PI_F * M_PI_F;
   const lanes x = -2 * scale * t[0].hi, y = -2 * scale * t[1].hi, z = -2 * scale * t[2].hi;
   const lanes centre = scale * r0.square;
   Sums block = no_sums();
-  UNROLLED_BY(1) for (uint run_index = 0; run_index < BLOCK / RUN; ++run_index) {
+  UNROLLED_BY(1) for (uint j = 0; j < BLOCK; j += PLAIN_RUN) {
+    __global const real4* heads = sources.heads + j;
+    __global const real2* strengths = sources.strengths + j * VECTORS;
     Sums run = no_sums();
-    UNROLLED_BY(1)
-    for (uint j = 0; j < RUN; j += 8, sources.heads += 8, sources.strengths += 8 * VECTORS) {
-      UNROLLED for (int i = 0; i < 8; ++i) {
-        const real4 s = sources.heads[i];
-        const lanes square =
-            fma(x, (lanes)s.x,
-                fma(y, (lanes)s.y, fma(z, (lanes)s.z, fma((lanes)scale, (lanes)s.w, centre))));
-        add_plain(&run, sources.strengths + i * VECTORS, square, i * SOFTWARE % 8 < SOFTWARE);
+    UNROLLED for (int i = 0; i < PLAIN_RUN; ++i) {
+      const real4 s = heads[i];
+      const lanes square =
+          fma(x, (lanes)s.x,
+              fma(y, (lanes)s.y, fma(z, (lanes)s.z, fma((lanes)scale, (lanes)s.w, centre))));
+      const lanes inverse = hardware_rsqrt(square);
+      if (POLAR_WEIGHTS) {
+        const real4 two = ((__global const real4*)strengths)[i / 2];
+        const real2 w = i % 2 ? two.hi : two.lo;
+        add_polar(&run, inverse * w.x, fma(square, inverse, (lanes)w.y),
+                  i * SOFTWARE % 8 < SOFTWARE);
+      } else {
+        add_native(&run, strengths + i * VECTORS, inverse, square, inverse);
       }
     }
     add(&block, run);

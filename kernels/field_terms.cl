@@ -34,15 +34,29 @@ INLINE void add_product(Complex* sum, lanes a_re, lanes a_im, Complex b) {
 }
 
 #ifdef NATIVE
+// Adds amplitude * exp(i angle) to the only vector, by the special-function units or the fma units.
+INLINE void add_polar(Sums* run, lanes amplitude, lanes angle, bool in_software) {
+  Complex wave = {native_cos(angle), native_sin(angle)};
+  lanes sine_factor = amplitude;
+  if (in_software) {
+    const lanes f = within_a_quarter(angle, M_1_PI_F, &amplitude), z = f * f;
+    sine_factor = amplitude * f;
+    wave.re = cosine(z);
+    // A shorter fit than sine_ratio's. It is good to 6e-7, about as the hardware is.
+    wave.im = horner(horner(horner(-0x1.1bf946p-1f, z, 0x1.455cf2p+1f), z, -0x1.4ab278p+2f), z,
+                     0x1.921f5cp+1f);
+  }
+  run->of[0].re = fma(amplitude, wave.re, run->of[0].re);
+  run->of[0].im = fma(sine_factor, wave.im, run->of[0].im);
+}
+
 // The angle is a * b radians.
 INLINE void add_native(Sums* run, __global const real2* weights, lanes amplitude, lanes a,
                        lanes b) {
-  const lanes angle = POLAR_WEIGHTS ? fma(a, b, (lanes)weights->y) : a * b;
   if (POLAR_WEIGHTS) {
-    amplitude *= weights->x;
-    run->of[0].re = fma(amplitude, native_cos(angle), run->of[0].re);
-    run->of[0].im = fma(amplitude, native_sin(angle), run->of[0].im);
+    add_polar(run, amplitude * weights->x, fma(a, b, (lanes)weights->y), false);
   } else {
+    const lanes angle = a * b;
     const Complex wave = {amplitude * native_cos(angle), amplitude * native_sin(angle)};
     EACH_VECTOR add_product(&run->of[v], weights[v].x, weights[v].y, wave);
   }
@@ -122,15 +136,3 @@ INLINE void add_distant(Sums* run, __global const real2* weights, lanes p, Dista
   ratio = horner(horner(horner(ratio, x, 0.5f), x, -0.5f), x, 1);
   add_wave(run, weights, horner(horner(horner(size, x, 1.5f), x, -1), x, 1), p, ratio);
 }
-
-#ifdef NATIVE
-// `square` is (pi R)^2, and the caller applies pi / 2. The sine and cosine keep the
-// special-function units busy, so some roots are left to the others: from y = c / sqrt(square),
-// with 2 c^3 = 1, Newton's step is y (3 c^2 - square y^2).
-INLINE void add_plain(Sums* run, __global const real2* weights, lanes square, bool in_software) {
-  const lanes y = rough_rsqrt(square, 0x1.1f59acp+0f);  // 2^(1/6)
-  const lanes inverse =
-      in_software ? y * fma(-(square * y), y, (lanes)0x1.e3cf48p+0f) : native_rsqrt(square);
-  add_native(run, weights, inverse, square, inverse);
-}
-#endif

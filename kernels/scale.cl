@@ -55,7 +55,7 @@ __kernel GROUP_OF(GROUP) void scale(ulong first, ulong end, __global const real*
     UNROLLED for (int step = 0; step < STEPS; ++step) {
       const lanes product = factor[step] * value[step];
       if (position[step] < slab) {
-        *(__global lanes*)(to + position[step]) = product == product ? product : CANONICAL_NAN;
+        *(__global lanes*)(to + position[step]) = canonical_lanes(product);
       }
     }
   }

@@ -124,9 +124,7 @@ class Field final : public Work {
     clear_ = planner.build_linear(program, "clear_tally", small_group).kernel;
 
     polar_weights_ = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
-    // Denormals would triple the instructions of a native reciprocal square root.
-    program = {
-        {"pair", "elementary", "field_points", "field_terms", "field"}, shared, is_double_, native};
+    program = {{"pair", "elementary", "field_points", "field_terms", "field"}, shared, is_double_};
     program.defines.insert(program.defines.end(),
                            {{"RUN", work_.run},
                             {"MEDIUM", work_.medium},
@@ -138,8 +136,9 @@ class Field final : public Work {
     if (native) {
       program.defines.insert(program.defines.end(),
                              {{"NATIVE", 1},
+                              {"INLINE_PTX", planner.queue().hardware().profile->inline_ptx},
                               {"POLAR_WEIGHTS", polar_weights_},
-                              {"SOFTWARE", width_ == 1 ? tuning.field_software : 0}});
+                              {"SOFTWARE", tuning.field_software}});
     }
     sum_ = planner.build_linear(program, "sum_parts", tuning.field_group);
   }

@@ -20,7 +20,7 @@ struct Tuning {
   int field_group = 128;
   int field_unroll = 4;
   int field_fast_lanes = 2;
-  int field_software = 3;  // In fast mode, of 8 reciprocal square roots, those left to fma units.
+  int field_software = 2;  // In fast mode, of 8 sines and cosines, those left to fma units.
 
   int stencil_bytes = 16;  // Of each row, per work-item.
   int stencil_rows = 4;
@@ -67,6 +67,8 @@ struct Profile {
   // Whether native_rsqrt, native_sin and native_cos are good to a few units of 2^-24 on its own
   // devices. OpenCL promises nothing, so elsewhere fast mode keeps to the reproducible kernels.
   bool accurate_native_math = false;
+  // Whether its own devices' compiler takes PTX in asm statements.
+  bool inline_ptx = false;
 };
 
 // Registers the profile, and gives a table that lacks the three slots below.

@@ -31,7 +31,6 @@ Kernel Planner::build(const Program& program, const std::string& name) const {
   std::string source = kernel_source("common");
   for (const std::string_view file : program.files) source += kernel_source(file);
   std::string options = fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={}", program.is_double ? 64 : 32);
-  if (program.may_flush_denormals) options += " -cl-denorms-are-zero";
   for (const Define& define : program.defines) {
     options += fmt::format(" -D{}={}", define.name, define.value);
   }

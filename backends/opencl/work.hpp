@@ -26,7 +26,6 @@ struct Program {
   std::vector<std::string_view> files;
   std::vector<Define> defines;
   bool is_double = false;
-  bool may_flush_denormals = false;
 };
 
 // A kernel whose first two parameters are its launch's first item and the end of all items.
