@@ -1,18 +1,23 @@
 cmake_minimum_required(VERSION 3.25)
 project(libcompute VERSION 0.1.0 LANGUAGES C CXX)
 
+option(LIBCOMPUTE_TOOLS "Build computectl" ${PROJECT_IS_TOP_LEVEL})
 option(LIBCOMPUTE_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 option(LIBCOMPUTE_WERROR "Treat compiler warnings as errors" OFF)
 option(LIBCOMPUTE_FUZZ "Build the fuzzers of the file readers; needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)  # The host's passes over arrays need it.
 endif()
 
 # Parsing the libraries' headers is most of the build's time, and clang-tidy's. With this off, a
 # rebuild after a small change is quicker. File-local names must be unique within a target.
 if(PROJECT_IS_TOP_LEVEL)
   option(CMAKE_UNITY_BUILD "Compile several source files as one" ON)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
@@ -25,8 +30,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The build tree has the installed layout, so plugins are found the same way in both.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# The expression keeps a generator with several configurations from adding folders of its own.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+  string(TOUPPER ${configuration} configuration)
+  unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY_${configuration})
+endforeach()
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # Host constants and references must not depend on whether the host has fused multiply-add.
@@ -38,7 +48,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(kernels)
 add_subdirectory(core)
 add_subdirectory(backends)
-add_subdirectory(tools/computectl)
+if(LIBCOMPUTE_TOOLS OR LIBCOMPUTE_TESTS)
+  add_subdirectory(tools/computectl)
+endif()
 add_subdirectory(bindings)
 include(cmake/install.cmake)
 
@@ -51,6 +63,6 @@ if(LIBCOMPUTE_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND LIBCOMPUTE_TOOLS)
   include(cmake/package.cmake)
 endif()

@@ -14,6 +14,7 @@ install(TARGETS compute-opencl LIBRARY DESTINATION lib/libcompute)
 # A backend is a folder with a plugin.cpp.
 file(GLOB plugin_sources CONFIGURE_DEPENDS */plugin.cpp)
 add_custom_target(compute_plugins)
+add_dependencies(compute compute_plugins)  # So that whatever links the library has them.
 foreach(source IN LISTS plugin_sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)

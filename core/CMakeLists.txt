@@ -7,6 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(compute SHARED ${sources})
 add_library(libcompute::compute ALIAS compute)
 target_include_directories(compute PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+# For compute.hpp. A project without C++ must not be asked for it.
+target_compile_features(compute INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_compile_definitions(compute PRIVATE LIBCOMPUTE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(compute PRIVATE compute_base compute_kernels system::xxhash Threads::Threads
                                       ${CMAKE_DL_LIBS})

@@ -13,8 +13,9 @@ target_include_directories(libcompute_tests PRIVATE .)
 target_compile_options(libcompute_tests PRIVATE -O1)
 target_link_libraries(libcompute_tests PRIVATE computectl_files doctest::doctest
                                                nlohmann_json::nlohmann_json Threads::Threads)
-target_link_libraries(libcompute_tests PRIVATE system::png)
+target_link_libraries(libcompute_tests PRIVATE system::png system::opencl Boost::headers)
 target_compile_definitions(libcompute_tests PRIVATE
+  CL_TARGET_OPENCL_VERSION=120
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus)
@@ -30,6 +31,9 @@ foreach(source IN LISTS sources)
     add_project_test(${CMAKE_MATCH_1} libcompute_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
   endif()
 endforeach()
+
+# Freed blocks that wait in a thread's cache would count as in use.
+set_tests_properties(leaks PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp)
 set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:mock_bus>)
@@ -49,3 +53,4 @@ add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test
                  $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks)
 
 add_subdirectory(bindings)
+add_subdirectory(installed)

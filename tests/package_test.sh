@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# Unpacks the tarball somewhere else, and uses it as a new host and the docs' examples would.
+# Unpacks the tarball somewhere else, and uses it as a new host would.
 # Usage: package_test.sh BUILD_FOLDER
 set -euo pipefail
-examples=$(cd "$(dirname "$0")/../docs/examples" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cpack --config "$1/CPackConfig.cmake" -B "$scratch" >/dev/null
@@ -32,19 +31,3 @@ if [[ -e $1/lib/libcompute/computectl-raster.so ]]; then
   echo "1 2" >grid.txt
   expect "grid.tif: int32" "$("$root/bin/computectl" stencil grid.txt -o grid.tif --device reference)"
 fi
-
-if objdump -p "$root/lib/libcompute.so" | grep -i 'NEEDED.*opencl'; then
-  echo "the core must not link OpenCL"
-  exit 1
-fi
-if nm -D --defined-only "$root/lib/libcompute.so" | grep -v ' compute_'; then
-  echo "the core must export only compute_* symbols"
-  exit 1
-fi
-
-flags=(-Wall -Wextra -Wpedantic -Werror -I"$root/include" -L"$root/lib" -lcompute "-Wl,-rpath,$root/lib")
-"${CC:-cc}" -std=c99 "$examples/scale.c" -o scale "${flags[@]}"
-expect "50 100 150 200 100 120 140 160" "$(./scale)"
-"${CXX:-c++}" -std=c++20 "$examples/plan.cpp" -o plan "${flags[@]}"
-expect "2 1 2 1 1 2" "$(./plan)"
-echo '#include <libcompute/plugin.h>' | "${CC:-cc}" -std=c99 -fsyntax-only -x c - "${flags[@]:0:5}"

@@ -1,5 +1,7 @@
 #include "opencl/context.hpp"
 
+#include <span>
+
 #include "base/driver_variables.hpp"
 #include "base/error.hpp"
 #include "base/support.hpp"
@@ -24,36 +26,62 @@ bool includes_files(const std::string& source, const std::string& options) {
 
 }  // namespace
 
-Context& Context::of(const Hardware& hardware) {
+std::shared_ptr<Context> Context::of(const Hardware& hardware) {
   static auto* const mutex = new std::mutex;
-  static auto* const contexts = new std::map<const Hardware*, Context*>;
+  static auto* const contexts = new std::map<const Hardware*, std::shared_ptr<Context>>;
   const std::lock_guard lock(*mutex);
-  Context*& context = (*contexts)[&hardware];
-  if (context == nullptr) context = new Context(hardware);
-  return *context;
+  std::shared_ptr<Context>& context = (*contexts)[&hardware];
+  const bc::device device(hardware.id);
+  if (!context) context = std::make_shared<Context>(hardware, bc::context(device), device);
+  return context;
 }
 
-Context::Context(const Hardware& hardware)
-    : hardware_(hardware), context_(bc::device(hardware.id)) {}
+Context::Context(const Hardware& hardware, bc::context context, const bc::device& device)
+    : hardware_(hardware), context_(std::move(context)), device_(device.id()) {}
+
+// Boost.Compute builds for all of a context's devices, and takes the log and binary of the first.
+void Context::build(const bc::program& program, const std::string& options) const {
+  const cl_int code = clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr);
+  if (code != CL_SUCCESS) throw bc::opencl_error(code);
+}
+
+std::vector<unsigned char> Context::binary_of(const bc::program& program) const {
+  const auto sizes = program.get_info<std::vector<size_t>>(CL_PROGRAM_BINARY_SIZES);
+  const auto devices = program.get_info<std::vector<cl_device_id>>(CL_PROGRAM_DEVICES);
+  std::vector<std::vector<unsigned char>> binaries(sizes.begin(), sizes.end());
+  std::vector<unsigned char*> places(binaries.size());
+  std::ranges::transform(binaries, places.begin(), [](auto& binary) { return binary.data(); });
+  const size_t own = devices.size() > 1 ? std::ranges::find(devices, device_) - devices.begin() : 0;
+  if (own >= sizes.size() || sizes[own] == 0) return {};
+  const cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, std::span(places).size_bytes(),
+                                       places.data(), nullptr);
+  if (code != CL_SUCCESS) throw bc::opencl_error(code);
+  return binaries[own];
+}
 
 bc::program Context::compile(const std::string& source, const std::string& options) const {
   bc::program program = bc::program::create_with_source(source, context_);
   try {
-    program.build(options);
+    build(program, options);
   } catch (const bc::opencl_error& error) {
     const cl_int code = error.error_code();
     if (code == CL_OUT_OF_HOST_MEMORY) throw;
     fail(code == CL_INVALID_BUILD_OPTIONS ? COMPUTE_INVALID_ARGUMENT : COMPUTE_BUILD_FAILED,
          "a kernel failed to build ({}) with the options '{}':\n{}", error.what(), options,
-         program.build_log());
+         program.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, bc::device(device_)));
   }
   return program;
 }
 
 bc::program Context::load(const std::vector<unsigned char>& binary,
                           const std::string& options) const {
-  bc::program program = bc::program::create_with_binary(binary, context_);
-  program.build(options);
+  const size_t size = binary.size();
+  const unsigned char* data = binary.data();
+  cl_int code = CL_SUCCESS;
+  bc::program program(
+      clCreateProgramWithBinary(context_, 1, &device_, &size, &data, nullptr, &code), false);
+  if (code != CL_SUCCESS) throw bc::opencl_error(code);
+  build(program, options);
   return program;
 }
 
@@ -69,7 +97,7 @@ bc::program Context::load_or_compile(const std::string& source, const std::strin
     }
   }
   bc::program program = compile(source, options);
-  if (program.get_info<size_t>(CL_PROGRAM_BINARY_SIZES) > 0) entry.store(program.binary());
+  if (const auto binary = binary_of(program); !binary.empty()) entry.store(binary);
   return program;
 }
 
@@ -78,7 +106,7 @@ bc::program Context::program(const std::string& source, const std::string& optio
   constexpr std::string_view reload = COMPUTE_RELOAD_BINARY;
   if (options.starts_with(reload)) {
     const std::string rest = options.substr(reload.size());
-    return load(compile(source, rest).binary(), rest);
+    return load(binary_of(compile(source, rest)), rest);
   }
   constexpr std::string_view plain = COMPUTE_PLAIN_BUILD;
   if (options.starts_with(plain)) {

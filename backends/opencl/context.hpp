@@ -1,4 +1,4 @@
-// A device's OpenCL context and the programs built in it. All queues on a device share one.
+// An OpenCL context, and the programs built in it for one device.
 #pragma once
 
 #include <boost/compute/context.hpp>
@@ -12,15 +12,20 @@ namespace libcompute::opencl {
 
 class Context {
  public:
-  // Made on first use, and never destroyed: drivers may be gone by the time static destructors run.
-  static Context& of(const Hardware& hardware);
+  // The one that all our own queues on a device share. It is never destroyed: drivers may be gone
+  // by the time static destructors run.
+  static std::shared_ptr<Context> of(const Hardware& hardware);
+  // An application's context may have other devices too, and `device` may be a part of `hardware`.
+  Context(const Hardware& hardware, boost::compute::context context,
+          const boost::compute::device& device);
 
   [[nodiscard]] const boost::compute::context& get() const { return context_; }
   // From memory, else from the disk cache, else from the compiler.
   boost::compute::program program(const std::string& source, const std::string& options);
 
  private:
-  explicit Context(const Hardware& hardware);
+  void build(const boost::compute::program& program, const std::string& options) const;
+  [[nodiscard]] std::vector<unsigned char> binary_of(const boost::compute::program& program) const;
   [[nodiscard]] boost::compute::program compile(const std::string& source,
                                                 const std::string& options) const;
   [[nodiscard]] boost::compute::program load(const std::vector<unsigned char>& binary,
@@ -30,6 +35,7 @@ class Context {
 
   const Hardware& hardware_;
   boost::compute::context context_;
+  cl_device_id device_;
   std::mutex mutex_;
   std::map<std::string, boost::compute::program> programs_;
 };

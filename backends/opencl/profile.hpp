@@ -71,13 +71,15 @@ struct Profile {
   bool inline_ptx = false;
 };
 
-// Registers the profile, and gives a table that lacks the three slots below.
+// Registers the profile, and gives a table that lacks the four slots below.
 OPENCL_LAYER_API compute_plugin shared_table(const Profile& profile);
 OPENCL_LAYER_API compute_status enumerate(const Profile& profile, int64_t* count);
 OPENCL_LAYER_API compute_status describe(const Profile& profile, int64_t index,
                                          compute_device_info* info);
 OPENCL_LAYER_API compute_status open(const Profile& profile, int64_t index,
                                      compute_plugin_queue** queue);
+OPENCL_LAYER_API compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
+                                            compute_plugin_queue** queue);
 
 template <const Profile& profile>
 const compute_plugin* plugin_for() {
@@ -86,6 +88,9 @@ const compute_plugin* plugin_for() {
     own.enumerate = [](int64_t* count) { return enumerate(profile, count); };
     own.describe = [](int64_t i, compute_device_info* info) { return describe(profile, i, info); };
     own.open = [](int64_t i, compute_plugin_queue** queue) { return open(profile, i, queue); };
+    own.adopt_queue = [](void* native, int64_t* index, compute_plugin_queue** queue) {
+      return adopt_queue(profile, native, index, queue);
+    };
     return own;
   }();
   return &table;

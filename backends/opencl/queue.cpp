@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/support.hpp"
 #include "opencl/context.hpp"
+#include "opencl/drain.hpp"
 #include "opencl/staging.hpp"
 
 namespace libcompute::opencl {
@@ -23,7 +24,7 @@ Memory::Memory(const bc::buffer& buffer)
     : buffer_(std::make_shared<bc::buffer>(buffer)), handle_(buffer.get()) {}
 
 Memory Memory::part(int64_t offset, int64_t bytes) const {
-  return Memory(buffer_->create_subbuffer(CL_MEM_READ_WRITE, offset, bytes));
+  return Memory(buffer_->create_subbuffer(0, offset, bytes));
 }
 
 Kernel::Kernel(const bc::kernel& kernel) : kernel_(std::make_shared<bc::kernel>(kernel)) {}
@@ -39,21 +40,25 @@ void Kernel::set_bytes(int index, const void* value, size_t bytes) {
   }
 }
 
-Queue::Queue(const Hardware& hardware)
-    : hardware_(hardware),
-      queue_(std::make_unique<bc::command_queue>(Context::of(hardware).get(),
-                                                 bc::device(hardware.id))) {
+Queue::Queue(const Hardware& hardware, cl_command_queue adopted) : hardware_(hardware) {
+  if (adopted != nullptr) {
+    queue_ = std::make_unique<bc::command_queue>(adopted);
+    context_ = std::make_shared<Context>(hardware, queue_->get_context(), queue_->get_device());
+  } else {
+    context_ = Context::of(hardware);
+    queue_ = std::make_unique<bc::command_queue>(context_->get(), bc::device(hardware.id));
+  }
+  drain_ = std::make_unique<Drain>(get(), adopted == nullptr);
   if (hardware.info.shares_host_memory == 0 && hardware.info.kind != COMPUTE_KIND_SIMULATOR) {
     staging_ = std::make_unique<Staging>(context(), get());
   }
 }
 
-// Work still running at exit would meet a driver that is shutting down.
-Queue::~Queue() { clFinish(get()); }
+Queue::~Queue() = default;
 
 cl_command_queue Queue::get() const { return queue_->get(); }
 
-cl_context Queue::context() const { return Context::of(hardware_).get().get(); }
+cl_context Queue::context() const { return context_->get().get(); }
 
 Memory Queue::allocate(int64_t bytes) const {
   if (bytes > hardware_.info.max_buffer_bytes) {
@@ -62,7 +67,7 @@ Memory Queue::allocate(int64_t bytes) const {
          hardware_.info.max_buffer_bytes);
   }
   try {
-    return Memory(bc::buffer(Context::of(hardware_).get(), bytes));
+    return Memory(bc::buffer(context_->get(), bytes));
   } catch (const bc::opencl_error& error) {
     fail_with_code(error.error_code(), fmt::format("allocating {} bytes", bytes));
   }
@@ -76,8 +81,7 @@ Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
   }
   try {
     const cl_mem_flags access = writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-    return Memory(
-        bc::buffer(Context::of(hardware_).get(), bytes, access | CL_MEM_USE_HOST_PTR, data));
+    return Memory(bc::buffer(context_->get(), bytes, access | CL_MEM_USE_HOST_PTR, data));
   } catch (const bc::opencl_error& error) {
     fail(COMPUTE_UNSUPPORTED, "the driver refused {} bytes of host memory: {}", bytes,
          error.what());
@@ -108,7 +112,7 @@ Kernel Queue::build(const std::string& source, const std::string& name, std::str
   if (hardware_.exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
-  const bc::program program = Context::of(hardware_).program(source, options);
+  const bc::program program = context_->program(source, options);
   try {
     return Kernel(program.create_kernel(name));
   } catch (const bc::opencl_error& error) {
@@ -127,6 +131,7 @@ Kernel Queue::build(const std::string& source, const std::string& name, std::str
 // Boost.Compute's launch makes an event, which adds microseconds to each one.
 void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
                    std::span<const size_t> local) {
+  drain_->note_thread();
   const cl_int code =
       clEnqueueNDRangeKernel(get(), kernel.get().get(), global.size(), nullptr, global.data(),
                              local.empty() ? nullptr : local.data(), 0, nullptr, nullptr);

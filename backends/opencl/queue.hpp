@@ -18,6 +18,8 @@ class kernel;
 
 namespace libcompute::opencl {
 
+class Context;
+class Drain;
 class Staging;
 
 class Memory {
@@ -73,7 +75,8 @@ class Kernel {
 
 class Queue {
  public:
-  explicit Queue(const Hardware& hardware);
+  // With `adopted`, an application's queue on that hardware.
+  explicit Queue(const Hardware& hardware, cl_command_queue adopted = nullptr);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();
@@ -103,10 +106,12 @@ class Queue {
 
  private:
   const Hardware& hardware_;
+  std::shared_ptr<Context> context_;
   std::unique_ptr<boost::compute::command_queue> queue_;
   std::unique_ptr<Staging> staging_;  // Null where transfers cross no bus.
   std::mutex mutex_;
   std::set<std::shared_ptr<void>> retained_;
+  std::unique_ptr<Drain> drain_;  // Last, so that the work ends before the rest goes.
 };
 
 // Rethrows the exception in flight, as a Failure if it came from OpenCL.

@@ -1,6 +1,6 @@
 #include "opencl/signature.hpp"
 
-#include <boost/compute/kernel.hpp>
+#include <boost/compute/command_queue.hpp>
 
 #include "base/error.hpp"
 #include "base/support.hpp"
@@ -9,10 +9,10 @@ namespace libcompute::opencl {
 
 namespace bc = boost::compute;
 
-Signature::Signature(const Kernel& kernel, const Hardware& hardware)
-    : log_(kernel.get().get_program().build_log()) {
+Signature::Signature(const Kernel& kernel, const Queue& queue) {
   const bc::kernel& built = kernel.get();
-  const bc::device device(hardware.id);
+  const bc::device device = bc::command_queue(queue.get()).get_device();
+  log_ = built.get_program().get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device);
   info_.parameter_count = static_cast<int64_t>(built.arity());
   info_.max_group_size = built.get_work_group_info<size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
   info_.local_memory_bytes = built.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE);

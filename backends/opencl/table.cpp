@@ -1,6 +1,7 @@
 // The plugin table that all OpenCL profiles share.
 #include <cstring>
 
+#include "opencl/adoption.hpp"
 #include "opencl/profiles.hpp"
 #include "opencl/signature.hpp"
 #include "opencl/work.hpp"
@@ -22,7 +23,7 @@ struct compute_plugin_kernel {
   libcompute::opencl::Queue& queue;
   libcompute::opencl::Kernel kernel;
   // Taken before any launch, since local arguments count towards the kernel's local memory.
-  libcompute::opencl::Signature signature{kernel, queue.hardware()};
+  libcompute::opencl::Signature signature{kernel, queue};
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -140,6 +141,15 @@ compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
   });
 }
 
+compute_status adopt(compute_plugin_queue* queue, void* native, compute_native_memory* info,
+                     compute_plugin_memory** made) {
+  return guarded([&] {
+    compute_native_memory found{};
+    *made = new compute_plugin_memory{adopt_memory(*queue, static_cast<cl_mem>(native), found)};
+    fill_sized(found, info);
+  });
+}
+
 }  // namespace
 
 compute_plugin shared_table(const Profile& profile) {
@@ -165,7 +175,11 @@ compute_plugin shared_table(const Profile& profile) {
           .wrap = wrap,
           .part = part,
           .kernel_describe = kernel_describe,
-          .kernel_parameter = kernel_parameter};
+          .kernel_parameter = kernel_parameter,
+          .native_api = COMPUTE_NATIVE_OPENCL,
+          .adopt_memory = adopt,
+          .native_queue = [](compute_plugin_queue* queue) -> void* { return queue->get(); },
+          .native_memory = [](compute_plugin_memory* own) -> void* { return own->memory.get(); }};
 }
 
 compute_status enumerate(const Profile& profile, int64_t* count) {
@@ -181,6 +195,15 @@ compute_status describe(const Profile& profile, int64_t index, compute_device_in
 
 compute_status open(const Profile& profile, int64_t index, compute_plugin_queue** queue) {
   return guarded([&] { *queue = new compute_plugin_queue(*hardware_of(profile).at(index)); });
+}
+
+compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
+                           compute_plugin_queue** queue) {
+  return guarded([&] {
+    auto* const given = static_cast<cl_command_queue>(native);
+    *index = index_of_queue(profile, given);
+    *queue = new compute_plugin_queue(*hardware_of(profile).at(*index), given);
+  });
 }
 
 }  // namespace libcompute::opencl

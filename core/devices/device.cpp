@@ -86,8 +86,13 @@ Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
 }
 
 Buffer::Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
-    : device_(whole.device_), bytes_(bytes), whole_(whole.memory_), start_(offset) {
-  if (whole.whole_) reject("whole is itself a part of a buffer");
+    : device_(whole.device_),
+      bytes_(bytes),
+      whole_(whole.memory_),
+      storage_(whole.storage()),
+      start_(offset),
+      read_only_(whole.read_only_) {
+  if (whole.storage_ != nullptr) reject("whole is itself a part of a buffer");
   whole.check_range(offset, bytes);
   if (bytes == 0) reject("a part cannot be empty");
   if (offset % COMPUTE_PART_ALIGNMENT != 0) {
@@ -98,6 +103,17 @@ Buffer::Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
   compute_plugin_memory* made = nullptr;
   device_->check(slot(whole.memory(), offset, bytes, &made));
   memory_ = owned(made);
+}
+
+Buffer::Buffer(std::shared_ptr<Device> device, Native memory) : device_(std::move(device)) {
+  compute_native_memory info{.size = sizeof info};
+  compute_plugin_memory* made = nullptr;
+  device_->check(device_->plugin().adopt_memory(device_->queue(), memory.handle, &info, &made));
+  memory_ = owned(made);
+  bytes_ = info.bytes;
+  if (info.whole != memory.handle) storage_ = info.whole;
+  start_ = info.start;
+  read_only_ = info.read_only != 0;
 }
 
 Buffer::~Buffer() {
@@ -114,6 +130,17 @@ std::unique_ptr<Buffer> Buffer::wrap(const std::shared_ptr<Device>& device, std:
   if (status == COMPUTE_UNSUPPORTED) return nullptr;
   device->check(status);
   return std::unique_ptr<Buffer>(new Buffer(device, bytes, memory));
+}
+
+// By the native handle where there is one, since an application can adopt one twice.
+const void* Buffer::storage() const {
+  if (storage_ != nullptr) return storage_;
+  const compute_plugin& plugin = device_->plugin();
+  return plugin.native_api != COMPUTE_NATIVE_NONE ? plugin.native_memory(memory()) : memory();
+}
+
+std::optional<int64_t> Buffer::distance_to(const Buffer& other) const {
+  return storage() == other.storage() ? std::optional(other.start_ - start_) : std::nullopt;
 }
 
 void Buffer::check_range(int64_t offset, int64_t bytes) const {
@@ -141,8 +168,8 @@ void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t byte
   check_range(offset, bytes);
   to.check_range(to_offset, bytes);
   if (bytes == 0) return;
-  const bool shared = (whole_ ? whole_ : memory_) == (to.whole_ ? to.whole_ : to.memory_);
-  if (shared && std::abs(start_ + offset - to.start_ - to_offset) < bytes) {
+  const std::optional<int64_t> apart = distance_to(to);
+  if (apart && std::abs(*apart + to_offset - offset) < bytes) {
     reject("the two ranges overlap");
   }
   device_->check(

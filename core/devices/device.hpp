@@ -35,6 +35,9 @@ class Executable {
 class Device : public std::enable_shared_from_this<Device> {
  public:
   Device(const compute_plugin& plugin, int64_t index, const compute_device_info& info);
+  // Takes over a queue that the plugin has opened.
+  Device(const compute_plugin& plugin, const compute_device_info& info, compute_plugin_queue* queue)
+      : plugin_(plugin), info_(info), queue_(queue) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device();
@@ -65,11 +68,17 @@ class Device : public std::enable_shared_from_this<Device> {
   std::optional<int32_t> flaws_;
 };
 
+// An application's handle, of the plugin's `native_api`.
+struct Native {
+  void* handle;
+};
+
 class Buffer {
  public:
   Buffer(std::shared_ptr<Device> device, int64_t bytes);
   // A part of `whole`, which shares its memory and keeps that alive.
   Buffer(const Buffer& whole, int64_t offset, int64_t bytes);
+  Buffer(std::shared_ptr<Device> device, Native memory);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -82,6 +91,9 @@ class Buffer {
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] int64_t bytes() const { return bytes_; }
   [[nodiscard]] compute_plugin_memory* memory() const { return memory_.get(); }
+  [[nodiscard]] bool read_only() const { return read_only_; }
+  // How many bytes after this buffer `other` starts, if they are ranges of the same memory.
+  [[nodiscard]] std::optional<int64_t> distance_to(const Buffer& other) const;
 
   void write(int64_t offset, const void* data, int64_t bytes);
   void read(int64_t offset, void* data, int64_t bytes);
@@ -93,13 +105,16 @@ class Buffer {
   [[nodiscard]] std::shared_ptr<compute_plugin_memory> owned(compute_plugin_memory* memory) const {
     return {memory, device_->plugin().release};
   }
+  [[nodiscard]] const void* storage() const;
   void check_range(int64_t offset, int64_t bytes) const;
 
   std::shared_ptr<Device> device_;
-  int64_t bytes_;
+  int64_t bytes_ = 0;
   std::shared_ptr<compute_plugin_memory> whole_;  // Null unless this is a part.
-  int64_t start_ = 0;                             // In the whole.
   std::shared_ptr<compute_plugin_memory> memory_;
+  const void* storage_ = nullptr;  // Identifies the memory that this is a range of, if not its own.
+  int64_t start_ = 0;              // In that.
+  bool read_only_ = false;
   bool wraps_ = false;
 };
 

@@ -39,7 +39,9 @@ bool has_required_slots(const compute_plugin& t) {
   const auto all = [](auto... slot) { return ((slot != nullptr) && ...); };
   return all(t.name, t.last_error, t.enumerate, t.describe, t.open, t.close, t.finish, t.allocate,
              t.release, t.write, t.read, t.copy, t.plan_create, t.plan_run, t.plan_release) &&
-         (t.kernel_build == nullptr || all(t.kernel_launch, t.kernel_release));
+         (t.kernel_build == nullptr || all(t.kernel_launch, t.kernel_release)) &&
+         (t.native_api == COMPUTE_NATIVE_NONE ||
+          all(t.adopt_queue, t.adopt_memory, t.native_queue, t.native_memory));
 }
 
 }  // namespace

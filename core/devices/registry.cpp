@@ -96,4 +96,19 @@ std::shared_ptr<Device> open_device(std::string_view name) {
        available_text(), plugin_notes(false));
 }
 
+std::shared_ptr<Device> adopt_device(int64_t api, void* native) {
+  for (Plugin& plugin : plugins()) {
+    const compute_plugin& table = plugin.table();
+    if (!plugin.loaded() || table.native_api != api || plugin.devices().empty()) continue;
+    int64_t index = 0;
+    compute_plugin_queue* queue = nullptr;
+    const compute_status status = table.adopt_queue(native, &index, &queue);
+    if (status == COMPUTE_NO_DEVICE) continue;
+    if (status != COMPUTE_OK) throw Failure(status, table.last_error());
+    return std::make_shared<Device>(table, plugin.devices().at(index), queue);
+  }
+  fail(COMPUTE_NO_DEVICE, "no backend has the queue's device. {}{}", available_text(),
+       plugin_notes(false));
+}
+
 }  // namespace libcompute::core

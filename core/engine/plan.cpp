@@ -22,10 +22,11 @@ void require_plannable(const Argument& view, const Layout& dense) {
   }
 }
 
-bool overlap(const Argument& a, const Argument& b) {
+// The buffer of `b` starts `apart` bytes after that of `a`.
+bool overlap(const Argument& a, const Argument& b, int64_t apart) {
   return a.layout.count() > 0 && b.layout.count() > 0 &&
-         a.offset + a.layout.lowest() < b.offset + b.layout.highest() &&
-         b.offset + b.layout.lowest() < a.offset + a.layout.highest();
+         a.offset + a.layout.lowest() < apart + b.offset + b.layout.highest() &&
+         apart + b.offset + b.layout.lowest() < a.offset + a.layout.highest();
 }
 
 }  // namespace
@@ -92,7 +93,6 @@ void Plan::check_buffers(std::span<Buffer* const> buffers) const {
     for (const Slot& slot : slots_) names += (names.empty() ? "" : ", ") + slot.view.name;
     reject("the plan takes {} buffers ({}), not {}", slots_.size(), names, buffers.size());
   }
-  const Slot& out = slots_.back();
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Argument& view = slots_[i].view;
     if (buffers[i] == nullptr) reject("the buffer for {} is null", view.title());
@@ -106,10 +106,17 @@ void Plan::check_buffers(std::span<Buffer* const> buffers) const {
       reject("{} spans bytes {} to {} of a buffer of {}", view.title(), lowest, highest,
              buffers[i]->bytes());
     }
-    if (&slots_[i] == &out || buffers[i] != buffers.back()) continue;
-    const bool in_place = i == 0 && job_->works_in_place() && view.offset == out.view.offset &&
+  }
+  const Slot& out = slots_.back();
+  if (buffers.back()->read_only()) reject("the buffer for {} is read-only", out.view.title());
+  for (size_t i = 0; i + 1 < slots_.size(); ++i) {
+    const Argument& view = slots_[i].view;
+    const std::optional<int64_t> apart = buffers[i]->distance_to(*buffers.back());
+    if (!apart) continue;
+    const bool in_place = i == 0 && job_->works_in_place() &&
+                          view.offset == *apart + out.view.offset &&
                           view.layout.matches(out.view.layout);
-    if (!in_place && !slots_[i].staging && !out.staging && overlap(view, out.view)) {
+    if (!in_place && !slots_[i].staging && !out.staging && overlap(view, out.view, *apart)) {
       reject("{} overlaps {} in one buffer; give it memory of its own", out.view.title(),
              view.title());
     }

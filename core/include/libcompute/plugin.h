@@ -35,6 +35,17 @@ typedef struct compute_plugin_argument {
   int64_t bytes;
 } compute_plugin_argument;
 
+enum { COMPUTE_NATIVE_NONE = 0, COMPUTE_NATIVE_OPENCL = 1 };
+
+/** What a plugin finds out about an application's memory. */
+typedef struct compute_native_memory {
+  size_t size;
+  int64_t bytes;
+  void* whole;   /**< The native memory that this is a range of, or itself. */
+  int64_t start; /**< In that. */
+  int64_t read_only;
+} compute_native_memory;
+
 typedef struct compute_plugin {
   uint32_t version;
   uint32_t size;
@@ -102,6 +113,16 @@ typedef struct compute_plugin {
   compute_status (*kernel_describe)(compute_plugin_kernel* kernel, compute_kernel_info* info);
   compute_status (*kernel_parameter)(compute_plugin_kernel* kernel, int64_t index,
                                      compute_parameter_info* info);
+
+  /** Whose handles the next four slots take and give. Unless it is none, all four are needed. */
+  int64_t native_api;
+  /** Makes a queue that is the application's, and names its device. Returns COMPUTE_NO_DEVICE if
+   *  that device is not this plugin's. */
+  compute_status (*adopt_queue)(void* native, int64_t* index, compute_plugin_queue** queue);
+  compute_status (*adopt_memory)(compute_plugin_queue* queue, void* native,
+                                 compute_native_memory* info, compute_plugin_memory** memory);
+  void* (*native_queue)(compute_plugin_queue* queue);
+  void* (*native_memory)(compute_plugin_memory* memory);
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

@@ -16,6 +16,9 @@ std::shared_ptr<Handle> own(void (*release)(Handle*), const Make& make) {
   return {handle, release};
 }
 
+// Marks the constructors that take such a `make`.
+struct Adopted {};
+
 template <class Info>
 std::vector<Info> list(compute_status (*count)(int64_t*),
                        compute_status (*describe)(int64_t, Info*)) {
@@ -48,6 +51,10 @@ class Device {
       : handle_(detail::own(compute_device_release, [&](compute_device** device) {
           return compute_device_open(name.c_str(), device);
         })) {}
+
+  template <class Make>
+  Device(detail::Adopted /*tag*/, const Make& make)
+      : handle_(detail::own(compute_device_release, make)) {}
 
   [[nodiscard]] DeviceInfo info() const {
     auto info = detail::sized<DeviceInfo>();
@@ -87,6 +94,10 @@ class Buffer {
       : handle_(detail::own(compute_buffer_release, [&](compute_buffer** part) {
           return compute_buffer_create_part(whole.get(), offset, bytes, part);
         })) {}
+
+  template <class Make>
+  Buffer(detail::Adopted /*tag*/, const Make& make)
+      : handle_(detail::own(compute_buffer_release, make)) {}
 
   // Offsets count bytes.
   template <Contiguous Values>
