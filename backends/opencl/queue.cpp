@@ -27,7 +27,10 @@ Memory Memory::part(int64_t offset, int64_t bytes) const {
   return Memory(buffer_->create_subbuffer(0, offset, bytes));
 }
 
-Kernel::Kernel(const bc::kernel& kernel) : kernel_(std::make_shared<bc::kernel>(kernel)) {}
+// A kernel should keep its program alive, but Intel's CPU driver forgets one that was released.
+Kernel::Kernel(const bc::kernel& kernel)
+    : kernel_(new bc::kernel(kernel),
+              [program = kernel.get_program()](bc::kernel* own) { delete own; }) {}
 
 void Kernel::set_bytes(int index, const void* value, size_t bytes) {
   try {
