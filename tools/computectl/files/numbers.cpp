@@ -1,6 +1,9 @@
 #include "files/numbers.hpp"
 
 #include <charconv>
+#include <map>
+
+#include "errors.hpp"
 
 namespace computectl {
 namespace {
@@ -23,6 +26,10 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   return parse_whole_text<int64_t>(text);
 }
 
+std::optional<uint64_t> parse_unsigned(std::string_view text) {
+  return parse_whole_text<uint64_t>(text);
+}
+
 std::optional<std::complex<double>> parse_complex(std::string_view text) {
   if (const auto real = parse_real(text)) return *real;
   if (!text.ends_with('i') && !text.ends_with('j')) return std::nullopt;
@@ -35,6 +42,17 @@ std::optional<std::complex<double>> parse_complex(std::string_view text) {
     if (real && imaginary) return std::complex(*real, *imaginary);
   }
   return std::nullopt;
+}
+
+double seconds_in(const std::string& text, const char* option) {
+  const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+  const size_t end = text.find_last_of("0123456789") + 1;
+  const auto number = parse_real(text.substr(0, end));
+  const auto unit = units.find(text.substr(end));
+  if (!number || *number <= 0 || unit == units.end()) {
+    reject("{} is '{}'; it must be a duration such as 90s, 10m or 2h", option, text);
+  }
+  return *number * unit->second;
 }
 
 }  // namespace computectl

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace computectl {
@@ -13,8 +14,12 @@ std::optional<double> parse_real(std::string_view text);
 
 // "12", "+12" or "-12".
 std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<uint64_t> parse_unsigned(std::string_view text);
 
 // "3", "2i", "3+0.1i" or "3-0.1j".
 std::optional<std::complex<double>> parse_complex(std::string_view text);
+
+// "90s", "10m" or "2h". Refuses anything else, in the name of `option`.
+double seconds_in(const std::string& text, const char* option);
 
 }  // namespace computectl

@@ -9,18 +9,6 @@
 namespace computectl {
 namespace {
 
-void parse_type(std::string_view type, const std::string& spec, NpyHeader& header) {
-  std::string known;
-  for (compute_dtype dtype = 1; compute_dtype_size(dtype) > 0; ++dtype) {
-    known += fmt::format("{}{}", dtype == 1 ? "" : ", ", compute_dtype_name(dtype));
-    if (type != compute_dtype_name(dtype)) continue;
-    header.kind = type[0];
-    header.item_bytes = static_cast<int>(compute_dtype_size(dtype));
-    return;
-  }
-  reject("{} names the type '{}'; it must be one of {}", spec, type, known);
-}
-
 libcompute::Shape parse_shape(std::string_view text, const std::string& spec) {
   libcompute::Shape shape;
   for (size_t at = 0; at <= text.size();) {
@@ -46,19 +34,32 @@ bool names_raw_file(std::string_view spec) {
   return colon != std::string_view::npos && spec.find('[', colon) != std::string_view::npos;
 }
 
-libcompute::Array read_raw(const std::string& spec) {
-  const size_t colon = spec.rfind(':');
-  const size_t open = spec.find('[', colon);
-  const size_t close = std::min(spec.find(']', open), spec.size());
-  const std::string_view whole = spec;
-  const std::string_view ending = whole.substr(close);
+compute_dtype parse_dtype(std::string_view type, const std::string& spec) {
+  std::string known;
+  for (compute_dtype dtype = 1; compute_dtype_size(dtype) > 0; ++dtype) {
+    if (type == compute_dtype_name(dtype)) return dtype;
+    known += fmt::format("{}{}", dtype == 1 ? "" : ", ", compute_dtype_name(dtype));
+  }
+  reject("{} names the type '{}'; it must be one of {}", spec, type, known);
+}
+
+NpyHeader parse_layout(std::string_view text, const std::string& spec) {
+  const size_t open = text.find('[');
+  const size_t close = std::min(text.find(']', open), text.size());
+  const std::string_view ending = text.substr(close);
   if (ending != "]" && ending != "]F") {
     reject("{} must end in ] for C order, or in ]F for Fortran order", spec);
   }
-  NpyHeader header;
-  parse_type(whole.substr(colon + 1, open - colon - 1), spec, header);
-  header.shape = parse_shape(whole.substr(open + 1, close - open - 1), spec);
-  if (ending == "]F") header.order = libcompute::Order::fortran;
+  const compute_dtype dtype = parse_dtype(text.substr(0, open), spec);
+  return {.kind = text[0],
+          .item_bytes = static_cast<int>(compute_dtype_size(dtype)),
+          .order = ending == "]F" ? libcompute::Order::fortran : libcompute::Order::c,
+          .shape = parse_shape(text.substr(open + 1, close - open - 1), spec)};
+}
+
+libcompute::Array read_raw(const std::string& spec) {
+  const size_t colon = spec.rfind(':');
+  const NpyHeader header = parse_layout(spec.substr(colon + 1), spec);
   return read_elements(InputFile(spec.substr(0, colon)).seekable(), header, spec,
                        "is longer than its type and shape say");
 }

@@ -21,15 +21,15 @@ namespace {
   throw std::system_error(error, std::generic_category(), "cannot start a child process");
 }
 
-// Keeps a descriptor clear of those that the child's are copied to.
-int moved_up(int descriptor) {
-  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, Child::report_descriptor + 1);
+}  // namespace
+
+int moved_up(int descriptor, bool inherited) {
+  const int moved =
+      fcntl(descriptor, inherited ? F_DUPFD : F_DUPFD_CLOEXEC, Child::report_descriptor + 1);
   if (moved < 0) fail(errno);
   close(descriptor);
   return moved;
 }
-
-}  // namespace
 
 Child::Child(std::vector<std::string> arguments) {
   std::array<int, 2> ends{};

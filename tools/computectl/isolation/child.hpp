@@ -9,6 +9,9 @@
 
 namespace computectl {
 
+// Moves a descriptor clear of those that a child's are copied to, and gives its new number.
+int moved_up(int descriptor, bool inherited = false);
+
 class Child {
  public:
   // Drivers print to the standard streams, so reports go to this descriptor.

@@ -1,4 +1,3 @@
-#include <map>
 #include <sstream>
 
 #include "files/numbers.hpp"
@@ -8,17 +7,6 @@
 
 namespace computectl {
 namespace {
-
-double seconds_in(const std::string& text, const char* option) {
-  const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-  const size_t end = text.find_last_of("0123456789") + 1;
-  const auto number = parse_real(text.substr(0, end));
-  const auto unit = units.find(text.substr(end));
-  if (!number || *number <= 0 || unit == units.end()) {
-    reject("{} is '{}'; it must be a duration such as 90s, 10m or 2h", option, text);
-  }
-  return *number * unit->second;
-}
 
 std::vector<std::string> device_names(const std::string& list, double deadline) {
   std::vector<std::string> names;
