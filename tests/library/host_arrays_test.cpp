@@ -71,7 +71,7 @@ class ReadOnly {
   int64_t bytes_;
 };
 
-int64_t thread_count() {
+int64_t running_threads() {
   const std::filesystem::directory_iterator tasks("/proc/self/task");
   return std::distance(begin(tasks), end(tasks));
 }
@@ -124,13 +124,13 @@ TEST_CASE("a large call names the first bad value, and leaves no thread behind")
   const float by = 0x1p-140F;
   const auto run = [&] { return scale(on_device(), values, View::scalar(by), View(over)); };
   CHECK(vector_of<float>(run()) == std::vector<float>(count, -768));
-  const int64_t threads = thread_count();
+  const int64_t threads = running_threads();
   run();
   // A joined thread stays listed until the kernel has reaped it.
-  for (int tries = 0; tries < 1000 && thread_count() > threads; ++tries) {
+  for (int tries = 0; tries < 1000 && running_threads() > threads; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  CHECK(thread_count() <= threads);
+  CHECK(running_threads() <= threads);
 
   for (const int64_t at : {count - 1, 3 * mebibyte, 3 * mebibyte - 1, int64_t{0}}) {
     over[at] = at % 2 == 0 ? -0.0F : 0.0F;

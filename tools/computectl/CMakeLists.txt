@@ -11,8 +11,8 @@ set_source_files_properties(files/zip.cpp PROPERTIES
   COMPILE_DEFINITIONS LIBZIP_SONAME="${zip_soname}")
 target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp compare/*.cpp doctor/*.cpp isolation/*.cpp
-     plot/*.cpp selftest/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp check/*.cpp commands/*.cpp compare/*.cpp doctor/*.cpp
+     isolation/*.cpp plot/*.cpp selftest/*.cpp)
 add_executable(computectl ${sources})
 target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_libraries(computectl PRIVATE system::png Threads::Threads)

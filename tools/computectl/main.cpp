@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "check/options.hpp"
 #include "commands/commands.hpp"
 #include "isolation/worker.hpp"
 
@@ -184,6 +185,9 @@ class CommandLine {
     add_selftest();
     add_record();
     add_compare();
+    check::add_options(*add_command("check", "Find the bug in your own OpenCL kernel",
+                                    check::example, [this] { return check::run(common_, check_); }),
+                       common_, check_);
     add_bench();
   }
 
@@ -319,6 +323,7 @@ class CommandLine {
   SelftestArguments selftest_;
   RecordArguments record_;
   CompareArguments compare_;
+  check::Options check_;
   BenchArguments bench_;
   FieldArguments field_;
   StencilArguments stencil_;

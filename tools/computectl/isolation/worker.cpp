@@ -40,6 +40,7 @@ Fate run_isolated(const Json& request, double deadline, const Emit& on_event) {
   Child child({std::string(worker_flag), one_line(request)});
   while (const auto line = child.next_line(deadline)) {
     const Json event = Json::parse(*line);
+    deadline = event.value("deadline", deadline);
     if (event.contains("done")) return {};
     if (event.contains("error")) {
       throw libcompute::Error(event["status"].get<compute_status>(),
@@ -61,6 +62,7 @@ void serve(const char* request) {
     const Json asked = Json::parse(request);
     const std::string task = asked.at("task");
     (task == "selftest" ? selftest_task
+     : task == "check"  ? check_task
      : task == "driver" ? load_driver_task
                         : list_devices_task)(asked, emit);
     emit({{"done", true}});

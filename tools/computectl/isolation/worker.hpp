@@ -16,7 +16,8 @@ struct Fate {
 using Emit = std::function<void(const Json& event)>;
 
 // Runs the task that `request["task"]` names, and passes on its events. It has hung if it is silent
-// for `deadline` seconds. An Error that the task throws is thrown here.
+// for `deadline` seconds, or as many as the last event with a "deadline" asked for. An Error that
+// the task throws is thrown here.
 Fate run_isolated(const Json& request, double deadline, const Emit& on_event);
 
 // The first argument of a worker, and its main function.
@@ -26,6 +27,7 @@ inline constexpr std::string_view worker_flag = "--worker";
 // The tasks.
 void list_devices_task(const Json& request, const Emit& emit);
 void selftest_task(const Json& request, const Emit& emit);
+void check_task(const Json& request, const Emit& emit);
 void load_driver_task(const Json& request, const Emit& emit);
 
 }  // namespace computectl

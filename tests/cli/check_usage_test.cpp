@@ -1,0 +1,152 @@
+// The input and output of `computectl check`: sources, arguments, expectations and saved arrays.
+#include "support/check.hpp"
+
+using namespace tests;
+
+namespace {
+
+struct WithSaxpy : Folder {
+  WithSaxpy() { save("x.npy", array_of<float>({4}, {1, 2, 3, 4})); }
+
+  const std::string program = check_fixture + "mended.cl" + on_test_device();
+  const std::string saxpy = program + " --kernel saxpy --global 4";
+  const std::string whole =
+      saxpy + " --arg 'out:float32[4]' --arg in:x.npy --arg float32:0.5 --arg int32:4";
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(WithSaxpy, "a build error shows the compiler's log, with the file's own lines") {
+  write("bad.h", "\n\nfloat twice(float x) { return 2 * y; }\n");
+  write("bad.cl",
+        "#if 0\n#include \"bad.h\"\n#endif\n#include \"bad.h\"\n__kernel void k() { z; }\n");
+  const Outcome outcome = run("check bad.cl --kernel k --global 1" + on_test_device());
+  CHECK(outcome.status == 2);
+  for (const char* words : {"does not build", "bad.h:3:", "'y'", "bad.cl:5:", "'z'"}) {
+    CHECK_MESSAGE(contains(outcome.err, words), outcome.err);
+  }
+  check_fails(2, "no kernel named 'axpy'; it has ", program + " --kernel axpy --global 4");
+  check_fails(2, "absent.cl", "check absent.cl --kernel k --global 1");
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "a wrong argument count or type names the parameter") {
+  const std::string arrays = saxpy + " --arg 'out:float32[4]' --arg in:x.npy";
+  check_fails(2, "4 parameters and was given 3: there is no --arg for `n`",
+              arrays + " --arg float32:1");
+  check_fails(2, "--arg int32:7 is one too many", whole + " --arg int32:7");
+  check_fails(2, "parameter 2, `float a`: it takes float32, not int32",
+              arrays + " --arg int32:1 --arg int32:4");
+  check_fails(2, "`int n`: it takes int32, not int64", arrays + " --arg float32:1 --arg int64:4");
+  check_fails(2, "`int n`: it takes int32, not uint32",
+              arrays + " --arg float32:1 --arg uint32:3000000000");
+  check_fails(2, "`float a`: it takes a value", arrays + " --arg in:x.npy --arg int32:4");
+  const std::string values = " --arg float32:1 --arg int32:4";
+  check_fails(2, "`__global float* out`: it takes float32, not float64",
+              saxpy + " --arg 'out:float64[4]' --arg in:x.npy" + values);
+  check_fails(2, "`__global float* out`: it takes an array",
+              saxpy + " --arg local:16 --arg in:x.npy" + values);
+  check_fails(2, "`__global const float* x`: the kernel cannot write to it",
+              saxpy + " --arg 'out:float32[4]' --arg inout:x.npy" + values);
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "typedefs, structs and vectors are checked too") {
+  const auto particles = [&](const char* structs, const char* vectors, const char* reals) {
+    return fmt::format(
+        "{}correct.cl{} --kernel particles --global 4 --arg 'out:{}' --arg 'out:{}' "
+        "--arg 'in:random:{}' --arg float32:1,2,3",
+        check_fixture, on_test_device(), structs, vectors, reals);
+  };
+  check_fails(2, "it has 20 bytes, and each Particle takes 8",
+              particles("uint8[4,5]", "float32[4,4]", "float32[4]"));
+  check_fails(2, "a vector of three has room for four",
+              particles("uint8[4,8]", "float32[3,3]", "float32[4]"));
+  check_fails(2, "* in`: it takes float32, not float64",
+              particles("uint8[4,8]", "float32[4,4]", "float64[4]"));
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "bad specifications and sizes are refused") {
+  check_fails(2, "must be one of in:FILE", saxpy + " --arg 1500");
+  check_fails(2, "names the type 'float'", saxpy + " --arg float:1");
+  check_fails(2, "is no value of the type int8", saxpy + " --arg int8:300");
+  check_fails(2, "is no value of the type int32", saxpy + " --arg int32:1.5");
+  check_fails(2, "needs a type and a shape", saxpy + " --arg out:float32");
+  check_fails(2, "is empty", saxpy + " --arg 'out:float32[0]'");
+  check_fails(2, "a range that uint8 can hold", saxpy + " --arg 'in:random:uint8[4]:0:300'");
+  check_fails(2, "a number of bytes", saxpy + " --arg local:many");
+  check_fails(2, "y.npy", saxpy + " --arg in:y.npy");
+  check_fails(2, "one to three positive whole numbers", program + " --kernel saxpy --global 4,0");
+  check_fails(2, "the same number of axes", whole + " --local 2,2");
+  check_fails(2, "no multiple of the local size 3; round it up to 6", whole + " --local 3");
+  check_fails(2, "must be a duration", whole + " --deadline soon");
+  check_fails(3, "there is no device",
+              check_fixture + "mended.cl --kernel saxpy --global 4 --device amd:99");
+
+  const std::string sums = program + " --kernel group_sums --arg 'out:float32[1]' --arg in:x.npy";
+  check_fails(2, "a group holds at most", sums + " --arg local:16 --global 65536 --local 65536");
+  check_fails(2, "bytes of local memory", sums + " --arg local:1000000000 --global 4 --local 4");
+  check_fails(2, "reqd_work_group_size(64,1,1)",
+              check_fixture +
+                  "correct.cl --kernel group_max --global 64 --local 32 --arg "
+                  "'out:int32[2]' --arg 'in:random:int32[64]'" +
+                  on_test_device());
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "outputs are saved, and held to expectations") {
+  save("right.npy", array_of<double>({4}, {1.5, 2, 2.5, 3 + 1e-7}));
+  save("wrong.npy", array_of<float>({4}, {1.5, 2, 2.75, 3}));
+  const std::string quick = whole + " --no-oclgrind";
+  succeed(quick + " --expect 0=right.npy --save 'new folder'");
+  CHECK(vector_of<float>(load("new folder/out.npy")) == std::vector<float>{1.5, 2, 2.5, 3});
+
+  const Outcome wrong = run(quick + " --expect out=wrong.npy --json");
+  CHECK(wrong.status == 1);
+  const auto report = nlohmann::json::parse(wrong.out);
+  CHECK(report["passed"] == false);
+  REQUIRE(kinds_in(report["findings"]) == "wrong-result");
+  CHECK(contains(report["findings"][0]["where"], "[2] is 2.5 and should be 2.75"));
+  succeed(quick + " --expect out=wrong.npy --atol 0.3");
+
+  save("short.npy", array_of<float>({2}, {1, 2}));
+  check_fails(2, "the shape (2,), and `out` has (4,)", whole + " --expect 0=short.npy");
+  check_fails(2, "parameter 1, `x`, is no output", whole + " --expect 1=right.npy");
+  check_fails(2, "from 0 to 3", whole + " --expect 4=right.npy");
+  check_fails(2, "cannot make the folder", whole + " --save x.npy");
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files from anywhere") {
+  write("my kernels/near.h",
+        "#pragma once\r\n#include <far.h>\r\nvoid put(__global int* out) {\r\n"
+        "  out[get_global_id(0)] = FAR * SCALE;\r\n}");
+  write("other headers/far.h", "#ifndef FAR\n#include \"far.h\"\n#define FAR 7\n#endif\n");
+  write("my kernels/a b.cl",
+        "\xEF\xBB\xBF// Gr\xF6\xDF"
+        "e\r\n#include \"near.h\"\r\n#include \"near.h\" // Again.\r\n"
+        "/*\r\n#include \"absent.h\"\r\n*/\r\n__kernel void fill(__global int* out) { put(out); "
+        "}\r\n");
+  const Outcome outcome = run(
+      "check -I 'other headers' -D 'SCALE=(1 + 2)' 'my kernels/a b.cl' --kernel fill --global 4 "
+      "--arg 'out:int32[3]' --save . --json" +
+      on_test_device());
+  REQUIRE_MESSAGE(outcome.status == 1, outcome.err);
+  CHECK(vector_of<int32_t>(load("out.npy")) == std::vector<int32_t>{21, 21, 21});
+  const auto findings = nlohmann::json::parse(outcome.out)["findings"];
+  REQUIRE(kinds_in(findings) == "out-of-bounds");
+  if (!have_oclgrind()) return;
+  CHECK(findings[0]["lines"] == nlohmann::json::parse(R"([{"file": "my kernels/near.h", "line": 4,
+    "text": "out[get_global_id(0)] = FAR * SCALE;", "what": "work-item 3 writes out[3]"}])"));
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "the report says what Oclgrind could not do") {
+  // After the run that compiles, since PoCL needs the linker for that.
+  succeed(whole + " --no-oclgrind");
+  CHECK(contains(unwrapped(succeed(whole, "PATH=/nowhere").out), "it is not installed"));
+  if (!have_oclgrind()) return;
+
+  const Outcome large =
+      run(check_fixture +
+          "buggy.cl --kernel saxpy --global 300032 --local 256 --arg 'out:float32[300000]' "
+          "--arg 'in:random:float32[300000]' --arg float32:2 --arg int32:300000" +
+          on_test_device());
+  CHECK(contains(large.out, "work-item 300000 writes out[300000]"));
+  CHECK(contains(large.out, "Oclgrind, on the first and last groups"));
+}

@@ -1,0 +1,25 @@
+// Running `computectl check`, and the launches of fixtures/kernels/cases.txt.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "support/command.hpp"
+
+namespace tests {
+
+// The command up to its own options, for a file of fixtures/kernels.
+inline const std::string check_fixture = "check '" FIXTURES_FOLDER "/kernels/'";
+
+// " --device NAME", for LIBCOMPUTE_TEST_DEVICE or else cpu:0.
+std::string on_test_device();
+bool have_oclgrind();
+
+// With single spaces for all white space, so that wrapped lines can be searched.
+std::string unwrapped(const std::string& text);
+// The `kind` of each of a report's findings or notes, with spaces between.
+std::string kinds_in(const nlohmann::json& list);
+
+// Runs the launches that should have findings, or those that should have none.
+void run_check_cases(bool buggy, bool simulate);
+
+}  // namespace tests

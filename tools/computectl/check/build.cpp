@@ -1,0 +1,35 @@
+#include "check/build.hpp"
+
+namespace computectl::check {
+namespace {
+
+// Nearly all OpenCL compilers are Clang, and others ignore these lines. The second warning would
+// object to a local variable that one work-item sets for the rest.
+constexpr const char* warnings = R"(#pragma clang diagnostic warning "-Wuninitialized"
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+)";
+
+constexpr const char* reversal = R"(
+size_t computectl_local_id(uint axis) { return get_local_size(axis) - 1 - get_local_id(axis); }
+size_t computectl_group_id(uint axis) { return get_num_groups(axis) - 1 - get_group_id(axis); }
+size_t computectl_global_id(uint axis) { return get_global_size(axis) - 1 - get_global_id(axis); }
+#undef get_local_id
+#undef get_group_id
+#undef get_global_id
+#define get_local_id computectl_local_id
+#define get_group_id computectl_group_id
+#define get_global_id computectl_global_id
+)";
+
+}  // namespace
+
+libcompute::Kernel build_kernel(const libcompute::Device& device, const Launch& launch,
+                                Build build) {
+  std::string prelude = warnings;
+  if (build.uncontracted) prelude += "#pragma OPENCL FP_CONTRACT OFF\n";
+  if (build.reversed) prelude += reversal;
+  return {device, prelude + launch.source, launch.kernel,
+          COMPUTE_PLAIN_BUILD + launch.options + (build.unoptimised ? " -cl-opt-disable" : "")};
+}
+
+}  // namespace computectl::check

@@ -1,0 +1,43 @@
+#include "check/options.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace computectl::check {
+
+const char* const example =
+    "saxpy.cl --kernel saxpy --global 1024 --local 256 \\\n"
+    "      --arg 'out:float32[1000]' --arg in:x.npy --arg float32:0.5 --arg int32:1000\n\n"
+    "One --arg for each parameter, in order:\n"
+    "  out:TYPE[SHAPE]                 The kernel must write all of it. ]F is Fortran order\n"
+    "  in:FILE, inout:FILE             An array that the kernel reads, or reads and writes\n"
+    "  in:random:TYPE[SHAPE][:LO:HI]   Seeded values; also for inout\n"
+    "  in:zeros:TYPE[SHAPE]            inout:zeros suits a sum, or a partly written output\n"
+    "  local:BYTES                     Local memory\n"
+    "  TYPE:VALUE[,VALUE...]           A scalar or a vector, as int32:1500";
+
+void add_options(CLI::App& command, Common& common, Options& options) {
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    // An option that may be repeated takes one word each time, so the file may follow it.
+    return command.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  add("source", options.file, "FILE.cl", "OpenCL C source")->required();
+  add("--kernel", options.kernel, "NAME", "The kernel to run")->required();
+  add("--global", options.global, "X[,Y,Z]", "The work-items on each axis")->required();
+  add("--local", options.local, "X[,Y,Z]", "Those of one group; default: the driver's choice");
+  add("--arg", options.arguments, "SPEC", "The next argument; see below");
+  add("-D", options.defines, "NAME[=VALUE]", "Define a macro");
+  add("-I", options.folders, "FOLDER", "Look there too for #include files")
+      ->check(CLI::ExistingDirectory.description(""));
+  add("--build-options", options.build_options, "TEXT", "As --build-options=-cl-std=CL2.0");
+  add("--expect", options.expectations, "INDEX=FILE", "What an argument must hold afterwards");
+  add("--rtol", options.rtol, "NUMBER", "--expect accepts errors to atol + rtol |expected|");
+  add("--atol", options.atol, "NUMBER", "See --rtol; default: what rounding explains");
+  add("--save", options.save, "FOLDER", "Write each output there as NAME.npy");
+  add("--device", common.device, "NAME", "auto, or a name such as nvidia:0");
+  add("--deadline", options.deadline, "DURATION", "When a run counts as hung; default 30s");
+  command.add_flag("--no-oclgrind", options.no_oclgrind, "Do without the simulator");
+  command.add_flag("--no-rehearsal", options.no_rehearsal,
+                   "Run on a GPU without a try on the CPU first");
+}
+
+}  // namespace computectl::check

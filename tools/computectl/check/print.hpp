@@ -1,0 +1,12 @@
+// A check's report, as text and as JSON.
+#pragma once
+
+#include "check/inquiry.hpp"
+
+namespace computectl::check {
+
+// `saved` lists the files that --save wrote.
+void print_report(const Inquiry& inquiry, const std::vector<std::string>& saved);
+Json report_json(const Inquiry& inquiry, const std::vector<std::string>& saved);
+
+}  // namespace computectl::check

@@ -1,0 +1,19 @@
+// Oclgrind's log, as findings.
+#pragma once
+
+#include "check/findings.hpp"
+#include "check/launch.hpp"
+#include "check/source.hpp"
+
+namespace computectl::check {
+
+struct Simulated {
+  std::vector<Finding> findings;
+  int64_t reports = 0;  // With those that are harmless, or say the same as another.
+  bool gave_up = false;
+};
+
+// The launch's buffers must have been the first that were allocated, in order.
+Simulated read_simulator_log(const std::string& log, const Launch& launch, const Source& source);
+
+}  // namespace computectl::check
