@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import harness
-import libcompute as lc
+import numpy as np
 from support import EA, INPUTS, C, Case, Le, dem, kernel
+
+import libcompute as lc
 
 # The workload, its device arrays, and the rest, for each of harness.COMMANDS.
 JOBS = {

@@ -1,9 +1,9 @@
 """Whatever NumPy can describe is read rightly, or refused with a reason."""
 
 import numpy as np
+from support import EA, C, Case, Le, dem, kernel
 
 import libcompute as lc
-from support import EA, C, Case, Le, dem, kernel
 
 
 def layouts(array):

@@ -3,9 +3,9 @@
 import os
 
 import numpy as np
+from support import EA, C, Case, Le, dem, kernel, run_script
 
 import libcompute as lc
-from support import EA, C, Case, Le, dem, kernel, run_script
 
 
 def on_faulty_device(fault, script):

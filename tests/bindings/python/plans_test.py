@@ -3,9 +3,9 @@
 import gc
 
 import numpy as np
+from support import EA, INPUTS, C, Case, Le, dem
 
 import libcompute as lc
-from support import EA, INPUTS, C, Case, Le, dem
 
 
 class Plans(Case):

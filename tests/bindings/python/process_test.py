@@ -3,8 +3,9 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import libcompute as lc
 from support import EA, C, Case, Le, dem, run_script
+
+import libcompute as lc
 
 # 2^42 pairs, which take a CPU hours: a script that ends has cancelled them.
 ENDLESS = """

@@ -5,9 +5,9 @@ import sys
 import textwrap
 import unittest
 
+import harness
 import numpy as np
 
-import harness
 import libcompute as lc
 
 INPUTS = harness.inputs()
