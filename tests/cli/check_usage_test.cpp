@@ -150,3 +150,15 @@ TEST_CASE_FIXTURE(WithSaxpy, "the report says what Oclgrind could not do") {
   CHECK(contains(large.out, "work-item 300000 writes out[300000]"));
   CHECK(contains(large.out, "Oclgrind, on the first and last groups"));
 }
+
+TEST_CASE_FIXTURE(WithSaxpy, "the compiler's warnings keep to a line that has moved") {
+  for (const int line : {1, 3}) {
+    write("unset.cl", std::string(line - 1, '\n') +
+                          "__kernel void k(__global int* out) { int x; *out = x; }\n");
+    const Outcome outcome =
+        run("check unset.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --no-oclgrind "
+            "--device cpu:0");
+    CHECK(contains(outcome.out,
+                   fmt::format("unset.cl:{}: the compiler says that `x` is not set", line)));
+  }
+}

@@ -1,5 +1,7 @@
 #include "check/build.hpp"
 
+#include <fmt/core.h>
+
 namespace computectl::check {
 namespace {
 
@@ -28,8 +30,12 @@ libcompute::Kernel build_kernel(const libcompute::Device& device, const Launch& 
   std::string prelude = warnings;
   if (build.uncontracted) prelude += "#pragma OPENCL FP_CONTRACT OFF\n";
   if (build.reversed) prelude += reversal;
+  // PoCL knows a cached program by its tokens alone, and would repeat the warnings of a copy that
+  // has another name, or its code on other lines.
+  const size_t version = std::hash<std::string>()(launch.source);
   return {device, prelude + launch.source, launch.kernel,
-          COMPUTE_PLAIN_BUILD + launch.options + (build.unoptimised ? " -cl-opt-disable" : "")};
+          fmt::format("{} -DCOMPUTECTL_SOURCE={:x}{}{}", COMPUTE_PLAIN_BUILD, version,
+                      launch.options, build.unoptimised ? " -cl-opt-disable" : "")};
 }
 
 }  // namespace computectl::check

@@ -120,6 +120,8 @@ void judge_race(Examination& exam, bool may_reverse) {
   const Traits& traits = exam.launch.traits;
   // A lone group might wait for others that never come, which only a CPU can be stopped from.
   const bool may_wait = (traits.atomics || traits.volatiles) && !on_cpu(exam);
+  if (traits.local_memory && may_wait)
+    exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
   if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));
 
   const Contents plain = exam.run({.title = "a run of one group", .one_group = true});
