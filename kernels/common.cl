@@ -10,7 +10,11 @@
 #define OUTLINE static __attribute__((noinline))
 #define GROUP_OF(size) __attribute__((reqd_work_group_size(size, 1, 1)))
 #define PRAGMA(text) _Pragma(#text)
+#ifdef UNROLL_ONLY_WHOLE  // A quirk; see profile.hpp.
+#define UNROLLED PRAGMA(clang loop unroll(full))
+#else
 #define UNROLLED PRAGMA(unroll)
+#endif
 #define UNROLLED_BY(count) PRAGMA(unroll count)
 
 #if REAL_BITS == 64

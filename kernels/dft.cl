@@ -3,6 +3,15 @@
 
 #define MAX_RADIX 16
 
+// Rules out, before any inlining, the radices that a program lacks. A quirk; see profile.hpp.
+#if defined(PRUNE_RADICES) && defined(FIRST)
+#define MAY_USE(r) (FIRST == (r) || MIDDLE == (r) || LAST == (r))
+#elif defined(PRUNE_RADICES) && defined(RADIX_0)
+#define MAY_USE(r) (RADIX_0 == (r) || RADIX_1 == (r) || RADIX_2 == (r) || RADIX_3 == (r))
+#else
+#define MAY_USE(r) 1
+#endif
+
 #define SQRT_HALF LITERAL(0x1.6a09e667f3bcdp-1)
 #define COS_16TH LITERAL(0x1.d906bcf328d46p-1)  // of a turn, as are the following
 #define SIN_16TH LITERAL(0x1.87de2a6aea963p-2)
@@ -77,9 +86,9 @@ INLINE void dft5(Complex* v, int stride) {
 
 INLINE void small_dft(int size, Complex* v, int stride) {
   if (size == 2) dft2(v, stride);
-  if (size == 3) dft3(v, stride);
+  if ((MAY_USE(3) || MAY_USE(6) || MAY_USE(12) || MAY_USE(15)) && size == 3) dft3(v, stride);
   if (size == 4) dft4(v, stride);
-  if (size == 5) dft5(v, stride);
+  if ((MAY_USE(5) || MAY_USE(10) || MAY_USE(15)) && size == 5) dft5(v, stride);
 }
 
 // a * exp(-2 pi i n / 16), for the n that the transforms of 8 and 16 need.
@@ -118,10 +127,10 @@ INLINE void coprime_dft(int rows, int columns, Complex* v) {
 
 INLINE void dft(int radix, Complex* v) {
   if (radix <= 5) small_dft(radix, v, 1);
-  if (radix == 6) coprime_dft(2, 3, v);
-  if (radix == 8) power_of_two_dft(2, v);
-  if (radix == 10) coprime_dft(2, 5, v);
-  if (radix == 12) coprime_dft(4, 3, v);
-  if (radix == 15) coprime_dft(3, 5, v);
-  if (radix == 16) power_of_two_dft(4, v);
+  if (MAY_USE(6) && radix == 6) coprime_dft(2, 3, v);
+  if (MAY_USE(8) && radix == 8) power_of_two_dft(2, v);
+  if (MAY_USE(10) && radix == 10) coprime_dft(2, 5, v);
+  if (MAY_USE(12) && radix == 12) coprime_dft(4, 3, v);
+  if (MAY_USE(15) && radix == 15) coprime_dft(3, 5, v);
+  if (MAY_USE(16) && radix == 16) power_of_two_dft(4, v);
 }

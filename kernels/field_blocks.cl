@@ -53,11 +53,11 @@ __kernel GROUP_OF(SHARERS) void centre_blocks(ulong first_block, __global const 
 }
 
 // Gives each source `width` complex weights: those from `first_vector` on times 2^exponent, then
-// zeros. With `as_polar` they are a modulus and an angle.
+// zeros. With POLAR_WEIGHTS they are a modulus and an angle.
 __kernel GROUP_OF(GROUP) void pack_weights(ulong first, ulong end, __global const real* weights,
                                            ulong weights_offset, ulong vectors, ulong first_vector,
                                            uint width, int is_complex, int negative_k, int exponent,
-                                           int as_polar, __global real2* strengths) {
+                                           __global real2* strengths) {
   const ulong i = first + get_global_id(0);
   if (i >= end) return;
   const ulong vector = first_vector + i % width;
@@ -65,8 +65,8 @@ __kernel GROUP_OF(GROUP) void pack_weights(ulong first, ulong end, __global cons
   real2 w = vector < vectors ? (real2)(weights[0], is_complex ? weights[1] : 0) : (real2)0;
   w = (real2)(times_power_of_two(w.x, exponent),
               times_power_of_two(negative_k ? -w.y : w.y, exponent));
-#if REAL_BITS == 32
-  if (as_polar) w = (real2)(hypot(w.x, w.y), atan2(w.y, w.x));
+#if POLAR_WEIGHTS
+  w = (real2)(hypot(w.x, w.y), atan2(w.y, w.x));
 #endif
   strengths[i] = w;
 }

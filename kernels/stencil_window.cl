@@ -96,11 +96,17 @@ __kernel GROUP_OF(GROUP) void enlarge(ulong first, ulong end, GRID_PARAMETERS,
 #define RUN ((SPAN + GROUP / ROWS - 1) / (GROUP / ROWS))
 #define PITCH (GROUP + 1)
 
+#ifdef MIN_BY_COMPARISON  // A quirk; see profile.hpp.
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#else
+#define LESSER min
+#endif
+
 // Widens windows of `have` cells, at most doubling them and at most to `size`.
 INLINE void widen(cell* v, int outputs, int size, int have) {
   const int gain = size - have < have ? size - have : have;
   const int count = gain > 0 ? outputs + size - have - gain : 0;
-  UNROLLED for (int i = 0; i < count; ++i) v[i] = min(v[i], v[i + gain]);
+  UNROLLED for (int i = 0; i < count; ++i) v[i] = LESSER(v[i], v[i + gain]);
 }
 
 // Leaves the least of v[i .. i + size) in v[i], for a size up to 32. As a loop, this would not

@@ -1,4 +1,5 @@
-// AMD GPUs. The schedule keeps to ROCm's published limits, and has not been tuned on hardware.
+// AMD GPUs, through ROCm or Mesa's rusticl. The schedules were chosen by the machine code that they
+// compile to (docs/portability.md), and have not been timed on hardware.
 #include "opencl/profile.hpp"
 
 using namespace libcompute::opencl;
@@ -7,17 +8,55 @@ namespace {
 
 constexpr uint32_t pci_vendor = 0x1002;
 
+// GCN and CDNA run waves of 64 items, one on each of a compute unit's four SIMDs. ROCm allows
+// groups of 256 at most, and a group may take all 64 KiB of the unit's local memory. That memory is
+// what limits the waves of a transform, so it is split. More rows or more unrolling would spill
+// scalar registers.
+constexpr Tuning wave64{.max_group = 256,
+                        .local_kib = 64,
+                        .launch_log2 = 21,
+                        .field_lanes = 2,
+                        .field_group = 256,
+                        .field_double_unroll = 1,
+                        .stencil_group = 256,
+                        .direct_rows = 4,
+                        .direct_group = 256,
+                        .fft_row_group = 128,
+                        .fft_column_group = 128,
+                        .fft_block = 4,
+                        .fft_split = 1};
+
+// RDNA runs waves of 32, so half the items make as many waves, and a pair of its compute units
+// has 128 KiB of local memory.
+constexpr Tuning wave32 = [] {
+  Tuning tuning = wave64;
+  tuning.field_group = tuning.stencil_group = tuning.direct_group = 128;
+  tuning.fft_row_group = tuning.fft_column_group = 64;
+  tuning.fft_split = 0;
+  return tuning;
+}();
+
+constexpr std::array variants{
+    Variant{"amd-rdna", [](const Identity& d) { return d.wave == 32; }, wave32}};
+
+// LLVM 15 unrolls a helper's loop in part before inlining has told it the count. Arrays then stay
+// in scratch memory: up to 496 bytes per item in the transforms and the rectangular stencil.
+Quirks quirks_of(const Identity& /*device*/) { return {.unroll_only_whole = true}; }
+
 constexpr Profile profile{
     .name = "amd",
     .claims =
         [](const Identity& d) { return d.kind == COMPUTE_KIND_GPU && d.vendor_id == pci_vendor; },
-    .tuning = {.max_group = 256,
-               .local_kib = 64,
-               .launch_log2 = 21,
-               .field_lanes = 2,
-               .field_group = 256,
-               .stencil_group = 256},
-    .advice = "install the OpenCL runtime of ROCm, and get access to /dev/kfd (the render group)"};
+    .tuning = wave64,
+    .variants = variants,
+    .quirks = quirks_of,
+    // Both drivers may offer one card, and only ROCm promises correctly rounded division.
+    .preferred_platform = "AMD Accelerated Parallel Processing",
+    .advice =
+        "install the OpenCL runtime of ROCm and get access to /dev/kfd (the render group), or "
+        "install Mesa's rusticl and set RUSTICL_ENABLE=radeonsi",
+    // ROCm's own folder is not on the library path, and containers often lack its .icd file.
+    .unregistered_drivers = {"libamdocl64.so", "/opt/rocm/lib/libamdocl64.so"}};
 
 }  // namespace
 

@@ -5,6 +5,19 @@ using namespace libcompute::opencl;
 
 namespace {
 
+// Mesa's llvmpipe makes vectors of work-items, as a GPU does. It also spells out each fma in
+// integer operations, so a field in vector lanes takes gigabytes and many minutes to compile.
+constexpr std::array variants{Variant{"cpu-mesa",
+                                      [](const Identity& d) { return d.platform == "rusticl"; },
+                                      {.field_lanes = 1, .field_unroll = 1, .direct_rows = 2}}};
+
+Quirks quirks_of(const Identity& device) {
+  return {// Mesa inlines every call, and those fmas too, before it drops any dead code.
+          .prune_radices = device.platform == "rusticl",
+          // Intel's compiler 2026.2 crashes on the chains of min in a window 32 cells wide.
+          .min_by_comparison = device.platform.starts_with("Intel")};
+}
+
 constexpr Profile profile{.name = "cpu",
                           .claims = [](const Identity& d) { return d.kind == COMPUTE_KIND_CPU; },
                           .tuning = {.local_kib = 256,
@@ -22,6 +35,10 @@ constexpr Profile profile{.name = "cpu",
                                      .fft_pass_log2 = 20,
                                      .whole_kib = 128,
                                      .whole_group = 1},
+                          .variants = variants,
+                          .quirks = quirks_of,
+                          // Results are checked against PoCL, whatever else is installed.
+                          .preferred_platform = "Portable Computing Language",
                           .advice = "install PoCL (the package pocl-opencl-icd)"};
 
 }  // namespace

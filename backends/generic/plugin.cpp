@@ -5,7 +5,12 @@ using namespace libcompute::opencl;
 
 namespace {
 
-constexpr Profile profile{.name = "generic", .claims = nullptr, .tuning = {}};
+Quirks quirks_of(const Identity& device) {
+  // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
+  return {.scalar_field = device.platform == "Oclgrind"};
+}
+
+constexpr Profile profile{.name = "generic", .claims = nullptr, .tuning = {}, .quirks = quirks_of};
 
 }  // namespace
 

@@ -19,7 +19,7 @@ constexpr Profile profile{
                .fft_block = 4},
     .advice = "install the NVIDIA driver with its OpenCL library, libnvidia-opencl.so.1",
     // Containers often have this library without the nvidia.icd file that names it.
-    .unregistered_driver = "libnvidia-opencl.so.1",
+    .unregistered_drivers = {"libnvidia-opencl.so.1"},
     .accurate_native_math = true,
     .inline_ptx = true};
 

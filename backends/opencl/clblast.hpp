@@ -20,7 +20,7 @@ class Clblast {
                     int64_t index) const;
 
  private:
-  cl_command_queue queue_;
+  const Queue& queue_;
 };
 
 }  // namespace libcompute::opencl

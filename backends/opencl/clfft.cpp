@@ -54,7 +54,7 @@ int64_t Clfft::length_from(int64_t least) {
 }
 
 Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> shape, bool is_double)
-    : queue_(planner.queue().get()), direction_(direction) {
+    : queue_(planner.queue()), direction_(direction) {
   require_plain_numbers();
   planner.queue().retain(ClfftState::share());
   const auto rank = static_cast<clfftDim>(shape.size());
@@ -78,8 +78,15 @@ Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> sha
     delete handle;
   });
   const auto lock = ClfftState::lock();
-  check(clfftCreateDefaultPlan(plan_.get(), planner.queue().context(), rank, lengths.data()),
-        "planning");
+  // A plan, or an inner one, that fails early releases the context without having retained it.
+  // Which one failed is not told, and a reference too many is the lesser harm.
+  const auto check_making = [&](clfftStatus status, const char* step) {
+    if (status == CLFFT_SUCCESS || status == CLFFT_NOTIMPLEMENTED) return check(status, step);
+    clRetainContext(queue_.context());
+    queue_.check(status, fmt::format("clFFT's {}", step));
+  };
+  check_making(clfftCreateDefaultPlan(plan_.get(), queue_.context(), rank, lengths.data()),
+               "planning");
   const clfftPlanHandle plan = *plan_;
   check(clfftSetPlanPrecision(plan, is_double ? CLFFT_DOUBLE : CLFFT_SINGLE), "planning");
   check(clfftSetLayout(plan, layouts[0], layouts[1]), "planning");
@@ -89,21 +96,27 @@ Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> sha
   check(clfftSetPlanDistance(plan, from.back(), to.back()), "planning");
   // The scale is a float even in a double plan, so the caller applies it.
   check(clfftSetPlanScale(plan, CLFFT_BACKWARD, 1), "planning");
-  check(clfftBakePlan(plan, 1, &queue_, nullptr, nullptr), "compiling");
+  cl_command_queue queue = queue_.get();
+  check_making(clfftBakePlan(plan, 1, &queue, nullptr, nullptr), "compiling");
   size_t bytes = 0;
   check(clfftGetTmpBufSize(plan, &bytes), "planning");
   if (bytes > 0) temporary_ = planner.scratch(static_cast<int64_t>(bytes));
 }
 
 void Clfft::run(const Memory& from, const Memory& to) const {
-  cl_command_queue queue = queue_;
+  cl_command_queue queue = queue_.get();
   cl_mem input = from.get();
   cl_mem output = to.get();
   const auto lock = ClfftState::lock();
-  check(clfftEnqueueTransform(*plan_,
-                              direction_ == Direction::to_spectrum ? CLFFT_FORWARD : CLFFT_BACKWARD,
-                              1, &queue, 0, nullptr, nullptr, &input, &output, temporary_.get()),
-        "transform");
+  const cl_int code = clfftEnqueueTransform(
+      *plan_, direction_ == Direction::to_spectrum ? CLFFT_FORWARD : CLFFT_BACKWARD, 1, &queue, 0,
+      nullptr, nullptr, &input, &output, temporary_.get());
+  // clFFT reports a plan as baked even if its kernels did not compile.
+  if (code == CL_INVALID_PROGRAM) {
+    fail(COMPUTE_BUILD_FAILED,
+         "this driver does not compile clFFT's kernels for this size; use the reproducible mode");
+  }
+  queue_.check(code, "clFFT's transform");
 }
 
 }  // namespace libcompute::opencl

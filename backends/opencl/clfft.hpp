@@ -19,7 +19,7 @@ class Clfft {
   void run(const Memory& from, const Memory& to) const;
 
  private:
-  cl_command_queue queue_;
+  const Queue& queue_;
   Direction direction_;
   std::shared_ptr<size_t> plan_;
   Memory temporary_;

@@ -24,6 +24,13 @@ bool includes_files(const std::string& source, const std::string& options) {
          options.find("include") != std::string::npos;
 }
 
+// A failure here must not hide the one that the log was to explain.
+std::string log_of(const bc::program& program, cl_device_id device) try {
+  return program.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, bc::device(device));
+} catch (const bc::opencl_error&) {
+  return "the driver gave no log";
+}
+
 }  // namespace
 
 std::shared_ptr<Context> Context::of(const Hardware& hardware) {
@@ -68,7 +75,7 @@ bc::program Context::compile(const std::string& source, const std::string& optio
     if (code == CL_OUT_OF_HOST_MEMORY) throw;
     fail(code == CL_INVALID_BUILD_OPTIONS ? COMPUTE_INVALID_ARGUMENT : COMPUTE_BUILD_FAILED,
          "a kernel failed to build ({}) with the options '{}':\n{}", error.what(), options,
-         program.get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, bc::device(device_)));
+         log_of(program, device_));
   }
   return program;
 }
@@ -97,7 +104,11 @@ bc::program Context::load_or_compile(const std::string& source, const std::strin
     }
   }
   bc::program program = compile(source, options);
-  if (const auto binary = binary_of(program); !binary.empty()) entry.store(binary);
+  try {
+    if (const auto binary = binary_of(program); !binary.empty()) entry.store(binary);
+  } catch (const bc::opencl_error&) {
+    // The program is sound, and the next process compiles it again.
+  }
   return program;
 }
 

@@ -2,6 +2,7 @@
 // radices, and transforms each grid whole.
 #include "opencl/clblast.hpp"
 #include "opencl/clfft.hpp"
+#include "opencl/clfft_trial.hpp"
 
 namespace libcompute::opencl {
 namespace {
@@ -51,12 +52,15 @@ class LibraryConvolve final : public Work {
       *memory = planner.scratch(frequencies_ * 2 * real);
     }
     const Runner runner(planner.queue());
+    runner.over(clear_, frequencies_, spectrum_);
+    try_transforms(planner.queue(), {forward_, backward_, shape(work.rank), is_double_}, padded_,
+                   spectrum_);
     const Size taps = size_by(work, 1, [](auto& axis) { return axis.taps; });
     const Memory kernel = planner.upload(work.kernel, cells_in(taps) * real);
     runner.over(pad_, cells_in(lengths_), kernel, int64_t{0}, taps, Size{}, int32_t{0}, padded_,
                 lengths_);
     forward_.run(padded_, filter_);
-    // One pass now, since both libraries compile, or show that they failed to, on first use.
+    // One pass now, since CLBlast compiles on first use.
     filter(runner, planner.scratch(2 * real).get(), 0);
   }
 

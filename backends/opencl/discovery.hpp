@@ -13,6 +13,8 @@ namespace libcompute::opencl {
 struct Hardware {
   cl_device_id id;
   const Profile* profile;
+  Tuning tuning;
+  Quirks quirks;
   compute_device_info info;
   bool exact_division;
   std::string identity;  // All that a compiled binary depends on.

@@ -56,8 +56,7 @@ class Field final : public Work {
       Runner(runner.queue())
           .in_pieces(pack_, work_.sources * width_, launch_blocks_ * work_.block, operands[2],
                      weights_offset_, work_.vectors, vector, width_, complex_weights_,
-                     work_.negative_k, std::max(work_.factor_exponent, 0), int32_t{polar_weights_},
-                     strengths_);
+                     work_.negative_k, std::max(work_.factor_exponent, 0), strengths_);
       sum_vectors(operands, runner.part(vector / width_, divide_up(work_.vectors, width_)), vector);
     }
   }
@@ -108,22 +107,24 @@ class Field final : public Work {
     lanes_ = native ? tuning.field_fast_lanes
                     : std::clamp(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1),
                                  1, 16);
-    // With vector lanes, Oclgrind 21.10 gives NaN for a target that coincides with a source.
-    if (planner.queue().hardware().info.kind == COMPUTE_KIND_SIMULATOR) lanes_ = 1;
+    if (planner.queue().hardware().quirks.scalar_field) lanes_ = 1;
+    const bool polar = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
+    const int unroll = is_double_ ? std::min(tuning.field_unroll, tuning.field_double_unroll)
+                                  : tuning.field_unroll;
     sharers_ = planner.group_size(std::min(tuning.field_group, 32));
     const std::vector<Define> shared{
         {"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},
         {"BLOCK", work_.block}};
     Program program{{"pair", "elementary", "field_points", "field_blocks"}, shared, is_double_};
-    program.defines.insert(program.defines.end(),
-                           {{"SEGMENT", work_.segment}, {"SHARERS", sharers_}});
+    program.defines.insert(
+        program.defines.end(),
+        {{"SEGMENT", work_.segment}, {"SHARERS", sharers_}, {"POLAR_WEIGHTS", polar}});
     centre_ = planner.build_linear(program, "centre_blocks", small_group).kernel;
     pack_ = planner.build_linear(program, "pack_weights", small_group);
     add_blocks_ = planner.build_linear(program, "add_blocks", small_group);
     add_segments_ = planner.build_linear(program, "add_segments", small_group);
     clear_ = planner.build_linear(program, "clear_tally", small_group).kernel;
 
-    polar_weights_ = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
     program = {{"pair", "elementary", "field_points", "field_terms", "field"}, shared, is_double_};
     program.defines.insert(program.defines.end(),
                            {{"RUN", work_.run},
@@ -132,12 +133,12 @@ class Field final : public Work {
                             {"DISTANT_RADII", work_.distant_radii},
                             {"VECTORS", width_},
                             {"LANES", lanes_},
-                            {"UNROLL", divide_up(tuning.field_unroll, width_ > 2 ? 2 : 1)}});
+                            {"UNROLL", divide_up(unroll, width_ > 2 ? 2 : 1)}});
     if (native) {
       program.defines.insert(program.defines.end(),
                              {{"NATIVE", 1},
                               {"INLINE_PTX", planner.queue().hardware().profile->inline_ptx},
-                              {"POLAR_WEIGHTS", polar_weights_},
+                              {"POLAR_WEIGHTS", polar},
                               {"SOFTWARE", tuning.field_software}});
     }
     sum_ = planner.build_linear(program, "sum_parts", tuning.field_group);
@@ -177,7 +178,6 @@ class Field final : public Work {
 
   int64_t lanes_ = 1;
   int64_t sharers_ = 1;
-  bool polar_weights_ = false;
   bool by_blocks_ = false;
   int64_t launch_targets_ = 0;
   int64_t launch_segments_ = 0;

@@ -3,6 +3,10 @@
 
 #include <libcompute/plugin.h>
 
+#include <array>
+#include <span>
+#include <string_view>
+
 #define OPENCL_LAYER_API __attribute__((visibility("default")))
 
 namespace libcompute::opencl {
@@ -19,6 +23,7 @@ struct Tuning {
   int field_lanes = 2;  // Targets per work-item.
   int field_group = 128;
   int field_unroll = 4;
+  int field_double_unroll = 32;  // A limit on that, in double precision.
   int field_fast_lanes = 2;
   int field_software = 2;  // In fast mode, of 8 sines and cosines, those left to fma units.
 
@@ -53,6 +58,24 @@ struct Tuning {
 struct Identity {
   int32_t kind;  // A COMPUTE_KIND_ value.
   uint32_t vendor_id;
+  std::string_view platform;
+  int wave;  // The work-items that run in step, or 0 if the driver does not say.
+};
+
+// Another schedule, for some of a profile's devices.
+struct Variant {
+  const char* name;
+  bool (*suits)(const Identity& device);
+  Tuning tuning;
+};
+
+// Work-arounds for faults of a driver. They follow the device, whichever schedule is asked for.
+struct Quirks {
+  bool scalar_field = false;  // One target per work-item.
+  // Loops are unrolled whole or not at all, in clang's own words for that.
+  bool unroll_only_whole = false;
+  bool prune_radices = false;      // A transform's source has only the radices that it uses.
+  bool min_by_comparison = false;  // The rectangular stencil slides without the built-in min.
 };
 
 struct Profile {
@@ -60,10 +83,14 @@ struct Profile {
   // Null claims the devices that no other profile does.
   bool (*claims)(const Identity& device);
   Tuning tuning;
+  std::span<const Variant> variants{};
+  Quirks (*quirks)(const Identity& device) = nullptr;
+  // Devices of this platform are numbered first.
+  std::string_view preferred_platform{};
   // What to do when it finds no device, or null if that is normal.
   const char* advice = nullptr;
-  // A driver to try when the ICD loader lists none of this profile's devices.
-  const char* unregistered_driver = nullptr;
+  // Drivers to try, in turn, while the ICD loader lists none of this profile's devices.
+  std::array<const char*, 2> unregistered_drivers{};
   // Whether native_rsqrt, native_sin and native_cos are good to a few units of 2^-24 on its own
   // devices. OpenCL promises nothing, so elsewhere fast mode keeps to the reproducible kernels.
   bool accurate_native_math = false;

@@ -38,6 +38,7 @@ constexpr std::array knobs{
     Knob{"field.lanes", &Tuning::field_lanes, 1, 32, true},
     Knob{"field.group", &Tuning::field_group, 1, 4096},
     Knob{"field.unroll", &Tuning::field_unroll, 1, 32},
+    Knob{"field.double_unroll", &Tuning::field_double_unroll, 1, 32},
     Knob{"field.fast_lanes", &Tuning::field_fast_lanes, 1, 16, true},
     Knob{"field.software", &Tuning::field_software, 0, 8},
     Knob{"stencil.bytes", &Tuning::stencil_bytes, 1, 64, true},
@@ -68,6 +69,10 @@ Tuning tuning_named(std::string_view name) {
   for (const Profile* profile : registered_profiles()) {
     if (profile->name == name) return profile->tuning;
     names += (names.empty() ? "" : ", ") + std::string(profile->name);
+    for (const Variant& variant : profile->variants) {
+      if (variant.name == name) return variant.tuning;
+      names += ", " + std::string(variant.name);
+    }
   }
   reject("there is no profile '{}'; the profiles are {}", name, names);
 }
@@ -104,8 +109,7 @@ std::vector<const Profile*> registered_profiles() {
   return registry().profiles;
 }
 
-Tuning resolve_tuning(const Profile& own, std::string_view request) {
-  Tuning tuning = own.tuning;
+Tuning resolve_tuning(Tuning tuning, std::string_view request) {
   for (const std::string& word : split(request, ',')) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos) {

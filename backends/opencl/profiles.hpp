@@ -12,7 +12,7 @@ void register_profile(const Profile& profile);
 std::vector<const Profile*> registered_profiles();
 
 // `request` lists, with commas, a profile's name and overrides such as "stencil.rows=2". Without a
-// name, the overrides apply to `own`.
-Tuning resolve_tuning(const Profile& own, std::string_view request);
+// name, the overrides apply to `tuning`.
+Tuning resolve_tuning(Tuning tuning, std::string_view request);
 
 }  // namespace libcompute::opencl

@@ -23,14 +23,24 @@ bool is_out_of_memory(cl_int code) {
 Memory::Memory(const bc::buffer& buffer)
     : buffer_(std::make_shared<bc::buffer>(buffer)), handle_(buffer.get()) {}
 
+Memory::Memory(const bc::buffer& buffer, int64_t bytes,
+               const std::shared_ptr<std::atomic<int64_t>>& held)
+    : handle_(buffer.get()) {
+  auto* const copy = new bc::buffer(buffer);
+  *held += bytes;
+  buffer_.reset(copy, [=](const bc::buffer* own) {
+    *held -= bytes;
+    delete own;
+  });
+}
+
 Memory Memory::part(int64_t offset, int64_t bytes) const {
   return Memory(buffer_->create_subbuffer(0, offset, bytes));
 }
 
-// A kernel should keep its program alive, but Intel's CPU driver forgets one that was released.
-Kernel::Kernel(const bc::kernel& kernel)
-    : kernel_(new bc::kernel(kernel),
-              [program = kernel.get_program()](bc::kernel* own) { delete own; }) {}
+Kernel::Kernel(const bc::program& program, const std::string& name)
+    : program_(std::make_shared<bc::program>(program)),
+      kernel_(std::make_shared<bc::kernel>(program, name)) {}
 
 void Kernel::set_bytes(int index, const void* value, size_t bytes) {
   try {
@@ -53,7 +63,7 @@ Queue::Queue(const Hardware& hardware, cl_command_queue adopted) : hardware_(har
   }
   drain_ = std::make_unique<Drain>(get(), adopted == nullptr);
   if (hardware.info.shares_host_memory == 0 && hardware.info.kind != COMPUTE_KIND_SIMULATOR) {
-    staging_ = std::make_unique<Staging>(context(), get());
+    staging_ = std::make_unique<Staging>(*this);
   }
 }
 
@@ -70,7 +80,7 @@ Memory Queue::allocate(int64_t bytes) const {
          hardware_.info.max_buffer_bytes);
   }
   try {
-    return Memory(bc::buffer(context_->get(), bytes));
+    return Memory(bc::buffer(context_->get(), bytes), bytes, held_);
   } catch (const bc::opencl_error& error) {
     fail_with_code(error.error_code(), fmt::format("allocating {} bytes", bytes));
   }
@@ -84,7 +94,8 @@ Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
   }
   try {
     const cl_mem_flags access = writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-    return Memory(bc::buffer(context_->get(), bytes, access | CL_MEM_USE_HOST_PTR, data));
+    return Memory(bc::buffer(context_->get(), bytes, access | CL_MEM_USE_HOST_PTR, data), bytes,
+                  held_);
   } catch (const bc::opencl_error& error) {
     fail(COMPUTE_UNSUPPORTED, "the driver refused {} bytes of host memory: {}", bytes,
          error.what());
@@ -93,23 +104,26 @@ Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
 
 void Queue::write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) {
   if (staging_ && staging_->write(memory.get(), offset, data, bytes)) return;
-  queue_->enqueue_write_buffer(memory.buffer(), offset, bytes, data);
+  check(
+      clEnqueueWriteBuffer(get(), memory.get(), CL_TRUE, offset, bytes, data, 0, nullptr, nullptr),
+      "writing to a buffer");
 }
 
 void Queue::read(const Memory& memory, int64_t offset, void* data, int64_t bytes) {
   if (staging_ && staging_->read(memory.get(), offset, data, bytes)) return;
-  queue_->enqueue_read_buffer(memory.buffer(), offset, bytes, data);
+  check(clEnqueueReadBuffer(get(), memory.get(), CL_TRUE, offset, bytes, data, 0, nullptr, nullptr),
+        "reading a buffer");
 }
 
 void Queue::copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
                  int64_t bytes) {
-  queue_->enqueue_copy_buffer(from.buffer(), to.buffer(), from_offset, to_offset, bytes);
+  check(clEnqueueCopyBuffer(get(), from.get(), to.get(), from_offset, to_offset, bytes, 0, nullptr,
+                            nullptr),
+        "copying between buffers");
 }
 
 // Boost.Compute's finish drops the status, which is where a failed kernel shows.
-void Queue::finish() {
-  if (const cl_int code = clFinish(get()); code != CL_SUCCESS) fail_with_code(code, "queued work");
-}
+void Queue::finish() { check(clFinish(get()), "queued work"); }
 
 Kernel Queue::build(const std::string& source, const std::string& name, std::string options) const {
   if (hardware_.exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
@@ -117,7 +131,7 @@ Kernel Queue::build(const std::string& source, const std::string& name, std::str
   }
   const bc::program program = context_->program(source, options);
   try {
-    return Kernel(program.create_kernel(name));
+    return {program, name};
   } catch (const bc::opencl_error& error) {
     if (error.error_code() != CL_INVALID_KERNEL_NAME) throw;
     std::string names;
@@ -138,7 +152,14 @@ void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
   const cl_int code =
       clEnqueueNDRangeKernel(get(), kernel.get().get(), global.size(), nullptr, global.data(),
                              local.empty() ? nullptr : local.data(), 0, nullptr, nullptr);
-  if (code != CL_SUCCESS) fail_with_code(code, "launching " + kernel.get().name());
+  if (code != CL_SUCCESS) check(code, "launching " + kernel.get().name());
+}
+
+void Queue::check(cl_int code, std::string_view what) const {
+  if (code == CL_SUCCESS) return;
+  if (!is_out_of_memory(code)) fail_with_code(code, what);
+  fail_with_code(code, fmt::format("{}, with {} bytes in buffers on a device of {},", what,
+                                   held_->load(), hardware_.info.memory_bytes));
 }
 
 void Queue::retain(std::shared_ptr<void> state) {
@@ -152,11 +173,11 @@ void fail_with_code(cl_int code, std::string_view what) {
        bc::opencl_error::to_string(code), code);
 }
 
-void rethrow_as_failure() {
+void rethrow_as_failure(std::string_view what) {
   try {
     throw;
   } catch (const bc::opencl_error& error) {
-    fail_with_code(error.error_code(), "an OpenCL call");
+    fail_with_code(error.error_code(), what);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -14,6 +15,7 @@ namespace boost::compute {
 class buffer;
 class command_queue;
 class kernel;
+class program;
 }  // namespace boost::compute
 
 namespace libcompute::opencl {
@@ -26,6 +28,9 @@ class Memory {
  public:
   Memory() = default;
   explicit Memory(const boost::compute::buffer& buffer);
+  // `bytes` count towards `held` for as long as the memory lasts.
+  Memory(const boost::compute::buffer& buffer, int64_t bytes,
+         const std::shared_ptr<std::atomic<int64_t>>& held);
   [[nodiscard]] cl_mem get() const { return handle_; }
   [[nodiscard]] const boost::compute::buffer& buffer() const { return *buffer_; }
   [[nodiscard]] Memory part(int64_t offset, int64_t bytes) const;
@@ -45,7 +50,7 @@ struct Real {
 class Kernel {
  public:
   Kernel() = default;
-  explicit Kernel(const boost::compute::kernel& kernel);
+  Kernel(const boost::compute::program& program, const std::string& name);
   [[nodiscard]] const boost::compute::kernel& get() const { return *kernel_; }
 
   // A null `value` asks for local memory.
@@ -70,6 +75,8 @@ class Kernel {
   }
 
  private:
+  // Intel's runtime answers no query about a program that only a kernel holds.
+  std::shared_ptr<boost::compute::program> program_;
   std::shared_ptr<boost::compute::kernel> kernel_;
 };
 
@@ -101,6 +108,10 @@ class Queue {
   // An empty `local` leaves the group size to the driver.
   void launch(const Kernel& kernel, std::span<const size_t> global, std::span<const size_t> local);
 
+  // Fails unless `code`, which `what` returned, is CL_SUCCESS. A driver may put off an allocation
+  // until the buffer's first use, so a lack of memory comes with the size of all the buffers.
+  void check(cl_int code, std::string_view what) const;
+
   // Keeps a library's process-wide state alive for as long as this queue is.
   void retain(std::shared_ptr<void> state);
 
@@ -109,13 +120,14 @@ class Queue {
   std::shared_ptr<Context> context_;
   std::unique_ptr<boost::compute::command_queue> queue_;
   std::unique_ptr<Staging> staging_;  // Null where transfers cross no bus.
+  std::shared_ptr<std::atomic<int64_t>> held_ = std::make_shared<std::atomic<int64_t>>(0);
   std::mutex mutex_;
   std::set<std::shared_ptr<void>> retained_;
   std::unique_ptr<Drain> drain_;  // Last, so that the work ends before the rest goes.
 };
 
-// Rethrows the exception in flight, as a Failure if it came from OpenCL.
-[[noreturn]] void rethrow_as_failure();
+// Rethrows the exception in flight, as a Failure of `what` if it came from OpenCL.
+[[noreturn]] void rethrow_as_failure(std::string_view what);
 // The same for a status that `what` returned.
 [[noreturn]] void fail_with_code(cl_int code, std::string_view what);
 

@@ -19,10 +19,6 @@ constexpr int64_t least_bytes = 2 * chunk_bytes;
 // The caller waits for the chunk this far behind the newest, so neither bus nor copiers run dry.
 constexpr int64_t lag = 2;
 
-void check(cl_int code) {
-  if (code != CL_SUCCESS) fail_with_code(code, "a transfer between host and device");
-}
-
 // Copies a transfer's pieces on several threads, as far as the caller has opened its chunks.
 class Copiers {
  public:
@@ -120,6 +116,10 @@ class Staging::Transfer {
   void wait(int64_t chunk) const { check(settle(slot_of(chunk))); }
 
  private:
+  void check(cl_int code) const {
+    staging_.owner_.check(code, "a transfer between host and device");
+  }
+
   [[nodiscard]] Slot& slot_of(int64_t chunk) const {
     return staging_.slots_[chunk % std::ssize(staging_.slots_)];
   }
@@ -137,6 +137,8 @@ class Staging::Transfer {
   int64_t bytes_;
 };
 
+Staging::Staging(const Queue& owner) : owner_(owner), queue_(owner.get()) {}
+
 Staging::~Staging() {
   for (const Slot& slot : slots_) {
     if (slot.data == nullptr) continue;
@@ -152,8 +154,8 @@ bool Staging::pin(int64_t bytes) {
   for (Slot& slot : std::span(slots_).first(needed)) {
     if (slot.data != nullptr) continue;
     if (refused_) return false;
-    cl_mem memory = clCreateBuffer(context_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, chunk_bytes,
-                                   nullptr, nullptr);
+    cl_mem memory = clCreateBuffer(owner_.context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                   chunk_bytes, nullptr, nullptr);
     void* data = memory == nullptr
                      ? nullptr
                      : clEnqueueMapBuffer(queue_, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,

@@ -13,9 +13,11 @@
 
 namespace libcompute::opencl {
 
+class Queue;
+
 class Staging {
  public:
-  Staging(cl_context context, cl_command_queue queue) : context_(context), queue_(queue) {}
+  explicit Staging(const Queue& owner);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging();
@@ -35,7 +37,7 @@ class Staging {
 
   bool pin(int64_t bytes);
 
-  cl_context context_;
+  const Queue& owner_;
   cl_command_queue queue_;
   std::mutex mutex_;
   std::array<Slot, 6> slots_;

@@ -36,53 +36,56 @@ std::string& last_error() {
 }
 
 template <class Body>
-compute_status guarded(Body&& body) noexcept {
+compute_status guarded(const char* step, Body&& body) noexcept {
   return status_of(last_error(), [&] {
     try {
       body();
     } catch (...) {
-      rethrow_as_failure();
+      rethrow_as_failure(step);
     }
   });
 }
 
 compute_status finish(compute_plugin_queue* queue) {
-  return guarded([&] { queue->finish(); });
+  return guarded("waiting", [&] { queue->finish(); });
 }
 
 compute_status allocate(compute_plugin_queue* queue, int64_t bytes, compute_plugin_memory** made) {
-  return guarded([&] { *made = new compute_plugin_memory{queue->allocate(bytes)}; });
+  return guarded("allocating", [&] { *made = new compute_plugin_memory{queue->allocate(bytes)}; });
 }
 
 compute_status wrap(compute_plugin_queue* queue, void* data, int64_t bytes, int32_t writable,
                     compute_plugin_memory** made) {
-  return guarded(
-      [&] { *made = new compute_plugin_memory{queue->wrap(data, bytes, writable != 0)}; });
+  return guarded("borrowing host memory", [&] {
+    *made = new compute_plugin_memory{queue->wrap(data, bytes, writable != 0)};
+  });
 }
 
 compute_status part(compute_plugin_memory* whole, int64_t offset, int64_t bytes,
                     compute_plugin_memory** made) {
-  return guarded([&] { *made = new compute_plugin_memory{whole->memory.part(offset, bytes)}; });
+  return guarded("making a part of a buffer",
+                 [&] { *made = new compute_plugin_memory{whole->memory.part(offset, bytes)}; });
 }
 
 compute_status write(compute_plugin_queue* queue, compute_plugin_memory* to, int64_t offset,
                      const void* data, int64_t bytes) {
-  return guarded([&] { queue->write(to->memory, offset, data, bytes); });
+  return guarded("writing to a buffer", [&] { queue->write(to->memory, offset, data, bytes); });
 }
 
 compute_status read(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t offset,
                     void* data, int64_t bytes) {
-  return guarded([&] { queue->read(from->memory, offset, data, bytes); });
+  return guarded("reading a buffer", [&] { queue->read(from->memory, offset, data, bytes); });
 }
 
 compute_status copy(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t from_offset,
                     compute_plugin_memory* to, int64_t to_offset, int64_t bytes) {
-  return guarded([&] { queue->copy(from->memory, from_offset, to->memory, to_offset, bytes); });
+  return guarded("copying between buffers",
+                 [&] { queue->copy(from->memory, from_offset, to->memory, to_offset, bytes); });
 }
 
 compute_status plan_create(compute_plugin_queue* queue, const compute_work* work,
                            compute_plugin_plan** plan) {
-  return guarded([&] {
+  return guarded("planning", [&] {
     Planner planner(*queue, *work);
     std::unique_ptr<Work> planned = plan_work(planner, *work);
     *plan =
@@ -93,7 +96,7 @@ compute_status plan_create(compute_plugin_queue* queue, const compute_work* work
 
 compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const* operands,
                         compute_progress progress, void* user) {
-  return guarded([&] {
+  return guarded("running a plan", [&] {
     for (size_t i = 0; i < plan->operands.size(); ++i)
       plan->operands[i] = operands[i]->memory.get();
     plan->work->run(plan->operands, Runner(plan->queue, progress, user));
@@ -102,7 +105,7 @@ compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const*
 
 compute_status kernel_build(compute_plugin_queue* queue, const char* source, const char* name,
                             const char* options, compute_plugin_kernel** kernel) {
-  return guarded([&] {
+  return guarded("building a kernel", [&] {
     *kernel = new compute_plugin_kernel{*queue, queue->build(source, name, options)};
   });
 }
@@ -115,18 +118,19 @@ void fill_sized(Info value, Info* info) {
 }
 
 compute_status kernel_describe(compute_plugin_kernel* built, compute_kernel_info* info) {
-  return guarded([&] { fill_sized(built->signature.info(), info); });
+  return guarded("describing a kernel", [&] { fill_sized(built->signature.info(), info); });
 }
 
 compute_status kernel_parameter(compute_plugin_kernel* built, int64_t index,
                                 compute_parameter_info* info) {
-  return guarded([&] { fill_sized(describe_parameter(built->kernel, index), info); });
+  return guarded("describing a parameter",
+                 [&] { fill_sized(describe_parameter(built->kernel, index), info); });
 }
 
 compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
                              const int64_t* global, const int64_t* local,
                              const compute_plugin_argument* arguments, int64_t count) {
-  return guarded([&] {
+  return guarded("launching a kernel", [&] {
     for (int index = 0; index < count; ++index) {
       const compute_plugin_argument& argument = arguments[index];
       if (argument.memory != nullptr) {
@@ -143,7 +147,7 @@ compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
 
 compute_status adopt(compute_plugin_queue* queue, void* native, compute_native_memory* info,
                      compute_plugin_memory** made) {
-  return guarded([&] {
+  return guarded("adopting a buffer", [&] {
     compute_native_memory found{};
     *made = new compute_plugin_memory{adopt_memory(*queue, static_cast<cl_mem>(native), found)};
     fill_sized(found, info);
@@ -183,23 +187,24 @@ compute_plugin shared_table(const Profile& profile) {
 }
 
 compute_status enumerate(const Profile& profile, int64_t* count) {
-  return guarded([&] {
+  return guarded("listing devices", [&] {
     *count = std::ssize(hardware_of(profile));
     if (*count == 0) throw Failure(COMPUTE_NO_DEVICE, absence_note(profile));
   });
 }
 
 compute_status describe(const Profile& profile, int64_t index, compute_device_info* info) {
-  return guarded([&] { *info = hardware_of(profile).at(index)->info; });
+  return guarded("describing a device", [&] { *info = hardware_of(profile).at(index)->info; });
 }
 
 compute_status open(const Profile& profile, int64_t index, compute_plugin_queue** queue) {
-  return guarded([&] { *queue = new compute_plugin_queue(*hardware_of(profile).at(index)); });
+  return guarded("opening the device",
+                 [&] { *queue = new compute_plugin_queue(*hardware_of(profile).at(index)); });
 }
 
 compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
                            compute_plugin_queue** queue) {
-  return guarded([&] {
+  return guarded("adopting a queue", [&] {
     auto* const given = static_cast<cl_command_queue>(native);
     *index = index_of_queue(profile, given);
     *queue = new compute_plugin_queue(*hardware_of(profile).at(*index), given);

@@ -6,9 +6,7 @@
 namespace libcompute::opencl {
 
 Planner::Planner(Queue& queue, const compute_work& work)
-    : queue_(queue),
-      work_(work),
-      tuning_(resolve_tuning(*queue.hardware().profile, work.profile)) {}
+    : queue_(queue), work_(work), tuning_(resolve_tuning(queue.hardware().tuning, work.profile)) {}
 
 int64_t Planner::group_size(int64_t wanted) const {
   return std::min({wanted, int64_t{tuning_.max_group}, queue_.hardware().info.max_group_size});
@@ -31,6 +29,9 @@ Kernel Planner::build(const Program& program, const std::string& name) const {
   std::string source = kernel_source("common");
   for (const std::string_view file : program.files) source += kernel_source(file);
   std::string options = fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={}", program.is_double ? 64 : 32);
+  if (hardware.quirks.unroll_only_whole) options += " -DUNROLL_ONLY_WHOLE";
+  if (hardware.quirks.min_by_comparison) options += " -DMIN_BY_COMPARISON";
+  if (hardware.quirks.prune_radices) options += " -DPRUNE_RADICES";
   for (const Define& define : program.defines) {
     options += fmt::format(" -D{}={}", define.name, define.value);
   }

@@ -71,6 +71,7 @@ Result attempt(const Check& check, const Subject& subject) {
       case COMPUTE_NO_DEVICE: return {COMPUTE_CHECK_SKIP, {failure.what()}};
       case COMPUTE_BUILD_FAILED: return {bad, {failure.what()}, "build-failed"};
       case COMPUTE_OUT_OF_MEMORY: return {bad, {failure.what()}, "out-of-memory"};
+      case COMPUTE_CHECK_FAILED: return {bad, {failure.what()}, "wrong-values"};
       default: return {bad, {failure.what()}, "driver-error"};
     }
   }
