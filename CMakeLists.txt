@@ -5,6 +5,7 @@ option(LIBCOMPUTE_TOOLS "Build computectl" ${PROJECT_IS_TOP_LEVEL})
 option(LIBCOMPUTE_TESTS "Build the test suites" ${PROJECT_IS_TOP_LEVEL})
 option(LIBCOMPUTE_WERROR "Treat compiler warnings as errors" OFF)
 option(LIBCOMPUTE_FUZZ "Build the fuzzers of the file readers; needs clang" OFF)
+set(LIBCOMPUTE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -42,6 +43,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 # Host constants and references must not depend on whether the host has fused multiply-add.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                     $<$<BOOL:${LIBCOMPUTE_WERROR}>:-Werror>)
+
+if(LIBCOMPUTE_SANITIZE)
+  add_compile_options(-fsanitize=${LIBCOMPUTE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LIBCOMPUTE_SANITIZE})
+endif()
 
 include(cmake/dependencies.cmake)
 

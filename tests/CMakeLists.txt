@@ -18,7 +18,8 @@ target_compile_definitions(libcompute_tests PRIVATE
   CL_TARGET_OPENCL_VERSION=120
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus)
+add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus
+                 mock_calls mock_device mock_disk)
 
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -29,6 +30,7 @@ endfunction()
 foreach(source IN LISTS sources)
   if(source MATCHES "/([a-z_]+)_test.cpp$")
     add_project_test(${CMAKE_MATCH_1} libcompute_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
+    set_tests_properties(${CMAKE_MATCH_1} PROPERTIES LABELS libcompute_tests)
   endif()
 endforeach()
 
@@ -54,3 +56,6 @@ add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test
 
 add_subdirectory(bindings)
 add_subdirectory(installed)
+add_subdirectory(sanitizers)
+add_subdirectory(amd)
+include(portability.cmake)

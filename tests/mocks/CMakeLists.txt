@@ -8,7 +8,12 @@ target_compile_definitions(compute-backend-faulty PRIVATE
 
 add_library(mock_driver MODULE driver.cpp)
 
-add_library(mock_bus MODULE bus.cpp)
-target_compile_definitions(mock_bus PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_link_options(mock_bus PRIVATE LINKER:--no-as-needed)
-target_link_libraries(mock_bus PRIVATE system::opencl ${CMAKE_DL_LIBS})
+add_library(mock_disk MODULE disk.cpp)
+target_link_libraries(mock_disk PRIVATE ${CMAKE_DL_LIBS})
+
+foreach(name IN ITEMS bus calls device)
+  add_library(mock_${name} MODULE ${name}.cpp)
+  target_compile_definitions(mock_${name} PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_link_options(mock_${name} PRIVATE LINKER:--no-as-needed)
+  target_link_libraries(mock_${name} PRIVATE system::opencl ${CMAKE_DL_LIBS})
+endforeach()

@@ -2,12 +2,10 @@
 #include "bus.hpp"
 
 #include <CL/cl.h>
-#include <dlfcn.h>
+
+#include "preload.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by OpenCL.
-#define EXPORT extern "C" __attribute__((visibility("default")))
-#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
-
 EXPORT MockBus* mock_bus() {
   static MockBus bus;
   return &bus;

@@ -1,0 +1,96 @@
+// Which profile takes a device, and with which schedule. PoCL poses as the GPUs.
+#include <dlfcn.h>
+#include <link.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "support/command.hpp"
+
+using namespace tests;
+namespace fs = std::filesystem;
+
+namespace {
+
+const std::string as_gpu =
+    "OCL_ICD_VENDORS=libpocl.so.2 LD_PRELOAD=" MOCKS_FOLDER "/libmock_device.so ";
+
+struct Host : Folder {
+  Host() { save("grid.npy", random_array(COMPUTE_FLOAT32, {37, 1024}, 1, 2, 1)); }
+
+  [[nodiscard]] std::string first_device(const std::string& prefix) const {
+    return nlohmann::json::parse(succeed("devices --json", prefix).out)["devices"][0]["name"];
+  }
+
+  // The names of cache entries stand for the sources and options.
+  [[nodiscard]] std::set<fs::path> programs(const std::string& prefix,
+                                            const std::string& options = "") const {
+    fs::remove_all(path("cache"));
+    succeed("stencil grid.npy -o out.npy " + options,
+            as_gpu + prefix + " LIBCOMPUTE_CACHE_DIR=cache");
+    return {fs::directory_iterator(path("cache")), {}};
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Host, "a GPU belongs to its vendor's profile, or else to the generic one") {
+  CHECK(first_device(as_gpu) == "amd:0");
+  CHECK(first_device(as_gpu + "MOCK_VENDOR_ID=0x10de") == "nvidia:0");
+  CHECK(first_device(as_gpu + "MOCK_VENDOR_ID=0x8086") == "generic:0");
+}
+
+TEST_CASE_FIXTURE(Host, "an AMD GPU gets the schedule for its waves, from ROCm or from rusticl") {
+  const auto wide = programs("", "--profile amd");
+  const auto narrow = programs("", "--profile amd-rdna");
+  CHECK(wide != narrow);
+  CHECK(programs("MOCK_WAVE=64") == wide);
+  CHECK(programs("MOCK_WAVE=32") == narrow);
+  CHECK(programs("MOCK_WAVE=0 MOCK_MULTIPLE=64") == wide);
+  CHECK(programs("MOCK_WAVE=0 MOCK_MULTIPLE=32") == narrow);
+}
+
+TEST_CASE_FIXTURE(Host, "ROCm's driver is found without its .icd file") {
+  void* pocl = dlopen("libpocl.so.2", RTLD_LAZY);
+  const link_map* loaded = nullptr;
+  REQUIRE((pocl != nullptr && dlinfo(pocl, RTLD_DI_LINKMAP, &loaded) == 0));
+  fs::create_directory(path("no-drivers"));
+  const std::string unregistered = as_gpu + "OCL_ICD_VENDORS=" + path("no-drivers");
+  const std::string command = "selftest --only memory/transfer --device amd";
+  if (!fs::exists("/dev/kfd")) check_fails(3, "RUSTICL_ENABLE=radeonsi", command, unregistered);
+  fs::create_symlink(loaded->l_name, path("libamdocl64.so"));
+  // PoCL looks for its devices beside itself.
+  fs::create_symlink(fs::path(loaded->l_name).replace_filename("pocl"), path("pocl"));
+  succeed(command, unregistered + " LD_LIBRARY_PATH=" + path(""));
+}
+
+TEST_CASE_FIXTURE(Host, "Mesa's Clover, which has only OpenCL C 1.1, is passed over by name") {
+  check_fails(3, "with only OpenCL C 1.1, and 1.2 is needed",
+              "stencil grid.npy -o out.npy --device cpu",
+              "LP_CL=1 OCL_ICD_VENDORS=libMesaOpenCL.so.1");
+}
+
+TEST_CASE_FIXTURE(Host, "PoCL stays cpu:0 beside another CPU driver") {
+  const auto devices =
+      nlohmann::json::parse(succeed("devices --json", "RUSTICL_ENABLE=llvmpipe").out)["devices"];
+  std::map<std::string, std::string> platforms;
+  for (const auto& device : devices) platforms[device["name"]] = device["platform"];
+  CHECK(platforms["cpu:0"] == "Portable Computing Language");
+  CHECK(platforms.contains("cpu:1"));
+}
+
+TEST_CASE_FIXTURE(Host, "a device without float64 refuses it by name, and computes the rest") {
+  save("wide.npy", random_array(COMPUTE_FLOAT64, {61, 3}, 1, 2, 1));
+  save("line.npy", random_array(COMPUTE_FLOAT64, {61}, 1, 2, 2));
+  const std::string narrow_gpu = as_gpu + "MOCK_FP64=0";
+  for (const std::string command :
+       {"field --targets wide.npy --sources wide.npy --weights line.npy --k 1",
+        "scale wide.npy --by 2", "scale wide.npy --by 2 --mode library",
+        "convolve wide.npy wide.npy", "convolve wide.npy wide.npy --mode library"}) {
+    check_fails(3, "amd:0: this device has no float64", command + " -o out.npy", narrow_gpu);
+  }
+  succeed("scale wide.npy --by 2 --precision single -o out.npy --verify", narrow_gpu);
+  // A minimum needs no arithmetic.
+  succeed("stencil wide.npy -o out.npy", narrow_gpu);
+  CHECK(same_bits(load("out.npy"), stencil(on_reference(), load("wide.npy"))));
+}
