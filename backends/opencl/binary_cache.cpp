@@ -2,12 +2,15 @@
 // temporary name and renamed, so processes can share the folder.
 #include "opencl/binary_cache.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include <cstring>
 #include <fstream>
+#include <thread>
 
 #include "base/support.hpp"
 
@@ -37,6 +40,23 @@ CacheEntry::CacheEntry(const std::string& key) {
   const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
   path_ = folder / fmt::format("{:016x}{:016x}.bin", hash.high64, hash.low64);
   seed_ = hash.low64;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  lock_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  // For two minutes at most, since the holder may be stopped, or its compiler hung.
+  for (int tries = 0; tries < 24000 && flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+       ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+CacheEntry::~CacheEntry() {
+  if (lock_ < 0) return;
+  std::error_code error;
+  if (fs::file_size(path_, error) == 0) fs::remove(path_, error);
+  // A process that the driver started may share the descriptor.
+  flock(lock_, LOCK_UN);
+  ::close(lock_);
 }
 
 std::vector<unsigned char> CacheEntry::load() const {
@@ -54,7 +74,6 @@ std::vector<unsigned char> CacheEntry::load() const {
 
 void CacheEntry::store(const std::vector<unsigned char>& binary) const {
   std::error_code error;
-  fs::create_directories(path_.parent_path(), error);
   std::string temporary = path_.string() + ".XXXXXX";
   const int descriptor = mkstemp(temporary.data());
   if (descriptor < 0) return;

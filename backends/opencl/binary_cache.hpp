@@ -9,8 +9,12 @@ namespace libcompute::opencl {
 
 class CacheEntry {
  public:
-  // `key` is all that the binary depends on.
+  // `key` is all that the binary depends on. Other processes wait for their turn at the entry, so
+  // that one compiles and the rest load: PoCL 5 fails builds of one program that run at once.
   explicit CacheEntry(const std::string& key);
+  CacheEntry(const CacheEntry&) = delete;
+  CacheEntry& operator=(const CacheEntry&) = delete;
+  ~CacheEntry();
 
   [[nodiscard]] bool enabled() const { return !path_.empty(); }
   // Empty if the entry is missing or damaged. Drivers can crash on a damaged binary.
@@ -20,6 +24,7 @@ class CacheEntry {
  private:
   std::filesystem::path path_;
   uint64_t seed_ = 0;
+  int lock_ = -1;
 };
 
 }  // namespace libcompute::opencl
