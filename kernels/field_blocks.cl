@@ -84,18 +84,26 @@ __kernel GROUP_OF(GROUP) void add_blocks(ulong first, ulong end, __global const 
   segments[i] = sum;
 }
 
+#define CARRY_ON 1
+
 // One work-item adds one output's segment sums, in order and with compensation, to its running
 // total. After the last segments it applies the factor that the sums leave out. `count` is the
-// targets times `width`, and each has `vectors` outputs, of which `kept` are written here.
+// targets times `width`, and each has `vectors` outputs, of which `kept` are written here,
+// from output `first_output` on. `carry` is as in work.h.
 __kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
                                            __global const real2* restrict sums, uint segments,
                                            __global real4* totals, int is_first, int is_last,
                                            int negative_k, real factor_re, real factor_im,
                                            int exponent, uint width, uint kept, ulong vectors,
+                                           ulong first_output, int carry,
+                                           __global const real* carried, ulong carried_offset,
                                            __global real* out, ulong out_offset) {
   const uint i = first + get_global_id(0);
   if (i >= count) return;
+  const ulong output = first_output + i / width * vectors + i % width;
+  const bool is_kept = i % width < kept;
   real4 total = is_first ? (real4)0 : totals[i];
+  if (is_first && is_kept && carry) total = vload4(output, carried + carried_offset);
   UNROLLED_BY(16) for (uint segment = 0; segment < segments; ++segment) {
     const real2 sum = sums[segment * count + i];
     const Pair re = exact_sum(total.x, sum.x);
@@ -103,10 +111,14 @@ __kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
     total = (real4)(re.hi, im.hi, total.z + re.lo, total.w + im.lo);
   }
   if (!is_last) totals[i] = total;
-  if (!is_last || i % width >= kept) return;
+  if (!is_last || !is_kept) return;
+  if (carry == CARRY_ON) {
+    vstore4(total, output, out + out_offset);
+    return;
+  }
   const real re = total.x + total.z;
   const real im = negative_k ? -(total.y + total.w) : total.y + total.w;
-  out += out_offset + 2 * (i / width * vectors + i % width);
+  out += out_offset + 2 * output;
   // Adding 0 turns -0 into 0.
   out[0] = canonical(times_power_of_two(fma(re, factor_re, -(im * factor_im)), exponent) + 0);
   out[1] = canonical(times_power_of_two(fma(re, factor_im, im * factor_re), exponent) + 0);

@@ -23,7 +23,9 @@ class Field final : public Work {
         targets_offset_(planner.offset(0)),
         sources_offset_(planner.offset(1)),
         weights_offset_(planner.offset(2) * (1 + complex_weights_)),
-        out_offset_(planner.offset(3) * 2),
+        out_(work_.carry != COMPUTE_CARRY_NONE ? 4 : 3),
+        carried_offset_(planner.offset(3) * 2),
+        out_offset_(planner.offset(out_) * 2),
         blocks_(divide_up(work_.sources, work_.block)),
         segments_(divide_up(work_.sources, work_.segment)),
         width_(static_cast<int32_t>(
@@ -46,7 +48,7 @@ class Field final : public Work {
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
-    runner.launch(clear_, 1, 1, 1, operands[4]);
+    runner.launch(clear_, 1, 1, 1, operands[out_ + 1]);
     for (int64_t first = 0; first < blocks_; first += launch_blocks_) {
       runner.launch(centre_, sharers_, std::min(launch_blocks_, blocks_ - first), 1, first,
                     operands[1], sources_offset_, work_.sources, units_.hi, units_.lo,
@@ -76,8 +78,9 @@ class Field final : public Work {
         runner.over(add_segments_, int64_t{targets} * width_, sums_, static_cast<int32_t>(segments),
                     totals_, int32_t{pass == 0}, int32_t{pass == passes - 1}, work_.negative_k,
                     Real{work_.factor[0], is_double_}, Real{work_.factor[1], is_double_},
-                    std::min(work_.factor_exponent, 0), width_, kept, work_.vectors, operands[3],
-                    out_offset_ + 2 * (first * work_.vectors + vector));
+                    std::min(work_.factor_exponent, 0), width_, kept, work_.vectors,
+                    first * work_.vectors + vector, static_cast<int32_t>(work_.carry), operands[3],
+                    carried_offset_, operands[out_], out_offset_);
         runner.reached(first * passes + targets * (pass + 1), work_.targets * passes);
       }
     }
@@ -93,7 +96,7 @@ class Field final : public Work {
                 targets_offset_ + 3 * first_target, targets, operands[1], sources_offset_,
                 work_.sources, first_source, span, units_.hi, units_.lo, work_.exponent,
                 turning_.hi, turning_.lo, growth_.hi, growth_.lo, centres_, heads_, tails_,
-                strengths_, by_blocks_ ? block_sums_ : sums_, int32_t{counts}, operands[4]);
+                strengths_, by_blocks_ ? block_sums_ : sums_, int32_t{counts}, operands[out_ + 1]);
     if (by_blocks_) {
       runner.over(add_blocks_, segments * targets * width_, block_sums_, targets * width_,
                   static_cast<int32_t>(parts), sums_);
@@ -167,9 +170,11 @@ class Field final : public Work {
   compute_field_work work_;
   bool is_double_;
   int32_t complex_weights_;
-  int64_t targets_offset_;  // These four count reals.
+  int64_t targets_offset_;  // Offsets count reals.
   int64_t sources_offset_;
   int64_t weights_offset_;
+  int64_t out_;  // Its operand.
+  int64_t carried_offset_;
   int64_t out_offset_;
   int64_t blocks_;
   int64_t segments_;

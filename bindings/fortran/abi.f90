@@ -48,6 +48,8 @@ module libcompute_abi
     type(c_ptr) :: profile = c_null_ptr
     type(c_funptr) :: progress = c_null_funptr
     type(c_ptr) :: user = c_null_ptr
+    type(c_funptr) :: sink = c_null_funptr
+    integer(c_int64_t) :: part = 0, parts = 0
   end type
 
   type, bind(c) :: c_report
@@ -59,7 +61,8 @@ module libcompute_abi
     real(c_double) :: spectrum_checksum
     integer(c_int64_t) :: cells_unreached, cells_raised
     real(c_double) :: greatest_depth, volume
-    integer(c_int64_t) :: scratch_bytes
+    integer(c_int64_t) :: scratch_bytes, pieces
+    character(kind=c_char) :: shares(192)
   end type
 
   type, bind(c) :: c_field_options

@@ -13,6 +13,8 @@ module libcompute_requests
     integer(c_int64_t) :: verified_count = 0, pairs_skipped = 0, scratch_bytes = 0
     integer(c_int64_t) :: cells_unreached = 0, cells_raised = 0
     real(c_double) :: spectrum_checksum = 0, greatest_depth = 0, volume = 0
+    integer(c_int64_t) :: pieces = 0
+    character(192) :: shares = ''
   end type
 
   ! How the arrays that the library saw were turned, for restating its messages.
@@ -126,6 +128,8 @@ contains
     report%spectrum_checksum = raw%spectrum_checksum
     report%greatest_depth = raw%greatest_depth
     report%volume = raw%volume
+    report%pieces = raw%pieces
+    report%shares = text_of(raw%shares)
   end function
 
   ! A scalar of any numeric type, so that `k=3` and `nodata=-9999` need no kind suffix.

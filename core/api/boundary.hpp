@@ -1,6 +1,7 @@
 // What every C function does with its arguments: handles, sized structs, arrays and errors.
 #pragma once
 
+#include <cfenv>
 #include <cstring>
 #include <functional>
 
@@ -10,7 +11,7 @@
 
 // NOLINTBEGIN(readability-identifier-naming): named by the C interface.
 struct compute_device {
-  std::shared_ptr<libcompute::core::Device> device;
+  libcompute::core::Devices devices;
 };
 struct compute_buffer : libcompute::core::Buffer {
   using Buffer::Buffer;
@@ -27,8 +28,25 @@ namespace libcompute::core {
 
 std::string& last_error();
 
+// A host program's rounding mode or flushing of denormals would change our constants, and its traps
+// would halt on missing cells. Threads that a driver starts inherit the default too.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
+
 template <class Body>
 compute_status guarded(Body&& body) noexcept {
+  const DefaultArithmetic arithmetic;
   return status_of(last_error(), std::forward<Body>(body));
 }
 
@@ -70,7 +88,12 @@ void require_in_enum(int32_t value, int32_t last, std::string_view name);
 Argument read_array(const compute_array* array, std::string name);
 
 Settings settings_of(const compute_call& call);
-std::shared_ptr<Device> device_of(const compute_call& call);
+Devices devices_of(const compute_call& call);
+// With commas.
+std::string names_of(const Devices& devices);
+// Refuses several.
+std::shared_ptr<Device> only_device(const Devices& devices);
+std::shared_ptr<Device> only_device(const compute_device* device);
 // With its order as C or Fortran.
 compute_array describe_dense(const Layout& layout);
 

@@ -8,7 +8,7 @@ compute_status compute_buffer_create(compute_device* device, int64_t bytes,
                                      compute_buffer** buffer) {
   return guarded([&] {
     required(buffer, "buffer") = nullptr;
-    *buffer = new compute_buffer(required(device, "device").device, bytes);
+    *buffer = new compute_buffer(only_device(device), bytes);
   });
 }
 
@@ -42,7 +42,7 @@ compute_status compute_kernel_build(compute_device* device, const char* source, 
                                     const char* options, compute_kernel** kernel) {
   return guarded([&] {
     required(kernel, "kernel") = nullptr;
-    *kernel = new compute_kernel(required(device, "device").device, &required(source, "source"),
+    *kernel = new compute_kernel(only_device(device), &required(source, "source"),
                                  &required(name, "name"), options != nullptr ? options : "");
   });
 }

@@ -17,19 +17,50 @@ Settings settings_of(const compute_call& call) {
   if (call.memory_limit > 0) settings.memory_limit = call.memory_limit;
   if (call.profile != nullptr) settings.profile = call.profile;
   settings.progress = {call.progress, call.user};
+  settings.sink = call.sink;
+  settings.parts = std::max<int64_t>(call.parts, 1);
+  settings.part = call.part;
+  if (call.parts < 0 || call.parts > INT32_MAX || call.part < 0 || call.part >= settings.parts) {
+    reject("call->part is {} and call->parts is {}; the part counts from 0", call.part, call.parts);
+  }
   return settings;
 }
 
-std::shared_ptr<Device> device_of(const compute_call& call) {
+Devices devices_of(const compute_call& call) {
   if (call.device_count < 0) reject("call->device_count is {}", call.device_count);
-  if (call.device_count > 1) {
-    fail(COMPUTE_UNSUPPORTED, "the call names {} devices; a job runs on one", call.device_count);
-  }
   if (call.device_count == 0) {
     if (call.devices != nullptr) reject("call->devices is set, but call->device_count is 0");
-    return open_device("auto");
+    return {open_device("auto")};
   }
-  return required(required(call.devices, "call->devices"), "call->devices[0]").device;
+  required(call.devices, "call->devices");
+  Devices devices;
+  for (int64_t n = 0; n < call.device_count; ++n) {
+    const Devices& some = required(call.devices[n], fmt::format("call->devices[{}]", n)).devices;
+    devices.insert(devices.end(), some.begin(), some.end());
+  }
+  if (devices.size() > 1 && std::ranges::any_of(devices, &Device::is_reference)) {
+    reject("`reference` has bits of its own, so it cannot share a job with other devices");
+  }
+  return devices;
+}
+
+std::string names_of(const Devices& devices) {
+  std::string names;
+  for (const auto& device : devices)
+    names += fmt::format("{}{}", names.empty() ? "" : ",", device->name());
+  return names;
+}
+
+std::shared_ptr<Device> only_device(const Devices& devices) {
+  if (devices.size() > 1) {
+    fail(COMPUTE_UNSUPPORTED, "'{}' names several devices, which share only calls on host arrays",
+         names_of(devices));
+  }
+  return devices.front();
+}
+
+std::shared_ptr<Device> only_device(const compute_device* device) {
+  return only_device(required(device, "device").devices);
 }
 
 compute_array describe_dense(const Layout& layout) {
@@ -44,20 +75,20 @@ namespace {
 struct Request {
   Settings settings;
   std::shared_ptr<Job> job;
-  std::shared_ptr<Device> device;
+  Devices devices;
 
   Request(const compute_call* given, const MakeJob& make, const compute_array* out) {
     const compute_call call = read_sized(given, "call");
     settings = settings_of(call);
     job = make(settings);
     job->bind_output(read_array(out, "out"));
-    device = device_of(call);
+    devices = devices_of(call);
   }
 };
 
-void deliver(compute_report report, Device& device, compute_report* destination) {
-  set_text(report.device, device.name());
-  report.flaws = device.flaws();
+void deliver(compute_report report, const Devices& devices, compute_report* destination) {
+  set_text(report.device, names_of(devices));
+  for (const auto& device : devices) report.flaws |= device->flaws();
   report.numerics_revision = numerics_revision;
   write_sized(report, destination, "report");
 }
@@ -77,8 +108,8 @@ compute_status run_call(const compute_call* call, const MakeJob& make, const com
     if (report != nullptr) size_of_struct(report, "report");
     const Request request(call, make, out);
     compute_report own{};
-    call_on_host(request.device, request.job, request.settings, own);
-    if (report != nullptr) deliver(own, *request.device, report);
+    call_on_host(request.devices, request.job, request.settings, own);
+    if (report != nullptr) deliver(own, request.devices, report);
   });
 }
 
@@ -87,7 +118,10 @@ compute_status make_plan(const compute_call* call, const MakeJob& make, const co
   return guarded([&] {
     required(plan, "plan") = nullptr;
     const Request request(call, make, out);
-    *plan = new compute_plan(request.device, request.job, request.settings);
+    if (request.settings.sink != nullptr || request.settings.parts > 1) {
+      reject("call->sink and call->parts are for blocking calls, not for plans");
+    }
+    *plan = new compute_plan(only_device(request.devices), request.job, request.settings);
   });
 }
 
@@ -108,7 +142,7 @@ compute_status compute_plan_report(compute_plan* plan, compute_report* report) {
   return guarded([&] {
     compute_report own{};
     required(plan, "plan").report(own);
-    deliver(own, plan->device(), report);
+    deliver(own, {plan->device().shared_from_this()}, report);
   });
 }
 

@@ -39,7 +39,7 @@ compute_status compute_selftest(compute_device* device, const compute_selftest_o
     const compute_selftest_options options = read_sized(given, "options");
     require_in_enum(options.level, COMPUTE_LEVEL_FULL, "options->level");
     if (options.first < 0) reject("options->first is {}", options.first);
-    run_selftest(required(device, "device").device, options);
+    run_selftest(only_device(device), options);
   });
 }
 
@@ -67,7 +67,7 @@ compute_status compute_case_run(const compute_call* given, const char* name,
     job->bind_output(read_array(out, "out"));
     const Settings asked = settings_of(call);
     const Settings settings{.mode = asked.mode, .profile = asked.profile};
-    copy(GuardedRun(device_of(call), job, settings).run(), job->output.given.host());
+    copy(GuardedRun(only_device(devices_of(call)), job, settings).run(), job->output.given.host());
   });
 }
 

@@ -33,22 +33,32 @@ compute_status compute_device_describe(int64_t index, compute_device_info* info)
 compute_status compute_device_open(const char* name, compute_device** device) {
   return guarded([&] {
     required(device, "device") = nullptr;
-    *device = new compute_device{open_device(name != nullptr ? name : "auto")};
+    *device = new compute_device{open_devices(name != nullptr ? name : "auto")};
   });
 }
 
 void compute_device_release(compute_device* device) { delete device; }
 
 compute_status compute_device_get_info(compute_device* device, compute_device_info* info) {
-  return guarded([&] { write_sized(required(device, "device").device->info(), info, "info"); });
+  return guarded([&] {
+    const Devices& devices = required(device, "device").devices;
+    compute_device_info first = devices.front()->info();
+    set_text(first.name, names_of(devices));
+    write_sized(first, info, "info");
+  });
 }
 
 compute_status compute_device_finish(compute_device* device) {
-  return guarded([&] { required(device, "device").device->finish(); });
+  return guarded([&] {
+    for (const auto& each : required(device, "device").devices) each->finish();
+  });
 }
 
 compute_status compute_device_probe(compute_device* device, int32_t* flaws) {
-  return guarded([&] { required(flaws, "flaws") = required(device, "device").device->flaws(); });
+  return guarded([&] {
+    required(flaws, "flaws") = 0;
+    for (const auto& each : required(device, "device").devices) *flaws |= each->flaws();
+  });
 }
 
 compute_status compute_plugin_count(int64_t* count) {

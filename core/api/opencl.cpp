@@ -22,7 +22,7 @@ compute_status compute_opencl_adopt_queue(_cl_command_queue* queue, compute_devi
   return guarded([&] {
     required(device, "device") = nullptr;
     if (queue == nullptr) reject("queue is null");
-    *device = new compute_device{adopt_device(COMPUTE_NATIVE_OPENCL, queue)};
+    *device = new compute_device{{adopt_device(COMPUTE_NATIVE_OPENCL, queue)}};
   });
 }
 
@@ -30,7 +30,7 @@ compute_status compute_opencl_adopt_buffer(compute_device* device, _cl_mem* memo
                                            compute_buffer** buffer) {
   return guarded([&] {
     required(buffer, "buffer") = nullptr;
-    const std::shared_ptr<Device>& owner = required(device, "device").device;
+    const std::shared_ptr<Device> owner = only_device(device);
     opencl_plugin(*owner);
     if (memory == nullptr) reject("memory is null");
     *buffer = new compute_buffer(owner, Native{memory});
@@ -40,7 +40,7 @@ compute_status compute_opencl_adopt_buffer(compute_device* device, _cl_mem* memo
 compute_status compute_opencl_get_queue(compute_device* device, _cl_command_queue** queue) {
   return guarded([&] {
     required(queue, "queue") = nullptr;
-    const Device& owner = *required(device, "device").device;
+    const Device& owner = *only_device(device);
     *queue = static_cast<_cl_command_queue*>(opencl_plugin(owner).native_queue(owner.queue()));
   });
 }

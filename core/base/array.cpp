@@ -18,6 +18,10 @@ using CopyRun = void (*)(const std::byte*, int64_t, std::byte*, int64_t, int64_t
 template <class From, class To>
 void copy_run(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride,
               int64_t count) {
+  if (std::is_same_v<From, To> && from_stride == sizeof(To) && to_stride == sizeof(To)) {
+    std::memcpy(to, from, count * sizeof(To));
+    return;
+  }
   for (int64_t i = 0; i < count; ++i) {
     From value;
     std::memcpy(&value, from + i * from_stride, sizeof value);

@@ -23,6 +23,10 @@ constexpr Dtype complex_of(Dtype real) {
 constexpr double unit_roundoff(Dtype dtype) { return is_double(dtype) ? 0x1p-53 : 0x1p-24; }
 constexpr double smallest_normal(Dtype dtype) { return is_double(dtype) ? 0x1p-1022 : 0x1p-126; }
 
+constexpr int32_t precision_of(Dtype dtype) {
+  return is_double(dtype) ? COMPUTE_PRECISION_DOUBLE : COMPUTE_PRECISION_SINGLE;
+}
+
 // The real type to compute in: the one asked for, else the one NumPy would promote the inputs to.
 Dtype compute_type(int32_t precision, std::initializer_list<Dtype> inputs);
 

@@ -50,6 +50,10 @@ int64_t Layout::highest() const {
   return sum;
 }
 
+int64_t Layout::offset_of(const Shape& index) const {
+  return std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0});
+}
+
 Order Layout::order() const {
   Shape steps;
   for (int axis = 0; axis < rank(); ++axis) {

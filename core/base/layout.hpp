@@ -28,6 +28,8 @@ struct Layout {
   [[nodiscard]] int64_t lowest() const;
   [[nodiscard]] int64_t highest() const;
 
+  [[nodiscard]] int64_t offset_of(const Shape& index) const;
+
   // The dense order that these strides are nearest to.
   [[nodiscard]] Order order() const;
   // Whether both put the same type at the same addresses.

@@ -206,12 +206,14 @@ Route derive_route(int64_t batch, std::span<const compute_convolve_axis> axes, i
   for (const compute_convolve_axis& axis : axes) {
     if (axis.taps > 1 || (axis.extent > 1 && !route.axes.empty())) {
       route.axes.push_back(axis);
+      route.origins.push_back(&axis - axes.data());
     } else {
       route.batch *= axis.extent;
     }
   }
   if (route.axes.empty()) {
     route.axes = {axes.back()};
+    route.origins = {axes.size() - 1};
     route.batch /= axes.back().extent;
   }
   if (mode == COMPUTE_MODE_LIBRARY) return route;

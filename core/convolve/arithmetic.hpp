@@ -15,6 +15,7 @@ struct Route {
   std::vector<compute_convolve_axis> axes;
   int64_t kind = COMPUTE_ROUTE_TILES;
   int64_t fold = 0;
+  std::vector<size_t> origins;  // Which of the posed axes these are, before any fold.
 };
 
 // `axes` end at `periodic`, and every tap meets the grid. Leading axes with one tap join the batch,

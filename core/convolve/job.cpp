@@ -76,7 +76,7 @@ struct Descriptor {
 
 ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& options, Argument grid,
                          const Argument& kernel)
-    : method_(options.method) {
+    : method_(options.method), rank_(kernel.layout.shape.size()) {
   grid.require_real();
   kernel.require_real();
   require_shapes(options, grid, kernel);
@@ -150,6 +150,7 @@ Array ConvolveJob::working_kernel(int64_t count) const {
 }
 
 std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
+  if (fixed_work_) return fixed_work_;
   if (mode == COMPUTE_MODE_LIBRARY && method_ == COMPUTE_METHOD_DIRECT) {
     fail(COMPUTE_UNSUPPORTED, "library mode has no direct method; it always transforms");
   }

@@ -14,6 +14,9 @@ class ConvolveJob final : public Job {
 
   ConvolveJob(int32_t precision, const compute_convolve_options& options, Argument grid,
               const Argument& kernel);
+  // The box of `whole` that these axes pose on a window of its grid, and that `work` computes.
+  ConvolveJob(const ConvolveJob& whole, const Axes& axes, Array kernel, Argument grid,
+              const Box& box, std::shared_ptr<const compute_convolve_work> work);
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_CONVOLVE; }
   [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
@@ -24,6 +27,7 @@ class ConvolveJob final : public Job {
   void check_output(Inputs arrays, const Array& out) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
+  void run_in_pieces(SplitCall& call) const override;
 
  private:
   // The axes after the kernel is folded or trimmed.
@@ -32,10 +36,12 @@ class ConvolveJob final : public Job {
   [[nodiscard]] Array working_kernel(int64_t count) const;
 
   int32_t method_;
+  size_t rank_;  // The kernel's.
   int64_t batch_ = 1;
   // As the user posed them, after leading ones of a single cell. They end at `periodic`.
   Axes axes_{};
   Array kernel_;
+  std::shared_ptr<const compute_convolve_work> fixed_work_;  // A piece's.
 };
 
 }  // namespace libcompute::core

@@ -112,11 +112,11 @@ Grid<Wide> cyclic_product(const Grid<Wide>& grid, const Grid<Wide>& kernel, cons
 
 // The full convolution, padded with zeros or, along a periodic axis, perhaps already wrapped.
 template <class Wide>
-Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, bool periodic,
+Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, const Axes& axes,
                             bool direct) {
   const Size size = size_by([&](int axis) {
     const auto extent = static_cast<uint64_t>(grid.size[axis]);
-    return static_cast<int64_t>(periodic && std::has_single_bit(extent)
+    return static_cast<int64_t>(axes[axis].periodic != 0 && std::has_single_bit(extent)
                                     ? extent
                                     : std::bit_ceil(extent + kernel.size[axis] - 1));
   });
@@ -132,10 +132,10 @@ void convolve_one(const Axes& axes, std::span<const Real> values, const Grid<Wid
                   bool direct, Real* out) {
   const auto& [deep, down, across] = axes;
   const Size extents{deep.extent, down.extent, across.extent};
-  const bool periodic = across.periodic != 0;
-  Grid<Wide> full =
-      full_convolution(folded<Wide>(values, extents, extents), kernel, periodic, direct);
-  if (periodic) full = folded<Wide, Wide>(full.cells, full.size, extents);
+  Grid<Wide> full = full_convolution(folded<Wide>(values, extents, extents), kernel, axes, direct);
+  const Size wrapped =
+      size_by([&](int n) { return axes[n].periodic != 0 ? extents[n] : full.size[n]; });
+  if (wrapped != full.size) full = folded<Wide, Wide>(full.cells, full.size, wrapped);
   for (int64_t line = 0; line < deep.outputs * down.outputs; ++line) {
     const Wide* row = full.row(line / down.outputs + deep.shift, line % down.outputs + down.shift);
     for (int64_t x = 0; x < across.outputs; ++x) {

@@ -2,6 +2,7 @@
 
 #include "devices/probes.hpp"
 #include "devices/reference.hpp"
+#include "devices/registry.hpp"
 #include "engine/job.hpp"
 
 namespace libcompute::core {
@@ -48,6 +49,13 @@ void Device::check(compute_status status) const {
   if (status == COMPUTE_OK) return;
   const char* message = plugin_.last_error();
   fail(status, "{}: {}", name(), message != nullptr ? message : "the plugin gave no reason");
+}
+
+std::shared_ptr<Device> Device::sibling(int64_t index) {
+  if (index == 0) return shared_from_this();
+  const std::lock_guard lock(sibling_mutex_);
+  while (std::ssize(siblings_) < index) siblings_.push_back(open_device(name()));
+  return siblings_[index - 1];
 }
 
 void Device::finish() const { check(plugin_.finish(queue_)); }

@@ -47,6 +47,9 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] bool is_reference() const { return info_.kind == COMPUTE_KIND_REFERENCE; }
   [[nodiscard]] bool builds_source() const { return plugin_.kernel_build != nullptr; }
 
+  // This device, for 0, or a further queue on it, which is opened once.
+  std::shared_ptr<Device> sibling(int64_t index);
+
   void finish() const;
   // The sum of the COMPUTE_FLAW_ values that the probes find; they run once.
   int32_t flaws();
@@ -66,7 +69,11 @@ class Device : public std::enable_shared_from_this<Device> {
   compute_plugin_queue* queue_ = nullptr;
   std::mutex probe_mutex_;
   std::optional<int32_t> flaws_;
+  std::mutex sibling_mutex_;
+  std::vector<std::shared_ptr<Device>> siblings_;
 };
+
+using Devices = std::vector<std::shared_ptr<Device>>;
 
 // An application's handle, of the plugin's `native_api`.
 struct Native {

@@ -41,17 +41,18 @@ auto merit(const compute_device_info& info) {
                     std::string_view(info.name) == "cpu:0");
 }
 
-std::shared_ptr<Device> open_best() {
-  std::optional<compute_device_info> best;
-  for (const compute_device_info& info : list_devices()) {
-    const bool eligible = info.kind == COMPUTE_KIND_GPU || info.kind == COMPUTE_KIND_CPU;
-    if (eligible && (!best || merit(info) > merit(*best))) best = info;
-  }
-  if (!best) {
+// The best first.
+std::vector<compute_device_info> eligible_devices() {
+  std::vector<compute_device_info> all = list_devices();
+  std::erase_if(all, [](const compute_device_info& info) {
+    return info.kind != COMPUTE_KIND_GPU && info.kind != COMPUTE_KIND_CPU;
+  });
+  if (all.empty()) {
     fail(COMPUTE_NO_DEVICE, "no OpenCL GPU or CPU device was found. {}{}", available_text(),
          plugin_notes(true));
   }
-  return open_device(best->name);
+  std::ranges::stable_sort(all, std::greater<>(), merit);
+  return all;
 }
 
 int64_t index_in(std::string_view name) {
@@ -77,11 +78,8 @@ std::vector<compute_device_info> list_devices() {
 }
 
 std::shared_ptr<Device> open_device(std::string_view name) {
-  if (name == "auto") return open_best();
+  if (name == "auto") return open_device(eligible_devices().front().name);
   if (name == "reference") return open_reference();
-  if (name == "all" || name.find(',') != std::string_view::npos) {
-    fail(COMPUTE_UNSUPPORTED, "'{}' names several devices; a job runs on one", name);
-  }
   const std::string_view backend = name.substr(0, name.find(':'));
   const int64_t index = index_in(name);
   for (Plugin& plugin : plugins()) {
@@ -94,6 +92,22 @@ std::shared_ptr<Device> open_device(std::string_view name) {
   }
   fail(COMPUTE_NO_DEVICE, "there is no device '{}': no backend has that name. {}{}", name,
        available_text(), plugin_notes(false));
+}
+
+Devices open_devices(std::string_view names) {
+  Devices devices;
+  if (names == "all") {
+    for (const compute_device_info& info : eligible_devices())
+      devices.push_back(open_device(info.name));
+  } else if (const std::vector<std::string> words = split(names, ','); words.size() > 1) {
+    for (const std::string& word : words) {
+      if (word == "all") reject("'{}' has `all` among other names; give it alone", names);
+      devices.push_back(open_device(word));
+    }
+  } else {
+    devices.push_back(open_device(words.empty() ? names : words[0]));
+  }
+  return devices;
 }
 
 std::shared_ptr<Device> adopt_device(int64_t api, void* native) {

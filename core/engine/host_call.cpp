@@ -2,6 +2,7 @@
 
 #include "engine/plan.hpp"
 #include "engine/verify.hpp"
+#include "split/split_call.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -46,19 +47,41 @@ Residence lend(const std::shared_ptr<Device>& device, const Array& array, bool w
   return own.buffer ? own : Residence{array};
 }
 
+// Keeps the spares only if they all hold their operands, with little to spare. Gives that surplus.
+int64_t fit_spares(Spares& spares, const Job& job) {
+  const size_t count = job.inputs.size() + 1;
+  int64_t surplus = 0;
+  bool fit = spares.size() == count;
+  for (size_t n = 0; fit && n < count; ++n) {
+    const int64_t bytes = (n < job.inputs.size() ? job.inputs[n] : job.output).dense.bytes();
+    fit = spares[n]->bytes() >= bytes && spares[n]->bytes() <= bytes + bytes / 16;
+    surplus += spares[n]->bytes() - bytes;
+  }
+  if (!fit) spares.clear();
+  return fit ? surplus : 0;
+}
+
 }  // namespace
 
 void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
-             Settings settings, Inputs inputs, const Array& out, compute_report* report) {
+             Settings settings, Inputs inputs, const Array& out, compute_report* report,
+             int64_t skipped, Spares* spares) {
   settings.verify = settings.check_values = false;
   // A callback makes the backend wait between launches, which keeps a driver's hang detection calm.
   if (settings.progress.callback == nullptr) settings.progress = {[](void*, double) { return 0; }};
   std::vector<Residence> operands;
   for (const Array& input : inputs) operands.push_back(lend(device, input, false, operands));
-  operands.push_back(lend(device, out, true, operands));
+  const int64_t out_bytes = job->output.dense.bytes();
+  operands.push_back(out.layout().bytes() == out_bytes ? lend(device, out, true, operands)
+                                                       : Residence{out});
   std::vector<int64_t> offsets;
   offsets.reserve(operands.size());
   for (const Residence& operand : operands) offsets.push_back(operand.offset);
+  Spares kept = spares != nullptr ? std::exchange(*spares, {}) : Spares();
+  settings.memory_limit -= fit_spares(kept, *job);
+  const auto allocate = [&](size_t operand, int64_t bytes) {
+    return kept.empty() ? std::make_shared<Buffer>(device, bytes) : kept[operand];
+  };
   Plan plan(device, job, settings, offsets);
   if (out.count() == 0) return;
 
@@ -66,21 +89,25 @@ void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const 
   std::vector<Buffer*> buffers;
   for (Residence& input : std::span(operands).first(inputs.size())) {
     if (!input.buffer) {
-      input.buffer = std::make_shared<Buffer>(device, input.array.layout().bytes());
+      input.buffer = allocate(buffers.size(), input.array.layout().bytes());
       input.buffer->write(0, input.array.data(), input.array.layout().bytes());
       if (buffers.empty() && !result.buffer && job->works_in_place()) result.buffer = input.buffer;
     }
     buffers.push_back(input.buffer.get());
   }
-  if (!result.buffer) result.buffer = std::make_shared<Buffer>(device, out.layout().bytes());
+  if (!result.buffer) result.buffer = allocate(buffers.size(), out_bytes);
   buffers.push_back(result.buffer.get());
   plan.run(buffers);
-  result.buffer->read(result.offset, out.data(), out.layout().bytes());
+  result.buffer->read(result.offset + skipped, out.data(), out.layout().bytes());
   if (report != nullptr) plan.report(*report);
+  if (spares == nullptr || device->info().shares_host_memory != 0) return;
+  for (const Residence& operand : operands) spares->push_back(operand.buffer);
 }
 
-void call_on_host(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
-                  const Settings& settings, compute_report& report) {
+namespace {
+
+void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
+                const Settings& settings, compute_report& report) {
   const Array destination = job->output.given.host();
   const std::vector<Array> inputs = host_inputs(*job);
   job->check_inputs(inputs);
@@ -96,6 +123,42 @@ void call_on_host(const std::shared_ptr<Device>& device, const std::shared_ptr<c
   if (settings.verify) verify(*device, job, settings, inputs, out, report);
   job->summarise(inputs, out, report);
   if (!direct) copy(out, destination);
+}
+
+void call_in_pieces(const Devices& devices, const Job& job, const Settings& settings,
+                    compute_report& report) {
+  const Array destination = settings.sink == nullptr ? job.output.given.host() : Array();
+  bool shadowed = false;
+  for (const Operand& input : job.inputs) {
+    const Array given = input.given.host();
+    shadowed |= settings.sink == nullptr && given.count() > 0 && overlap(given, destination);
+  }
+  // Later pieces still read the inputs. What this part leaves out must stay as it is.
+  const Array out = shadowed ? Array(job.output.dense) : destination;
+  if (shadowed && settings.parts > 1) copy(destination, out);
+  SplitCall call(devices, job, settings, out);
+  job.run_in_pieces(call);
+  report = call.report();
+  if (shadowed) copy(out, destination);
+}
+
+}  // namespace
+
+void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
+                  const Settings& settings, compute_report& report) {
+  const std::shared_ptr<Device>& first = devices.front();
+  if (job->output.dense.count() == 0) return call_whole(first, job, settings, report);
+  Settings alone = settings;
+  alone.memory_limit = memory_of(*first, settings);
+  if (devices.size() == 1 && settings.sink == nullptr && settings.parts == 1 &&
+      !job->is_too_large() && arrays_fit(*job, *first, alone.memory_limit)) {
+    try {
+      return call_whole(first, job, alone, report);
+    } catch (const Failure& failure) {
+      if (failure.status() != COMPUTE_OUT_OF_MEMORY) throw;
+    }
+  }
+  call_in_pieces(devices, *job, settings, report);
 }
 
 }  // namespace libcompute::core

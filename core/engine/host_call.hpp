@@ -6,13 +6,18 @@
 
 namespace libcompute::core {
 
-// Runs on the arrays or on uploaded copies, with no checks. `out` has the job's dense layout, and
-// overlaps no input.
+// A run's device buffers, by operand, kept for the next: allocating makes some drivers wait for all
+// their queues.
+using Spares = std::vector<std::shared_ptr<Buffer>>;
+
+// Runs on the arrays or on uploaded copies, with no checks. `out` overlaps no input. It has the
+// job's dense layout, or is a shorter stretch of that, from byte `skipped` on.
 void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
-             Settings settings, Inputs inputs, const Array& out, compute_report* report = nullptr);
+             Settings settings, Inputs inputs, const Array& out, compute_report* report = nullptr,
+             int64_t skipped = 0, Spares* spares = nullptr);
 
 // The whole blocking call, on the host data that the job was given.
-void call_on_host(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
+void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report);
 
 }  // namespace libcompute::core

@@ -1,5 +1,7 @@
 #include "engine/job.hpp"
 
+#include <fmt/format.h>
+
 namespace libcompute::core {
 namespace {
 
@@ -24,7 +26,30 @@ std::string Argument::title() const { return name + in_brackets(label); }
 Array Argument::host() const {
   if (layout.count() == 0) return {layout, data};
   if (data == nullptr) reject("{} has no data; it must be an array in host memory", title());
-  return {layout, data + offset};
+  if (!whole) return {layout, data + offset};
+  const Array all(*whole, data + offset);
+  const Box box = Box::at(origin, layout.shape);
+  return box.lies_within(whole->shape) ? view_of(all, box) : gathered(all, box, wraps);
+}
+
+Argument Argument::window(const Box& box, bool wrapping) const {
+  Argument part = *this;
+  part.layout.shape = box.shape();
+  part.origin = box.begin;
+  part.whole = layout;
+  part.wraps = wrapping;
+  return part;
+}
+
+std::string Argument::index_text(const Layout& dense, int64_t position) const {
+  if (origin.empty()) return dense.index_text(position);
+  Shape index = dense.index_of(position);
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    index[axis] += origin[axis];
+    if (wraps)
+      index[axis] = (index[axis] % whole->shape[axis] + whole->shape[axis]) % whole->shape[axis];
+  }
+  return fmt::format("[{}]", fmt::join(index, ", "));
 }
 
 void Argument::reject_shape(std::string_view need) const {
@@ -32,7 +57,7 @@ void Argument::reject_shape(std::string_view need) const {
 }
 
 void Argument::reject_value(const Array& dense, int64_t position, std::string_view need) const {
-  const std::string where = name + dense.layout().index_text(position);
+  const std::string where = name + index_text(dense.layout(), position);
   const std::string value = value_text(dense, position);
   if (data != nullptr && is_double(layout.dtype) && !is_double(dense.dtype())) {
     const Array wide = host().as(Layout::dense(layout.dtype, layout.shape, dense.layout().order()));
@@ -80,9 +105,9 @@ void Job::set_output(Dtype dtype, const Shape& shape, Order natural, Order dense
   output.dense = Layout::dense(dtype, shape, dense);
 }
 
-void Job::reject_non_finite(const Array& out, int64_t position, bool extreme) {
-  const std::string found =
-      fmt::format("out{} is {}", out.layout().index_text(position), value_text(out, position));
+void Job::reject_non_finite(const Array& out, int64_t position, bool extreme) const {
+  const std::string found = fmt::format(
+      "out{} is {}", output.given.index_text(out.layout(), position), value_text(out, position));
   if (!extreme) {
     fail(COMPUTE_CHECK_FAILED,
          "{}, which these inputs cannot give: the device computed wrongly. Run the self-test on it",

@@ -9,6 +9,7 @@
 
 #include "base/array.hpp"
 #include "compare/difference.hpp"
+#include "split/box.hpp"
 
 namespace libcompute::core {
 
@@ -20,8 +21,17 @@ struct Argument {
   std::byte* data = nullptr;
   int64_t offset = 0;
   Array owner;  // Keeps `data` alive, where the core made it.
+  // A window has `layout.shape` cells from `origin` on, of an array whose own layout is `whole`.
+  Shape origin;
+  std::optional<Layout> whole;
+  bool wraps = false;
 
   static Argument of(std::string name, const Array& array);
+
+  // Beyond the array, its cells wrap around or are zero.
+  [[nodiscard]] Argument window(const Box& box, bool wraps = false) const;
+  // In the whole array, as "[3, 4]", for `position` in a dense copy of this argument.
+  [[nodiscard]] std::string index_text(const Layout& dense, int64_t position) const;
 
   // The name, and the label if there is one: "over (Le.npy)".
   [[nodiscard]] std::string title() const;
@@ -45,6 +55,7 @@ struct Operand {
 using Inputs = std::span<const Array>;
 
 class Job;
+class SplitCall;
 
 // A smaller job that gives `positions` of a larger one's output, with the same bits.
 struct Sample {
@@ -100,12 +111,19 @@ class Job {
     return std::nullopt;
   }
 
+  // Whether no device can take it as one piece, whatever its memory.
+  [[nodiscard]] virtual bool is_too_large() const { return false; }
+  // Does the work of a blocking call in pieces, with the same bits.
+  virtual void run_in_pieces(SplitCall& /*call*/) const {
+    fail(COMPUTE_INTERNAL_ERROR, "this work has no pieces");
+  }
+
  protected:
   void add_input(Argument argument, Dtype dtype, Order order = Order::c);
   // `natural` is the order suggested to the caller, and `dense` the one that kernels write.
   void set_output(Dtype dtype, const Shape& shape, Order natural, Order dense);
   // Blames the inputs if they are `extreme` enough to overflow, and otherwise the device.
-  [[noreturn]] static void reject_non_finite(const Array& out, int64_t position, bool extreme);
+  [[noreturn]] void reject_non_finite(const Array& out, int64_t position, bool extreme) const;
 };
 
 // The job's inputs, taken from the host data it was given.

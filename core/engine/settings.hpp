@@ -21,6 +21,9 @@ struct Settings {
   int64_t memory_limit = std::numeric_limits<int64_t>::max();
   std::string profile;
   Progress progress;
+  compute_sink sink = nullptr;  // With the progress's `user`.
+  int64_t part = 0;
+  int64_t parts = 1;
 };
 
 // Raised by any change that alters the bits of a reproducible result.

@@ -34,7 +34,7 @@ std::shared_ptr<Device> second_device(const Device& tested) {
 }
 
 void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
-            Inputs inputs, const Array& out, compute_report& report) {
+            Inputs inputs, const Array& out, compute_report& report, double share) {
   std::shared_ptr<Device> second = second_device(tested);
   if (second && is_double(out.dtype()) && second->info().has_float64 == 0) second = nullptr;
   std::string remark;
@@ -49,7 +49,8 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
 
   if (job->runs_on_host()) remark = " (both runs were on the host)";
 
-  const auto sample = job->sample(inputs, second->is_reference() ? reference_effort : cpu_effort);
+  const auto effort = static_cast<double>(second->is_reference() ? reference_effort : cpu_effort);
+  const auto sample = job->sample(inputs, static_cast<int64_t>(effort * share));
   const std::shared_ptr<const Job>& part = sample ? sample->job : job;
   const Inputs part_inputs = sample ? Inputs(sample->inputs) : inputs;
   const Array got = sample ? gather(out, sample->positions) : out;
@@ -67,7 +68,8 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   const Difference difference = compare(got, expected, tolerance);
   if (!difference.within()) {
     const int64_t worst = std::max<int64_t>(difference.worst, 0);
-    const std::string index = out.layout().index_text(sample ? sample->positions[worst] : worst);
+    const std::string index =
+        job->output.given.index_text(out.layout(), sample ? sample->positions[worst] : worst);
     fail(COMPUTE_CHECK_FAILED, "verification failed: {} disagrees with {}: {}", tested.name(),
          second->name(), explain(difference, got, expected, index));
   }
@@ -76,7 +78,7 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
       sample ? fmt::format("an even sample of {} of the {} elements", got.count(), out.count())
              : fmt::format("all {} elements", out.count());
   const std::string how = tolerance.exact()
-                              ? "identical bits"
+                              ? same_bits_text
                               : fmt::format("within the error bound, relative L2 difference {:.1e}",
                                             difference.relative_error);
   set_text(report.verified_on, second->name());

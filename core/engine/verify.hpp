@@ -10,8 +10,10 @@ namespace libcompute::core {
 std::shared_ptr<Device> second_device(const Device& tested);
 
 // Fails with COMPUTE_CHECK_FAILED if `out`, from `tested`, does not agree. Otherwise it records in
-// `report` what was compared.
+// `report` what was compared. A piece gets its `share` of the effort of a whole call.
 void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
-            Inputs inputs, const Array& out, compute_report& report);
+            Inputs inputs, const Array& out, compute_report& report, double share = 1);
+
+inline constexpr const char* same_bits_text = "identical bits";
 
 }  // namespace libcompute::core

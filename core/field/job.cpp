@@ -143,21 +143,26 @@ void FieldJob::read_tally(const Array& tally, compute_report& report) const {
   report.pairs_skipped = tally.values<int64_t>()[0];
 }
 
-void FieldJob::check_inputs(Inputs arrays) const {
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].given.require_finite(arrays[i]);
+double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
+  for (size_t i = 0; i < 3; ++i) inputs[i].given.require_finite(arrays[i]);
+  const double distance = reach(arrays[0], arrays[1]);
+  check_reach(distance, is_whole);
+  return distance;
+}
+
+void FieldJob::check_reach(double distance, bool is_whole) const {
   // Beyond these the phase, held in two reals, is off by more than about 1e-4.
   const bool single = !is_double(output.dense.dtype);
   const double limit = single ? 1e10 : 1e27;
-  const double distance = reach(arrays[0], arrays[1]);
   if (work_.medium == COMPUTE_MEDIUM_STATIC) {
-    if (distance > 0 && std::abs(std::log10(distance)) > (single ? 15 : 150)) {
+    if (distance > (is_whole ? 0 : 1) && std::abs(std::log10(distance)) > (single ? 15 : 150)) {
       reject("R reaches {:.2g}, whose square {} precision cannot hold; change the unit of length",
              distance, single ? "single" : "double");
     }
     return;
   }
   const double phase = scale_of(options_) * distance;
-  if (distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
+  if (is_whole && distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
     reject("kR is at most about {:.2g}, whose square {} precision cannot hold{}", phase,
            single ? "single" : "double",
            options_.form == COMPUTE_FORM_GREEN ? "; k = 0 gives the same field" : "");
@@ -186,9 +191,8 @@ std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
   }
   part.inputs = {targets, arrays[1], arrays[2]};
   part.job = std::make_shared<FieldJob>(
-      is_double(output.dense.dtype) ? COMPUTE_PRECISION_DOUBLE : COMPUTE_PRECISION_SINGLE, options_,
-      Argument::of("targets", targets), Argument::of("sources", arrays[1]),
-      Argument::of("weights", arrays[2]));
+      precision_of(output.dense.dtype), options_, Argument::of("targets", targets),
+      Argument::of("sources", arrays[1]), Argument::of("weights", arrays[2]));
   return part;
 }
 

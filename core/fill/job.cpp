@@ -6,7 +6,8 @@ namespace libcompute::core {
 
 FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argument grid,
                  const std::optional<Argument>& outlets, std::optional<Argument> depth)
-    : cells_(grid, precision,
+    : options_(options),
+      cells_(grid, precision,
              options.has_nodata != 0 ? std::optional(options.nodata) : std::nullopt,
              options.epsilon > 0),
       epsilon_(options.epsilon),
@@ -24,7 +25,6 @@ FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argumen
     if (depth_->layout.dtype != COMPUTE_FLOAT64 || depth_->layout.overlaps_itself()) {
       reject("{} must be float64, with elements that do not overlap", depth_->title());
     }
-    depth_->owner = depth_->host();
   }
   work_ = {.size = sizeof work_,
            .grid = cells_.described,
@@ -47,16 +47,25 @@ void FillJob::read_tally(const Array& tally, compute_report& report) const {
   report.cells_unreached = tally.values<int64_t>()[0];
 }
 
+void FillJob::check_inputs(Inputs arrays) const {
+  cells_.check_narrowing(inputs[0].given, arrays[0]);
+  if (depth_) std::ignore = depth_->host();
+}
+
 void FillJob::summarise(Inputs arrays, const Array& out, compute_report& report) const {
-  const Layout& dense = cells_.dense;
-  const Array depths(
-      Layout::dense(COMPUTE_FLOAT64, depth_ ? dense.shape : Shape{0}, dense.order()));
+  const Array depths = measure(arrays[0], out, report);
+  if (depth_) copy(depths, depth_->host());
+}
+
+Array FillJob::measure(const Array& ground, const Array& water, compute_report& report) const {
+  Array depths(Layout::dense(COMPUTE_FLOAT64, depth_ ? water.layout().shape : Shape{0},
+                             cells_.dense.order()));
   const auto stored = depths.values<double>();
   // Twice the digits make the sum all but independent of the memory order.
   DoubleDouble volume;
-  visit_cell_type(out.dtype(), [&]<class T>(T) {
-    const auto before = arrays[0].values<const T>();
-    const auto after = out.values<const T>();
+  visit_cell_type(water.dtype(), [&]<class T>(T) {
+    const auto before = ground.values<const T>();
+    const auto after = water.values<const T>();
     for (size_t i = 0; i < after.size(); ++i) {
       double depth = is_missing(before[i], work_.grid) ? NAN : 0;
       if (after[i] > before[i]) {
@@ -69,7 +78,7 @@ void FillJob::summarise(Inputs arrays, const Array& out, compute_report& report)
     }
   });
   report.volume = std::isfinite(volume.hi) ? volume.hi : INFINITY;
-  if (depth_) copy(depths, depth_->owner);
+  return depths;
 }
 
 }  // namespace libcompute::core

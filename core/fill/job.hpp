@@ -17,12 +17,23 @@ class FillJob final : public Job {
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
   void read_tally(const Array& tally, compute_report& report) const override;
   void summarise(Inputs arrays, const Array& out, compute_report& report) const override;
-  void check_inputs(Inputs arrays) const override {
-    cells_.check_narrowing(inputs[0].given, arrays[0]);
-  }
+  void check_inputs(Inputs arrays) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  // Backends name a cell in 32 bits.
+  [[nodiscard]] bool is_too_large() const override { return output.dense.count() > INT32_MAX; }
+  void run_in_pieces(SplitCall& call) const override;
 
  private:
+  template <class T>
+  class Tiled;
+
+  // Adds the figures of these dense cells to `report`, and gives their depths if those are wanted.
+  Array measure(const Array& ground, const Array& water, compute_report& report) const;
+  void deliver(SplitCall& call, const Array& ground, const Array& water, const Shape& corner,
+               compute_report& report) const;
+  void run_whole(SplitCall& call) const;
+
+  compute_fill_options options_;
   GridCells cells_;
   double epsilon_;
   std::vector<uint8_t> outlets_;

@@ -56,7 +56,8 @@ std::vector<uint8_t> GridCells::mask_of(const Argument& mask) const {
 
 void GridCells::check_narrowing(const Argument& grid, const Array& cells) const {
   if (dense.dtype != COMPUTE_FLOAT32 || grid.layout.dtype == COMPUTE_FLOAT32) return;
-  const Array wide = grid.host().as(Layout::dense(COMPUTE_FLOAT64, dense.shape, dense.order()));
+  const Array wide =
+      grid.host().as(Layout::dense(COMPUTE_FLOAT64, cells.layout().shape, dense.order()));
   const auto before = wide.values<const double>();
   const auto after = cells.values<const float>();
   for (int64_t i = 0; i < std::ssize(before); ++i) {

@@ -22,7 +22,8 @@ void require_factors(const Argument& factors, const Argument& blocks, bool batch
 }  // namespace
 
 ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argument blocks,
-                   Argument by, std::optional<Argument> over) {
+                   Argument by, std::optional<Argument> over)
+    : options_(options) {
   const bool batch_first = options.batch_axis == COMPUTE_BATCH_FIRST;
   blocks.require_real();
   require_factors(by, blocks, batch_first);

@@ -15,8 +15,10 @@ class ScaleJob final : public Job {
   [[nodiscard]] bool works_in_place() const override { return true; }
   void check_inputs(Inputs arrays) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  void run_in_pieces(SplitCall& call) const override;
 
  private:
+  compute_scale_options options_;
   compute_scale_work work_{};
 };
 

@@ -10,7 +10,10 @@ constexpr int64_t max_side = int64_t{1} << 30;
 
 StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options, Argument grid,
                        const std::optional<Argument>& footprint)
-    : cells_(grid, precision,
+    : precision_(precision),
+      options_(options),
+      mask_(footprint),
+      cells_(grid, precision,
              options.has_nodata != 0 ? std::optional(options.nodata) : std::nullopt) {
   const bool has_window = options.window[0] != 0 || options.window[1] != 0;
   if (int{options.neighbours != 0} + int{has_window} + int{footprint.has_value()} > 1) {

@@ -15,8 +15,13 @@ class StencilJob final : public Job {
     cells_.check_narrowing(inputs[0].given, arrays[0]);
   }
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  void run_in_pieces(SplitCall& call) const override;
 
  private:
+  // As given, for the pieces. The mask's data last only for a blocking call.
+  int32_t precision_;
+  compute_stencil_options options_;
+  std::optional<Argument> mask_;
   GridCells cells_;
   std::vector<uint8_t> footprint_;
   compute_stencil_work work_{};

@@ -1,3 +1,5 @@
+#include <cfenv>
+
 #include "support/support.hpp"
 
 using namespace tests;
@@ -58,6 +60,22 @@ TEST_CASE("null pointers and impossible arrays are errors") {
                 [] { Buffer(Device("reference"), 8).write(std::array<char, 5>{}, 4); });
   check_error(COMPUTE_OUT_OF_MEMORY, "4611686018427387904 bytes",
               [] { Buffer(on_device().devices[0], int64_t{1} << 62); });
+}
+
+TEST_CASE("the caller's rounding mode and traps neither count nor change") {
+  const Array grid = random_array(COMPUTE_FLOAT64, {64, 60}, 1, 2, 1);
+  const Array gaps = array_of<float>({1, 3}, {1, NAN, 3});
+  const ConvolveOptions circular{ConvolveShape::circular};
+  const Result plain = convolve(on_device(), grid, grid, circular);
+  std::fesetround(FE_UPWARD);
+  feenableexcept(FE_INVALID);
+  const Result rounded = convolve(on_device(), grid, grid, circular);
+  const Result filled = fill(on_reference(), gaps);
+  const std::pair modes(std::fegetround(), fegetexcept());
+  std::fesetenv(FE_DFL_ENV);
+  CHECK(modes == std::pair<int, int>(FE_UPWARD, FE_INVALID));
+  CHECK(same_bits(rounded, plain));
+  CHECK(same_bits(filled, gaps));
 }
 
 TEST_CASE("devices open by name, and a missing one is never replaced") {

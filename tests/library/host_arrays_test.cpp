@@ -222,5 +222,8 @@ TEST_CASE("the reported scratch memory is what the memory limit must leave") {
   call.memory_limit = 2 * grid.bytes() + scratch;
   CHECK(convolve(call, grid, kernel).report.scratch_bytes == scratch);
   --call.memory_limit;
-  check_error(COMPUTE_OUT_OF_MEMORY, "beside its arrays", [&] { convolve(call, grid, kernel); });
+  CHECK(convolve(call, grid, kernel).report.pieces > 1);
+  call.memory_limit = scratch - 1;
+  check_error(COMPUTE_OUT_OF_MEMORY, "beside its arrays",
+              [&] { plan_convolve(call, grid, kernel, grid); });
 }

@@ -26,7 +26,7 @@ class NoDeviceError(DeviceError):
 
 
 class OutOfMemoryError(DeviceError, MemoryError):
-    """The work needs more memory than the device or `memory_limit` allows."""
+    """A plan, or one tile of a call, needs more memory than the device or `memory_limit` allows."""
 
 
 class BuildError(DeviceError):

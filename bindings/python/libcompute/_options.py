@@ -23,6 +23,10 @@ class Report:
     verification: str = ""
     verified_count: int = 0
     scratch_bytes: int = 0
+    pieces: int = 0
+    """Into which the call split its work; 0 if it did not."""
+    shares: str = ""
+    """Of several devices in the work."""
     pairs_skipped: int = 0
     """field: pairs at distance zero."""
     spectrum_checksum: float = 0

@@ -40,6 +40,8 @@ nb::dict report_fields(const compute_report& report) {
   fields["greatest_depth"] = report.greatest_depth;
   fields["volume"] = report.volume;
   fields["scratch_bytes"] = report.scratch_bytes;
+  fields["pieces"] = report.pieces;
+  fields["shares"] = text(report.shares);
   return fields;
 }
 

@@ -129,13 +129,15 @@ COMPUTE_API compute_status compute_device_count(int64_t* count);
 COMPUTE_API compute_status compute_device_describe(int64_t index, compute_device_info* info);
 
 /** Opens "nvidia:0", "cpu" (its first device), "reference", or "auto" (also for a null name):
- *  the best GPU, else the CPU device. Each handle has its own in-order queue. */
+ *  the best GPU, else the CPU device. Each handle has its own in-order queue. Names with commas, or
+ *  "all" for every GPU and CPU device, give a handle whose devices share each blocking call. It
+ *  makes no buffers, plans or kernels. */
 COMPUTE_API compute_status compute_device_open(const char* name, compute_device** device);
 
 /** Releases the handle. Buffers, plans and kernels made from it stay usable. */
 COMPUTE_API void compute_device_release(compute_device* device);
 
-/** Describes an open device. */
+/** Describes an open device or, with all their names, the first of several. */
 COMPUTE_API compute_status compute_device_get_info(compute_device* device,
                                                    compute_device_info* info);
 
@@ -213,24 +215,46 @@ enum { COMPUTE_PRECISION_OF_INPUT = 0, COMPUTE_PRECISION_SINGLE = 1, COMPUTE_PRE
 /** Called between launches with the share done, from 0 to 1. Return non-zero to cancel. */
 typedef int32_t (*compute_progress)(void* user, double done);
 
+enum { COMPUTE_PIECE_OF_OUT = 0, COMPUTE_PIECE_OF_DEPTH = 1 };
+
+/** A box of a result. */
+typedef struct compute_piece {
+  size_t size;
+  int64_t array;                    /**< A COMPUTE_PIECE_OF_ value. */
+  compute_array whole;              /**< That array's type, shape and order, without data. */
+  compute_array values;             /**< Dense, in that order. They last until the sink returns. */
+  int64_t corner[COMPUTE_MAX_RANK]; /**< The index of the first value in the whole. */
+} compute_piece;
+
+/** Takes the pieces of a result, in any order, on the calling thread. Return non-zero to cancel. */
+typedef int32_t (*compute_sink)(void* user, const compute_piece* piece);
+
 /** Where and how to run. A null pointer means the `auto` device and all defaults. */
 typedef struct compute_call {
   size_t size;
-  compute_device* const* devices; /**< None means `auto`. More than one is unsupported. */
+  compute_device* const* devices; /**< None means `auto`. Several share a blocking call. */
   int64_t device_count;
   int32_t mode;
   int32_t precision;
   int32_t verify;       /**< Repeat the work on a second device, and fail on a mismatch. */
   int32_t check_values; /**< Plans: refuse the values that calls on host arrays refuse. */
-  int64_t memory_limit; /**< Work that needs more device bytes is refused. 0 is no limit. */
-  const char* profile;  /**< A backend's schedule and changes to it: "amd,stencil.rows=2". */
+  int64_t
+      memory_limit; /**< Bytes on each device, or 0. A call splits its work to fit; a plan fails. */
+  const char* profile; /**< A backend's schedule and changes to it: "amd,stencil.rows=2". */
   compute_progress progress;
-  void* user;
+  void* user; /**< For `progress` and `sink`. */
+  /* The rest is for blocking calls only. */
+  compute_sink sink; /**< Receives the result in place of `out`, which then needs no data. */
+  /** With `parts` above 1, computes only share `part` of the result, from 0, and reads only what
+   * that needs. The shares cover the result once, with the bits of the whole. A fill has no shares.
+   */
+  int64_t part;
+  int64_t parts;
 } compute_call;
 
 typedef struct compute_report {
   size_t size;
-  char device[64];        /**< The device that did the work. */
+  char device[64];        /**< The device that did the work, or several, with commas. */
   char verified_on[64];   /**< The device that repeated it; empty without `verify`. */
   char verification[256]; /**< What was compared, and how, in words. */
   int64_t verified_count; /**< Output elements compared. */
@@ -243,6 +267,8 @@ typedef struct compute_report {
   double greatest_depth;
   double volume;         /**< The sum of the depths. */
   int64_t scratch_bytes; /**< Device memory that the work took beside its arrays. */
+  int64_t pieces;        /**< Into which a blocking call split its work; 0 if it did not. */
+  char shares[192];      /**< Of several devices in the work, in words. */
 } compute_report;
 
 /* ---- Plans ---- */

@@ -16,7 +16,8 @@ enum {
   COMPUTE_WORK_STENCIL = 3,
   COMPUTE_WORK_SCALE = 4,
   COMPUTE_WORK_CONVOLVE = 5,
-  COMPUTE_WORK_FILL = 6
+  COMPUTE_WORK_FILL = 6,
+  COMPUTE_WORK_FIELD_RUN = 7
 };
 
 typedef struct compute_work {
@@ -37,6 +38,11 @@ typedef struct compute_work {
  * shape and any strides. */
 
 enum { COMPUTE_MEDIUM_LOSSLESS = 0, COMPUTE_MEDIUM_DAMPED = 1, COMPUTE_MEDIUM_STATIC = 2 };
+
+/* COMPUTE_WORK_FIELD_RUN is a field over some whole segments of a longer sum. After the weights it
+ * has one more operand, the complex totals so far, [M][B][2]: each sum, then its compensation. With
+ * COMPUTE_CARRY_ON its output is the new totals. */
+enum { COMPUTE_CARRY_NONE = 0, COMPUTE_CARRY_ON = 1, COMPUTE_CARRY_TO_END = 2 };
 
 /** Operands: targets [M][3] and sources [N][3] of one real type, weights [N][B], out [M][B], and a
  *  uint64 tally that receives the number of pairs skipped. N may be 0.
@@ -69,6 +75,7 @@ typedef struct compute_field_work {
   /** From this many radii on, series give the path difference. 0 is never. */
   int32_t distant_radii;
   int32_t reserved;
+  int64_t carry;
 } compute_field_work;
 
 /** A grid [rows][columns]. A cell's bits are in the low bytes of a uint64. */

@@ -66,6 +66,8 @@ struct CReport
     greatest_depth::Float64
     volume::Float64
     scratch_bytes::Int64
+    pieces::Int64
+    shares::Chars{192}
 end
 
 @kwdef struct CCall
@@ -80,6 +82,9 @@ end
     profile::Ptr{UInt8}
     progress::Ptr{Cvoid} = C_NULL
     user::Ptr{Cvoid} = C_NULL
+    sink::Ptr{Cvoid} = C_NULL
+    part::Int64 = 0
+    parts::Int64 = 0
 end
 
 @kwdef struct CFieldOptions

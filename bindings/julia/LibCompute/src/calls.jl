@@ -15,6 +15,8 @@
     greatest_depth::Float64 = 0
     volume::Float64 = 0
     scratch_bytes::Int = 0
+    pieces::Int = 0
+    shares::String = ""
 end
 
 # Every argument of a workload's C functions is a pointer, so only their number differs.

@@ -153,6 +153,13 @@ class Array : public MutableView {
     raw_.data = storage_.get();
   }
 
+  // Elements that `storage` keeps alive, such as a mapped file's. It may be null for a layout
+  // alone.
+  Array(const View& dense, std::shared_ptr<void> storage)
+      : MutableView(dense.raw()), storage_(std::move(storage)) {
+    raw_.data = storage_.get();
+  }
+
   [[nodiscard]] Order order() const { return static_cast<Order>(raw_.order); }
   [[nodiscard]] std::span<std::byte> memory() const {
     return {static_cast<std::byte*>(raw_.data), static_cast<size_t>(bytes())};

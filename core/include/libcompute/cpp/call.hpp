@@ -16,6 +16,8 @@ enum class Precision : int32_t {
   float64 = COMPUTE_PRECISION_DOUBLE
 };
 
+using Piece = compute_piece;
+
 // As compute_call.
 struct Call {
   std::vector<Device> devices{};
@@ -26,6 +28,9 @@ struct Call {
   int64_t memory_limit = 0;
   std::string profile{};
   std::function<bool(double done)> progress{};  // Return false to cancel.
+  std::function<void(const Piece&)> sink{};     // With one, a Result has no elements.
+  int64_t part = 0;
+  int64_t parts = 0;
 };
 
 using Report = compute_report;
@@ -52,6 +57,16 @@ class RawCall {
     raw_.memory_limit = call_.memory_limit;
     raw_.profile = call_.profile.c_str();
     raw_.user = &call_;
+    raw_.part = call_.part;
+    raw_.parts = call_.parts;
+    if (call_.sink) {
+      raw_.sink = [](void* user, const Piece* piece) {
+        return run_callback([&] {
+          static_cast<Call*>(user)->sink(*piece);
+          return true;
+        });
+      };
+    }
     if (!call_.progress) return;
     raw_.progress = [](void* user, double done) {
       return run_callback([&] { return static_cast<Call*>(user)->progress(done); });
@@ -116,7 +131,8 @@ template <class Describe, class Run, class... Arguments>
 Result run_new(const Call& call, Describe describe, Run run, const Arguments&... arguments) {
   compute_array out{};
   check(describe(RawCall(call).get(), arguments..., &out));
-  Result result(out.dtype, View(out).shape(), static_cast<Order>(out.order));
+  Result result = call.sink ? Result(View(out), nullptr)
+                            : Result(out.dtype, View(out).shape(), static_cast<Order>(out.order));
   result.report = run_into(call, result, run, arguments...);
   return result;
 }
