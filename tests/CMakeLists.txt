@@ -37,7 +37,7 @@ endforeach()
 # Freed blocks that wait in a thread's cache would count as in use.
 set_tests_properties(leaks PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
-add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp)
+add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp,*/pieces_test.cpp)
 set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:mock_bus>)
 
 add_project_test(selftest computectl selftest --device cpu:0)
@@ -53,6 +53,11 @@ add_project_test(scipy ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py
                  $<TARGET_FILE:computectl> ${LIBCOMPUTE_DATA})
 add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test.py
                  $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks)
+add_project_test(splitting ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/splitting_test.py
+                 $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks Splitting)
+add_project_test(mpi ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/splitting_test.py
+                 $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks Ranks)
+set_tests_properties(splitting mpi PROPERTIES DEPENDS pieces)
 
 add_subdirectory(bindings)
 add_subdirectory(installed)

@@ -11,15 +11,20 @@ set_source_files_properties(files/zip.cpp PROPERTIES
   COMPILE_DEFINITIONS LIBZIP_SONAME="${zip_soname}")
 target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp check/*.cpp commands/*.cpp compare/*.cpp doctor/*.cpp
-     isolation/*.cpp plot/*.cpp selftest/*.cpp)
-add_executable(computectl ${sources})
-target_link_libraries(computectl PRIVATE computectl_files CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(computectl PRIVATE system::png Threads::Threads)
-set_target_properties(computectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")
+file(GLOB sources CONFIGURE_DEPENDS command_line.cpp check/*.cpp commands/*.cpp compare/*.cpp
+     doctor/*.cpp isolation/*.cpp plot/*.cpp selftest/*.cpp)
+add_library(computectl_commands STATIC ${sources})
+target_link_libraries(computectl_commands PUBLIC computectl_files)
+target_link_libraries(computectl_commands PRIVATE CLI11::CLI11 system::png Threads::Threads)
 # Options and reports are never hot, and their libraries take minutes to optimise fully.
-target_compile_options(computectl PRIVATE $<$<CONFIG:Release>:-O1>)
-add_dependencies(computectl compute_plugins)
+target_compile_options(computectl_commands PUBLIC $<$<CONFIG:Release>:-O1>)
+
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/libcompute")
+add_executable(computectl main.cpp)
+target_link_libraries(computectl PRIVATE computectl_commands)
 install(TARGETS computectl RUNTIME DESTINATION bin)
 
 add_subdirectory(raster)
+if(NOT SKBUILD)
+  add_subdirectory(mpi)
+endif()

@@ -227,6 +227,19 @@ BenchWork host_scale_work(Limits& limits, double size) {
   return work;
 }
 
+// With room on the device for a quarter of the arrays.
+BenchWork host_stencil_work(Limits& limits, double size) {
+  BenchWork work = stencil_row(0).make(limits, size);
+  work.description += ", streamed from and to host arrays";
+  work.kind = "host-stencil";
+  work.plan = nullptr;
+  work.call = [grid = work.inputs[0]](Call call, const Array& out) {
+    call.memory_limit = grid.bytes() / 2;
+    return stencil_into(call, grid, out);
+  };
+  return work;
+}
+
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts(1);
   for (const char letter : text) {
@@ -347,7 +360,8 @@ std::vector<BenchRow> bench_rows() {
       named("convolve-4096", convolution_row("circular:4096x4096:4096x4096")),
       named("convolve-3d", convolution_row("circular:256x256x256:256x256x256")),
       named("convolve-same", convolution_row("same:4000x3000:129x129")),
-      {.name = "host-scale", .make = host_scale_work, .has_library_mode = true}};
+      {.name = "host-scale", .make = host_scale_work, .has_library_mode = true},
+      {.name = "host-stencil", .make = host_stencil_work}};
 }
 
 }  // namespace computectl

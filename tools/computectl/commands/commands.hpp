@@ -7,12 +7,16 @@
 
 namespace computectl {
 
+class Team;
+
 struct Common {
+  Team* team = nullptr;
   std::string device = "auto";
   libcompute::Mode mode = libcompute::Mode::reproducible;
   libcompute::Precision precision = libcompute::Precision::of_input;
   std::string profile;
   std::optional<std::string> plot;
+  int64_t memory_limit = 0;
   bool verify = false;
   bool json = false;
 };

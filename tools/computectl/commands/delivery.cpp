@@ -1,8 +1,9 @@
 #include "commands/delivery.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
-#include "files/dataset.hpp"
+#include "commands/shares.hpp"
 #include "files/npy_header.hpp"
 #include "plot/plot.hpp"
 
@@ -10,8 +11,17 @@ namespace computectl {
 
 using libcompute::Result;
 
-Delivery::Delivery(const Common& common, const std::string& workload, const std::string& output)
-    : common_(common), workload_(workload), output_(output), progress_(workload) {
+Delivery::Delivery(const Common& common, const std::string& workload, const std::string& output,
+                   const std::optional<std::string>& depth)
+    : common_(common), workload_(workload), outputs_{DatasetOutput(output)}, progress_(workload) {
+  // Otherwise glibc keeps each size of freed piece, and the process outgrows the limit.
+  if (common.memory_limit > 0) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  if (depth) outputs_.emplace_back(*depth);
+  can_stream_ = !common.plot && std::ranges::all_of(outputs_, &DatasetOutput::can_stream);
+  if (common.team->size() > 1 && !can_stream_) {
+    reject("ranks write their parts of one .npy file, so {}",
+           common.plot ? "there can be no --plot" : "the output cannot be " + output);
+  }
   if (!common.plot) return;
   if (extension_of(*common.plot) != ".png") {
     reject("--plot is '{}'; plots are written as .png files", *common.plot);
@@ -19,33 +29,99 @@ Delivery::Delivery(const Common& common, const std::string& workload, const std:
   plot_.emplace(*common.plot);
 }
 
-libcompute::Call Delivery::call() {
-  libcompute::Call call{.devices = {open_device(common_.device)},
+bool Delivery::must_split() const { return common_.memory_limit > 0 || common_.team->size() > 1; }
+
+std::optional<Dataset> Delivery::map(const std::string& spec) {
+  constexpr int64_t large_bytes = int64_t{1} << 28;
+  const auto array = can_stream_ ? map_npy(spec, must_split() ? 0 : large_bytes) : std::nullopt;
+  if (!array) return std::nullopt;
+  mapped_.push_back(*array);
+  return Dataset{spec, *array};
+}
+
+Dataset Delivery::read(const std::string& spec, Want want) {
+  const std::optional<Dataset> mapped = map(spec);
+  return mapped ? *mapped : read_dataset(spec, want);
+}
+
+Dataset Delivery::read_complete(const std::string& spec, Want want) {
+  const std::optional<Dataset> mapped = map(spec);
+  return mapped ? *mapped : read_complete_dataset(spec, want);
+}
+
+libcompute::Device Delivery::open() const {
+  if (common_.team->size() == 1) return open_device(common_.device);
+  Json devices = Json::array();
+  for (const libcompute::DeviceInfo& info : libcompute::devices())
+    devices.push_back(device_json(info));
+  return libcompute::Device(device_for_rank(common_.device, devices, common_.team->local_rank()));
+}
+
+// Once all ranks have their inputs and devices, so that none fails without knowing what to remove.
+void Delivery::open_streams() {
+  Team& team = *common_.team;
+  team.gather(nullptr);
+  for (const DatasetOutput& output : outputs_) {
+    const std::string temporary = team.broadcast(team.leads() ? group_.reserve(output.file()) : "");
+    streams_.emplace_back(output.file(), temporary);
+  }
+}
+
+void Delivery::write(const libcompute::Piece& piece) {
+  const StreamedNpy& stream = streams_.at(piece.array);
+  if (common_.team->leads() && !std::exchange(allocated_.at(piece.array), true))
+    stream.allocate({libcompute::View(piece.whole), nullptr});
+  stream.write(piece);
+  // Pages that a piece still needs come back from the system's cache.
+  for (const libcompute::Array& input : mapped_) release_pages(input);
+}
+
+Result Delivery::run(const std::function<Result(libcompute::Call)>& workload) {
+  Team& team = *common_.team;
+  libcompute::Call call{.devices = {open()},
                         .mode = common_.mode,
                         .precision = common_.precision,
                         .verify = common_.verify,
-                        .profile = common_.profile};
-  if (!Progress::is_watched()) return call;
+                        .memory_limit = common_.memory_limit,
+                        .profile = common_.profile,
+                        .part = team.rank(),
+                        .parts = team.size()};
+  if (streams()) {
+    open_streams();
+    call.sink = [this](const libcompute::Piece& piece) { write(piece); };
+  }
+  const bool shows = team.leads() && Progress::is_watched();
   progress_.start();
-  call.progress = [this](double done) {
-    progress_.show(done);
+  call.progress = [&, next_release = 0.0](double done) mutable {
+    OutputGroup::require_uninterrupted();
+    if (shows) progress_.show(done);
+    // A fill's first passes write nothing.
+    if (done >= next_release) {
+      for (const libcompute::Array& input : mapped_) release_pages(input);
+      next_release = done + 1.0 / 256;
+    }
     return true;
   };
-  return call;
+  Result result = workload(call);
+  for (const StreamedNpy& stream : streams_) stream.flush();
+  if (team.has_ranks()) ranks_ = merge_shares(team, result);
+  return result;
 }
 
 ExitStatus Delivery::deliver(const Result& result, const Extras& extras) {
-  OutputGroup group;
-  return deliver(result, extras, group);
-}
-
-ExitStatus Delivery::deliver(const Result& result, const Extras& extras, OutputGroup& group) {
   progress_.clear();
+  const bool leads = common_.team->leads();
+  for (size_t n = 0; n < streams_.size(); ++n) {
+    const compute_dtype dtype = n == COMPUTE_PIECE_OF_DEPTH ? COMPUTE_FLOAT64 : result.dtype();
+    if (leads) streams_[n].write_header({{dtype, result.shape(), result.order()}, nullptr});
+    streams_[n].close();
+  }
+  if (!leads) return exit_ok;
   const std::string png =
       plot_ ? plot_png(result, {workload_, extras.metadata.nodata, extras.batch_is_last}) : "";
-  output_.add_to(group, result, extras.metadata);
-  if (plot_) group.add(*plot_, png);
-  group.commit();
+  if (!streams()) output().add_to(group_, result, extras.metadata);
+  if (plot_) group_.add(*plot_, png);
+  group_.commit();
   report(result, extras);
   return exit_ok;
 }
@@ -60,13 +136,17 @@ void Delivery::report(const Result& result, const Extras& extras) const {
                fmt::join(flaw_names(report.flaws), "; "));
   }
   if (!common_.json) {
-    fmt::print("{}: {} {}, computed on {}\n{}", output_.path(), compute_dtype_name(result.dtype()),
-               shape_text(result.shape()), device, extras.lines);
+    fmt::print("{}: {} {}, computed on {}{}\n{}", output().path(),
+               compute_dtype_name(result.dtype()), shape_text(result.shape()),
+               report.shares[0] != '\0' ? report.shares : device,
+               (ranks_.size() > 1 ? fmt::format(", by {} ranks", ranks_.size()) : "") +
+                   (report.pieces > 1 ? fmt::format(", in {} pieces", report.pieces) : ""),
+               extras.lines);
     if (common_.verify) fmt::print("Verified on {}: {}\n", verified_on, verification);
     return;
   }
   Json json{{"workload", workload_},
-            {"output", output_.path()},
+            {"output", output().path()},
             {"dtype", compute_dtype_name(result.dtype())},
             {"shape", result.shape()},
             {"device", device},
@@ -74,7 +154,10 @@ void Delivery::report(const Result& result, const Extras& extras) const {
             {"numerics_revision", report.numerics_revision},
             {"arithmetic_flaws", flaw_names(report.flaws)},
             {"scratch_bytes", report.scratch_bytes},
+            {"pieces", report.pieces},
             {"verification", nullptr}};
+  if (report.shares[0] != '\0') json["shares"] = std::string(report.shares);
+  if (!ranks_.is_null()) json["ranks"] = ranks_;
   if (common_.verify) {
     json["verification"] = {
         {"device", verified_on}, {"elements", report.verified_count}, {"detail", verification}};

@@ -1,11 +1,15 @@
-// What every workload command does around its call: check the outputs, open the device, show
-// progress, write the files, and report.
+// What every workload command does around its call: check the outputs, read or map the inputs, open
+// the device, show progress, write the files whole or in pieces, and report.
 #pragma once
+
+#include <deque>
 
 #include "commands/commands.hpp"
 #include "commands/progress.hpp"
 #include "commands/report.hpp"
+#include "files/dataset.hpp"
 #include "files/dataset_output.hpp"
+#include "files/streamed_npy.hpp"
 
 namespace computectl {
 
@@ -20,25 +24,44 @@ struct Extras {
 class Delivery {
  public:
   // Refuses an output or a plot that cannot be written, so make it before reading the inputs.
-  Delivery(const Common& common, const std::string& workload, const std::string& output);
+  Delivery(const Common& common, const std::string& workload, const std::string& output,
+           const std::optional<std::string>& depth = std::nullopt);
 
-  [[nodiscard]] const DatasetOutput& output() const { return output_; }
+  [[nodiscard]] const DatasetOutput& output() const { return outputs_.front(); }
+  [[nodiscard]] const DatasetOutput& depth_output() const { return outputs_.back(); }
 
-  // Opens the device. The call must not outlive this object.
-  libcompute::Call call();
+  // As read_dataset and read_complete_dataset, but a .npy file is mapped where the work streams.
+  Dataset read(const std::string& spec, Want want = Want::grid);
+  Dataset read_complete(const std::string& spec, Want want = Want::grid);
+  // Whether results go to their files in pieces, and so have no elements. Ask after reading.
+  [[nodiscard]] bool streams() const { return can_stream_ && (must_split() || !mapped_.empty()); }
 
-  // Files already in `group` appear together with the result and its plot.
-  ExitStatus deliver(const libcompute::Result& result, const Extras& extras, OutputGroup& group);
+  // Opens the device, and has `workload` make its call.
+  libcompute::Result run(const std::function<libcompute::Result(libcompute::Call)>& workload);
+
+  // Files in it appear together with the result and its plot.
+  OutputGroup& group() { return group_; }
   ExitStatus deliver(const libcompute::Result& result, const Extras& extras);
 
  private:
+  [[nodiscard]] bool must_split() const;
+  [[nodiscard]] libcompute::Device open() const;
+  std::optional<Dataset> map(const std::string& spec);
+  void open_streams();
+  void write(const libcompute::Piece& piece);
   void report(const libcompute::Result& result, const Extras& extras) const;
 
   const Common& common_;
   std::string workload_;
-  DatasetOutput output_;
+  std::vector<DatasetOutput> outputs_;  // By compute_piece's `array`.
   std::optional<OutputFile> plot_;
+  bool can_stream_;
   Progress progress_;
+  std::vector<libcompute::Array> mapped_;
+  OutputGroup group_;
+  std::deque<StreamedNpy> streams_;
+  std::array<bool, 2> allocated_{};
+  Json ranks_;
 };
 
 }  // namespace computectl

@@ -53,9 +53,9 @@ void require_exact(const std::string& text, double marker) {
 }
 
 Dataset read_grid(const std::string& path, const std::optional<std::string>& nodata,
-                  const Delivery& delivery) {
+                  Delivery& delivery) {
   const std::optional<double> marker = number_in(nodata, "--nodata");
-  Dataset grid = read_dataset(path);
+  Dataset grid = delivery.read(path);
   if (marker && is_integer(grid.array.dtype())) require_exact(*nodata, *marker);
   if (marker) grid.mark_missing(*marker);
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
@@ -71,11 +71,23 @@ std::optional<Dataset> read_mask(const std::optional<std::string>& path) {
 }
 
 // The grid's marker serves for the depths too, unless it could be a depth.
-void add_depths(OutputGroup& group, const DatasetOutput& file, const Array& depths,
-                Metadata metadata) {
+Metadata for_depths(Metadata metadata) {
   if (metadata.nodata && *metadata.nodata >= 0) metadata.nodata = -9999;
-  if (metadata.nodata) replace_cells(depths, NAN, *metadata.nodata);
-  file.add_to(group, depths, metadata);
+  return metadata;
+}
+
+libcompute::Call with_depth_marker(libcompute::Call call, std::optional<double> marker) {
+  if (!call.sink || !marker) return call;
+  call.sink = [sink = call.sink, marker](libcompute::Piece piece) {
+    if (piece.array != COMPUTE_PIECE_OF_DEPTH) return sink(piece);
+    const auto* first = static_cast<const double*>(piece.values.data);
+    std::vector<double> depths(first, first + libcompute::View(piece.values).count());
+    std::ranges::replace_if(
+        depths, [](double depth) { return std::isnan(depth); }, *marker);
+    piece.values.data = depths.data();
+    sink(piece);
+  };
+  return call;
 }
 
 }  // namespace
@@ -91,16 +103,17 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   options.nodata = grid.metadata.nodata;
   const std::optional<Dataset> footprint = read_mask(arguments.footprint);
   if (footprint) options.footprint = footprint->view();
-  return delivery.deliver(libcompute::stencil(delivery.call(), grid.view(), options),
-                          {grid.metadata});
+  const auto stencil = [&](const libcompute::Call& call) {
+    return libcompute::stencil(call, grid.view(), options);
+  };
+  return delivery.deliver(delivery.run(stencil), {grid.metadata});
 }
 
 ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
   libcompute::FillOptions options = arguments.options;
   options.epsilon = number_in(arguments.epsilon, "--epsilon").value_or(0);
-  Delivery delivery(common, "fill", arguments.output);
-  const std::optional<DatasetOutput> depth_file(arguments.depth);
-  if (depth_file &&
+  Delivery delivery(common, "fill", arguments.output, arguments.depth);
+  if (arguments.depth &&
       std::filesystem::weakly_canonical(std::filesystem::absolute(*arguments.depth)) ==
           std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output))) {
     reject("--depth and --output both name {}", arguments.output);
@@ -109,11 +122,16 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
   options.nodata = grid.metadata.nodata;
   const std::optional<Dataset> outlets = read_mask(arguments.outlets);
   if (outlets) options.outlets = outlets->view();
-  const Array depths(COMPUTE_FLOAT64, depth_file ? grid.array.shape() : libcompute::Shape{0},
-                     grid.array.order());
-  if (depth_file) options.depth = depths;
+  const libcompute::View like(COMPUTE_FLOAT64, grid.array.shape(), grid.array.order());
+  const bool holds_depths = arguments.depth && !delivery.streams();
+  const Array depths =
+      holds_depths ? Array(like.dtype(), like.shape(), grid.array.order()) : Array(like, nullptr);
+  const Metadata depth_metadata = for_depths(grid.metadata);
+  if (arguments.depth) options.depth = depths;
 
-  const libcompute::Result result = libcompute::fill(delivery.call(), grid.view(), options);
+  const libcompute::Result result = delivery.run([&](const libcompute::Call& call) {
+    return libcompute::fill(with_depth_marker(call, depth_metadata.nodata), grid.view(), options);
+  });
   const libcompute::Report& report = result.report;
   const Georeferencing& place = grid.metadata.georeferencing;
   const double volume = report.volume * place.cell_area();
@@ -130,9 +148,11 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
     extras.lines +=
         fmt::format("Cells that reach no outlet, left unchanged: {}\n", report.cells_unreached);
   if (options.epsilon > 0) extras.lines += "With an epsilon, the host does the filling.\n";
-  OutputGroup group;
-  if (depth_file) add_depths(group, *depth_file, depths, grid.metadata);
-  return delivery.deliver(result, extras, group);
+  if (holds_depths) {
+    if (depth_metadata.nodata) replace_cells(depths, NAN, *depth_metadata.nodata);
+    delivery.depth_output().add_to(delivery.group(), depths, depth_metadata);
+  }
+  return delivery.deliver(result, extras);
 }
 
 }  // namespace computectl

@@ -15,10 +15,10 @@ using libcompute::Shape;
 // A file, or a typed number. As in NumPy, a number takes the precision of the arrays it meets.
 class Factor {
  public:
-  explicit Factor(const std::string& text)
+  Factor(const std::string& text, Delivery& delivery)
       : number_(parse_real(text)),
         input_(number_ ? Dataset{"", Array(COMPUTE_FLOAT64, {})}
-                       : read_complete_dataset(text, Want::vector)) {
+                       : delivery.read_complete(text, Want::vector)) {
     if (number_) input_.array.values<double>()[0] = *number_;
   }
 
@@ -34,7 +34,8 @@ class Factor {
 
 // No cell of the result is missing, so one that happens to equal the marker must not look it.
 Metadata for_complete_result(Metadata metadata, const Array& result) {
-  if (metadata.nodata && find_cell(result, *metadata.nodata)) metadata.nodata.reset();
+  if (metadata.nodata && result.raw().data != nullptr && find_cell(result, *metadata.nodata))
+    metadata.nodata.reset();
   return metadata;
 }
 
@@ -57,16 +58,18 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   const auto k = parse_complex(arguments.k);
   if (!k) reject("--k is '{}'; it must be a number such as 3, -1.1 or 3+0.1i", arguments.k);
   Delivery delivery(common, "field", arguments.output);
-  const Dataset targets = read_complete_dataset(arguments.targets, Want::points);
-  const Dataset sources = read_complete_dataset(arguments.sources, Want::points);
-  const Dataset weights = read_complete_dataset(arguments.weights, Want::vector);
+  const Dataset targets = delivery.read_complete(arguments.targets, Want::points);
+  const Dataset sources = delivery.read_complete(arguments.sources, Want::points);
+  const Dataset weights = delivery.read_complete(arguments.weights, Want::vector);
   Shape shape = targets.array.shape();
   if (!shape.empty()) shape.pop_back();
   if (weights.array.shape().size() == 2) shape.push_back(weights.array.shape()[1]);
   delivery.output().require_fits(shape, true, {});
 
-  const Result result = libcompute::field(delivery.call(), targets.view(), sources.view(),
-                                          weights.view(), {*k, arguments.form});
+  const Result result = delivery.run([&](const libcompute::Call& call) {
+    return libcompute::field(call, targets.view(), sources.view(), weights.view(),
+                             {*k, arguments.form});
+  });
   const int64_t skipped = result.report.pairs_skipped;
   Extras extras;
   extras.figures["pairs_skipped"] = skipped;
@@ -83,20 +86,21 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
 
 ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
   Delivery delivery(common, "scale", arguments.output);
-  const Dataset blocks = read_complete_dataset(arguments.blocks);
-  const Factor by(arguments.by);
-  const std::optional<Factor> over(arguments.over);
+  const Dataset blocks = delivery.read_complete(arguments.blocks);
+  const Factor by(arguments.by, delivery);
+  std::optional<Factor> over;
+  if (arguments.over) over.emplace(*arguments.over, delivery);
   delivery.output().require_fits(blocks.array.shape(), false, blocks.metadata);
 
-  libcompute::Call call = delivery.call();
-  if (call.precision == libcompute::Precision::of_input &&
-      blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() &&
-      over.value_or(by).fits_single()) {
-    call.precision = libcompute::Precision::float32;
-  }
-  const Result result =
-      libcompute::scale(call, blocks.view(), by.view(),
-                        over ? std::optional(over->view()) : std::nullopt, arguments.options);
+  const Result result = delivery.run([&](libcompute::Call call) {
+    if (call.precision == libcompute::Precision::of_input &&
+        blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() &&
+        over.value_or(by).fits_single()) {
+      call.precision = libcompute::Precision::float32;
+    }
+    return libcompute::scale(call, blocks.view(), by.view(),
+                             over ? std::optional(over->view()) : std::nullopt, arguments.options);
+  });
   return delivery.deliver(
       result, {.metadata = for_complete_result(blocks.metadata, result),
                .batch_is_last = arguments.options.batch_axis == libcompute::BatchAxis::last});
@@ -104,7 +108,7 @@ ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
 
 ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments) {
   Delivery delivery(common, "convolve", arguments.output);
-  const Dataset grid = read_complete_dataset(arguments.grid);
+  const Dataset grid = delivery.read_complete(arguments.grid);
   const Shape cells = grid.array.shape();
   const Dataset kernel =
       read_complete_dataset(arguments.kernel, cells.size() == 1 ? Want::vector : Want::grid);
@@ -116,8 +120,9 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
   }
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
 
-  const Result result =
-      libcompute::convolve(delivery.call(), grid.view(), kernel.view(), arguments.options);
+  const Result result = delivery.run([&](const libcompute::Call& call) {
+    return libcompute::convolve(call, grid.view(), kernel.view(), arguments.options);
+  });
   Extras extras{for_complete_result(grid.metadata, result)};
   Shape taps = kernel.array.shape();
   taps.insert(taps.begin(), 1);  // A 1-D kernel has one row.

@@ -12,6 +12,9 @@ class DatasetOutput {
   explicit DatasetOutput(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] const OutputFile& file() const { return file_; }
+  // Whether it can be written in pieces.
+  [[nodiscard]] bool can_stream() const { return format_ == Format::npy && file_.is_regular(); }
 
   // Refuses what the format cannot hold. `write` does so too, but only after the work.
   void require_fits(const libcompute::Shape& shape, bool complex, const Metadata& metadata) const;

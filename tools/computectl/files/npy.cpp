@@ -12,30 +12,12 @@ namespace {
 
 using libcompute::Array;
 
+constexpr const char* surplus = "holds more than one array, or is damaged";
+
 std::string take(std::istream& stream, int64_t bytes, const std::string& name) {
   std::string text(bytes, '\0');
   if (!stream.read(text.data(), bytes)) reject("{} is truncated: it ends inside its header", name);
   return text;
-}
-
-NpyHeader read_header(std::istream& stream, const std::string& name) {
-  constexpr std::string_view magic = "\x93NUMPY";
-  std::string start(magic.size(), '\0');
-  start.resize(stream.read(start.data(), std::ssize(start)).gcount());
-  if (start.empty()) reject("{} is empty", name);
-  if (start.starts_with("PK")) reject("{} is a zip archive; give one .npy file from it", name);
-  if (!magic.starts_with(start)) reject("{} is not a .npy file, as numpy.save writes them", name);
-  const int version = static_cast<unsigned char>(take(stream, 2, name)[0]);
-  if (version < 1 || version > 3) {
-    reject("{} has .npy format version {}; versions 1 to 3 can be read", name, version);
-  }
-  const std::string digits = take(stream, version == 1 ? 2 : 4, name);
-  uint32_t length = 0;
-  std::memcpy(&length, digits.data(), digits.size());
-  if (length > max_header_bytes) {
-    reject("{} claims a header of {} bytes; the limit is {}", name, length, max_header_bytes);
-  }
-  return parse_npy_header(take(stream, length, name), name);
 }
 
 // Checked before anything is allocated.
@@ -69,6 +51,30 @@ Array widen_halves(const Array& halves) {
 
 }  // namespace
 
+NpyHeader read_npy_header(std::istream& stream, const std::string& name) {
+  constexpr std::string_view magic = "\x93NUMPY";
+  std::string start(magic.size(), '\0');
+  start.resize(stream.read(start.data(), std::ssize(start)).gcount());
+  if (start.empty()) reject("{} is empty", name);
+  if (start.starts_with("PK")) reject("{} is a zip archive; give one .npy file from it", name);
+  if (!magic.starts_with(start)) reject("{} is not a .npy file, as numpy.save writes them", name);
+  const int version = static_cast<unsigned char>(take(stream, 2, name)[0]);
+  if (version < 1 || version > 3) {
+    reject("{} has .npy format version {}; versions 1 to 3 can be read", name, version);
+  }
+  const std::string digits = take(stream, version == 1 ? 2 : 4, name);
+  uint32_t length = 0;
+  std::memcpy(&length, digits.data(), digits.size());
+  if (length > max_header_bytes) {
+    reject("{} claims a header of {} bytes; the limit is {}", name, length, max_header_bytes);
+  }
+  return parse_npy_header(take(stream, length, name), name);
+}
+
+void require_npy_size(const NpyHeader& header, int64_t available, const std::string& name) {
+  require_size(header, available, name, surplus);
+}
+
 Array read_elements(std::istream& stream, const NpyHeader& header, const std::string& name,
                     const char* if_longer) {
   const std::streampos start = stream.tellg();
@@ -89,8 +95,7 @@ Array read_elements(std::istream& stream, const NpyHeader& header, const std::st
 }
 
 Array read_npy(std::istream& stream, const std::string& name) {
-  return read_elements(stream, read_header(stream, name), name,
-                       "holds more than one array, or is damaged");
+  return read_elements(stream, read_npy_header(stream, name), name, surplus);
 }
 
 Array read_npy(const std::string& path) { return read_npy(InputFile(path).seekable(), path); }

@@ -13,6 +13,11 @@ namespace computectl {
 libcompute::Array read_npy(std::istream& stream, const std::string& name);
 libcompute::Array read_npy(const std::string& path);
 
+// Leaves the stream at the elements.
+NpyHeader read_npy_header(std::istream& stream, const std::string& name);
+// Refuses a file whose `available` bytes after the header are not exactly its elements.
+void require_npy_size(const NpyHeader& header, int64_t available, const std::string& name);
+
 // The rest of the stream, which must be exactly what `header` describes. `if_longer` says what
 // surplus bytes mean.
 libcompute::Array read_elements(std::istream& stream, const NpyHeader& header,

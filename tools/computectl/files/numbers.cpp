@@ -1,9 +1,11 @@
 #include "files/numbers.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "errors.hpp"
+#include "files/text.hpp"
 
 namespace computectl {
 namespace {
@@ -53,6 +55,21 @@ double seconds_in(const std::string& text, const char* option) {
     reject("{} is '{}'; it must be a duration such as 90s, 10m or 2h", option, text);
   }
   return *number * unit->second;
+}
+
+int64_t bytes_in(const std::string& text, const char* option) {
+  const size_t end = text.find_last_of("0123456789") + 1;
+  const std::string unit = lower_case(trimmed(std::string_view(text).substr(end)));
+  const size_t prefix = unit.empty() ? npos : std::string_view("kmgt").find(unit[0]);
+  const std::string rest = unit.substr(prefix == npos ? 0 : 1);
+  const bool known = rest.empty() || rest == "b" || (prefix != npos && rest == "ib");
+  const double factor = prefix == npos ? 1 : std::pow(rest == "b" ? 1000 : 1024, prefix + 1);
+  const double bytes =
+      parse_real(trimmed(std::string_view(text).substr(0, end))).value_or(0) * factor;
+  if (!known || !(bytes >= 1 && bytes < 0x1p62)) {
+    reject("{} is '{}'; it must be a size such as 24MiB or 8GB", option, text);
+  }
+  return static_cast<int64_t>(bytes);
 }
 
 }  // namespace computectl

@@ -22,4 +22,7 @@ std::optional<std::complex<double>> parse_complex(std::string_view text);
 // "90s", "10m" or "2h". Refuses anything else, in the name of `option`.
 double seconds_in(const std::string& text, const char* option);
 
+// "24MiB", "1.5 GB" or "4096". K, M, G and T alone are binary. Refuses as seconds_in does.
+int64_t bytes_in(const std::string& text, const char* option);
+
 }  // namespace computectl

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstring>
 
@@ -47,7 +48,7 @@ class OutputGroup::DeferredSignals {
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals() {
     for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
-    if (interrupted()) raise(received);
+    if (interrupted()) raise(received.load());
   }
 
   // A size limit is reported through the failed write instead.
@@ -55,7 +56,7 @@ class OutputGroup::DeferredSignals {
 
  private:
   static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
-  static inline volatile std::sig_atomic_t received = 0;
+  static inline std::atomic<int> received = 0;
   std::array<struct sigaction, signals.size()> previous_{};
 };
 
@@ -98,6 +99,19 @@ void OutputGroup::add(const OutputFile& file, Parts parts) {
     if (const int error = descriptor < 0 ? errno : write_all(descriptor, parts)) file.fail(error);
     return;
   }
+  if (const int error = write_all(open_temporary(file), parts)) file.fail(error);
+}
+
+std::string OutputGroup::reserve(const OutputFile& file) {
+  close(open_temporary(file));
+  return temporaries_.back().second;
+}
+
+void OutputGroup::require_uninterrupted() {
+  if (DeferredSignals::interrupted()) throw libcompute::Error(COMPUTE_CANCELLED, "interrupted");
+}
+
+int OutputGroup::open_temporary(const OutputFile& file) {
   if (!deferred_) deferred_ = std::make_unique<DeferredSignals>();
   std::string temporary = file.target_.parent_path() / ".computectl-XXXXXX";
   const int descriptor = mkstemp(temporary.data());
@@ -107,7 +121,7 @@ void OutputGroup::add(const OutputFile& file, Parts parts) {
   umask(mask);
   struct stat old {};
   fchmod(descriptor, stat(file.target_.c_str(), &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
-  if (const int error = write_all(descriptor, parts)) file.fail(error);
+  return descriptor;
 }
 
 // In reverse, so that the file added first appears only once its companions are there.

@@ -18,10 +18,12 @@ class OutputFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   // On failure, a file that was there before stays as it was.
   void write(std::initializer_list<std::span<const std::byte>> parts) const;
+  // Not a pipe or a device.
+  [[nodiscard]] bool is_regular() const { return !target_.empty(); }
+  [[noreturn]] void fail(int error) const;
 
  private:
   friend class OutputGroup;
-  [[noreturn]] void fail(int error) const;
 
   std::string path_;
   std::filesystem::path target_;  // With symbolic links followed.
@@ -40,12 +42,18 @@ class OutputGroup {
   void add(const OutputFile& file, std::string_view bytes) {
     add(file, {std::as_bytes(std::span(bytes))});
   }
+  // Makes an empty file that takes this regular one's place at the commit, and gives its path.
+  std::string reserve(const OutputFile& file);
+  // Throws if a signal is waiting for a group to go, so that long work ends soon.
+  static void require_uninterrupted();
   // For a file that would describe what was there before.
   void remove(const std::string& path) { stale_.push_back(path); }
   void commit();
 
  private:
   class DeferredSignals;
+
+  int open_temporary(const OutputFile& file);
 
   std::unique_ptr<DeferredSignals> deferred_;
   std::vector<std::pair<OutputFile, std::string>> temporaries_;

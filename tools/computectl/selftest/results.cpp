@@ -94,7 +94,12 @@ std::string DeviceResult::layer_at_fault() const {
   return "";
 }
 
-std::string DeviceResult::title() const { return device.is_null() ? name : device_title(device); }
+std::string DeviceResult::title() const {
+  if (device.is_null()) return name;
+  Json named = device;
+  named["name"] = name;
+  return device_title(named);
+}
 
 void print_verdict(const DeviceResult& result, bool verbose) {
   fmt::print("{}\n", result.title());

@@ -27,6 +27,10 @@ struct CheckResult {
   }
 };
 
+// For the way from a worker or a rank.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, name, layer, detail, diagnosis, digest, replay,
+                                   outcome, advisory, intermittent, seconds, runs, faults)
+
 struct DeviceResult {
   std::string name;
   Json device;  // Null if the driver died before it described the device.

@@ -6,9 +6,6 @@
 
 namespace computectl {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, name, layer, detail, diagnosis, digest, outcome,
-                                   advisory, intermittent, seconds)
-
 namespace {
 
 // A device that has died this often will not get through the rest either.

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "commands/team.hpp"
+
+namespace computectl {
+
+// Parses the arguments, runs the command, and prints any error.
+ExitStatus run_command_line(int argc, char** argv, Team& team);
+
+}  // namespace computectl

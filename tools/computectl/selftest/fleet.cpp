@@ -1,0 +1,132 @@
+#include "selftest/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace computectl {
+
+namespace {
+
+struct RankGroup {
+  std::vector<const DeviceResult*> ranks;
+  bool is_odd = false;
+
+  [[nodiscard]] const DeviceResult& first() const { return *ranks.front(); }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    all.reserve(ranks.size());
+    for (const DeviceResult* rank : ranks) all.push_back(rank->name);
+    return all;
+  }
+};
+
+std::string hardware_of(const DeviceResult& result) {
+  if (result.device.is_null()) return "no device";
+  const auto text = [&](const char* key) { return result.device[key].get<std::string>(); };
+  return fmt::format("{}; {} {}", text("model"), text("platform"), text("driver"));
+}
+
+// FNV-1a of each check's outcome and digest.
+std::string answers_of(const DeviceResult& result) {
+  uint32_t hash = 2166136261;
+  for (const CheckResult& check : result.checks) {
+    for (const unsigned char byte :
+         fmt::format("{} {} {} {};", check.name, check.outcome, check.diagnosis, check.digest))
+      hash = (hash ^ byte) * 16777619;
+  }
+  return fmt::format("{:08x}", hash);
+}
+
+// A group is odd if it failed, or if its answers are not those of a larger one with the same device
+// and driver. Where all failed alike, none stands out.
+std::vector<RankGroup> grouped(const std::vector<DeviceResult>& ranks) {
+  std::map<std::string, size_t> places;
+  std::vector<RankGroup> groups;
+  for (const DeviceResult& rank : ranks) {
+    const auto [place, is_new] =
+        places.try_emplace(hardware_of(rank) + answers_of(rank), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].ranks.push_back(&rank);
+  }
+  std::ranges::stable_sort(groups, std::greater<>(), [](const RankGroup& group) {
+    return std::pair(group.ranks.size(), group.first().passed());
+  });
+  for (RankGroup& group : groups) {
+    const auto outvotes = [&](const RankGroup& other) {
+      return other.ranks.size() > group.ranks.size() && other.first().passed() &&
+             hardware_of(other.first()) == hardware_of(group.first());
+    };
+    group.is_odd =
+        groups.size() > 1 && (!group.first().passed() || std::ranges::any_of(groups, outvotes));
+  }
+  return groups;
+}
+
+std::vector<std::string> odd_ones(const std::vector<RankGroup>& groups) {
+  std::vector<std::string> names;
+  for (const RankGroup& group : groups) {
+    if (group.is_odd) std::ranges::copy(group.names(), std::back_inserter(names));
+  }
+  return names;
+}
+
+std::string listed(std::vector<std::string> names, bool verbose) {
+  constexpr size_t most = 8;
+  if (names.size() > most && !verbose) {
+    names[most - 1] = fmt::format("and {} more", names.size() - (most - 1));
+    names.resize(most);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own) {
+  std::vector<DeviceResult> ranks;
+  for (const Json& sent :
+       team.gather({{"name", fmt::format("rank {} on {} ({})", team.rank(), host_name(), own.name)},
+                    {"device", own.device},
+                    {"checks", Json(nlohmann::json(own.checks))},
+                    {"not_run", own.not_run},
+                    {"rounds", own.rounds},
+                    {"seconds", own.seconds}})) {
+    ranks.push_back({sent["name"], sent["device"], nlohmann::json(sent["checks"]), sent["not_run"],
+                     sent["rounds"], sent["seconds"]});
+  }
+  return ranks;
+}
+
+void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose) {
+  const std::vector<RankGroup> groups = grouped(ranks);
+  fmt::print("{:>5}  {:<8} {:<9} {}\n", "RANKS", "VERDICT", "ANSWERS", "DEVICE AND DRIVER");
+  for (const RankGroup& group : groups) {
+    fmt::print("{:>5}  {:<8} {:<9} {}\n       {}\n", group.ranks.size(),
+               group.first().passed() ? "pass" : "FAIL", answers_of(group.first()),
+               hardware_of(group.first()), listed(group.names(), verbose));
+  }
+  for (const RankGroup& group : groups) {
+    if (group.first().passed() && !group.is_odd && !verbose) continue;
+    fmt::print("\n");
+    print_verdict(group.first(), verbose);
+  }
+  const auto passed = std::ranges::count_if(ranks, &DeviceResult::passed);
+  fmt::print("\n{} of {} ranks passed.\n", passed, ranks.size());
+  if (const std::vector<std::string> odd = odd_ones(groups); !odd.empty()) {
+    fmt::print("The odd one{} out: {}.\n", odd.size() > 1 ? "s" : "", listed(odd, verbose));
+  }
+}
+
+Json fleet_json(const std::vector<DeviceResult>& ranks) {
+  const std::vector<RankGroup> groups = grouped(ranks);
+  Json all = Json::array();
+  for (const RankGroup& group : groups) {
+    all.push_back({{"ranks", group.names()},
+                   {"answers", answers_of(group.first())},
+                   {"first", selftest_json(group.first())}});
+  }
+  return {{"groups", all}, {"odd_ones_out", odd_ones(groups)}};
+}
+
+}  // namespace computectl
