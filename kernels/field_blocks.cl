@@ -1,5 +1,8 @@
 // The field's first and last steps, in scalars. field.cl has the mathematics.
 
+// One NaN and one zero. Adding 0 would turn -0 into 0 too, but Mesa's compiler drops that sum.
+INLINE real as_output(real x) { return AS_LANE_BITS(x) << 1 == 0 ? 0 : canonical(x); }
+
 // Minima and maxima are exact, so the order in which a group takes them is free.
 INLINE real4 largest_in_group(real4 own, __local real4* shared) {
   if (SHARERS == 1) return own;
@@ -119,9 +122,8 @@ __kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
   const real re = total.x + total.z;
   const real im = negative_k ? -(total.y + total.w) : total.y + total.w;
   out += out_offset + 2 * output;
-  // Adding 0 turns -0 into 0.
-  out[0] = canonical(times_power_of_two(fma(re, factor_re, -(im * factor_im)), exponent) + 0);
-  out[1] = canonical(times_power_of_two(fma(re, factor_im, im * factor_re), exponent) + 0);
+  out[0] = as_output(times_power_of_two(fma(re, factor_re, -(im * factor_im)), exponent));
+  out[1] = as_output(times_power_of_two(fma(re, factor_im, im * factor_re), exponent));
 }
 
 __kernel GROUP_OF(1) void clear_tally(__global uint* tally) {

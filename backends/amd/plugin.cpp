@@ -11,7 +11,7 @@ constexpr uint32_t pci_vendor = 0x1002;
 // GCN and CDNA run waves of 64 items, one on each of a compute unit's four SIMDs. ROCm allows
 // groups of 256 at most, and a group may take all 64 KiB of the unit's local memory. That memory is
 // what limits the waves of a transform, so it is split. More rows or more unrolling would spill
-// scalar registers.
+// registers.
 constexpr Tuning wave64{.max_group = 256,
                         .local_kib = 64,
                         .launch_log2 = 21,
@@ -21,6 +21,7 @@ constexpr Tuning wave64{.max_group = 256,
                         .stencil_group = 256,
                         .direct_rows = 4,
                         .direct_group = 256,
+                        .direct_known_rows = 32,
                         .fft_row_group = 128,
                         .fft_column_group = 128,
                         .fft_block = 4,

@@ -31,7 +31,8 @@ class DirectConvolve final : public Work {
     // A compile for this very kernel pays only on large work.
     const int64_t plane_taps = down.taps * across.taps;
     const int64_t outputs = batch * deep.outputs * down.outputs * across.outputs;
-    const bool known = plane_taps <= 128 && outputs >> tuning.direct_known_log2 > 0;
+    const bool known = plane_taps <= 128 && down.taps <= tuning.direct_known_rows &&
+                       outputs >> tuning.direct_known_log2 > 0;
     kernel_ = planner.build_linear({{"tiles", "convolve_direct"},
                                     {{"LANES", lanes},
                                      {"ROWS", rows},

@@ -38,7 +38,8 @@ struct Tuning {
   int direct_bytes = 4;  // Of each row, per work-item.
   int direct_rows = 8;
   int direct_group = 128;
-  int direct_known_log2 = 17;  // From 2^this outputs on, each size of kernel has its own program.
+  int direct_known_log2 = 17;   // From 2^this outputs on, each size of kernel has its own program.
+  int direct_known_rows = 128;  // Unless the kernel has more rows than this.
 
   int fft_values = 16;     // Per work-item. 0 gives an item 8 whole transforms, in vector lanes.
   int fft_row_group = 64;  // Short transforms share a group, up to these sizes.

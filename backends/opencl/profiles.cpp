@@ -52,6 +52,7 @@ constexpr std::array knobs{
     Knob{"direct.rows", &Tuning::direct_rows, 1, 16},
     Knob{"direct.group", &Tuning::direct_group, 1, 4096},
     Knob{"direct.known_log2", &Tuning::direct_known_log2, 0, 62},
+    Knob{"direct.known_rows", &Tuning::direct_known_rows, 1, 128},
     Knob{"fft.plane_group", &Tuning::fft_plane_group, 1, 4096},
     Knob{"fft.in_turn", &Tuning::fft_in_turn, 0, 1},
     Knob{"fft.row_group", &Tuning::fft_row_group, 1, 4096},

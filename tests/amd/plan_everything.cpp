@@ -125,7 +125,7 @@ void add_all_convolutions(compute_dtype dtype) {
     add_convolve(dtype, whole, whole);
   }
   for (const Shape& taps :
-       std::vector<Shape>{{3, 3}, {7, 7}, {8, 16}, {128, 1}, {1, 128}, {9, 20}}) {
+       std::vector<Shape>{{3, 3}, {7, 7}, {8, 16}, {32, 4}, {128, 1}, {1, 128}, {9, 20}}) {
     add_convolve(dtype, {1024, 1024}, taps, ConvolveMethod::direct);
   }
   add_convolve(dtype, {1 << 20}, {16}, ConvolveMethod::direct);
