@@ -15,6 +15,9 @@ namespace {
 const std::string as_gpu =
     "OCL_ICD_VENDORS=libpocl.so.2 LD_PRELOAD=" MOCKS_FOLDER "/libmock_device.so ";
 
+// Mesa leaks in modules that it unloads, where no suppression can name them.
+const std::string with_mesa = "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 ";
+
 struct Host : Folder {
   Host() { save("grid.npy", random_array(COMPUTE_FLOAT32, {37, 1024}, 1, 2, 1)); }
 
@@ -67,12 +70,14 @@ TEST_CASE_FIXTURE(Host, "ROCm's driver is found without its .icd file") {
 TEST_CASE_FIXTURE(Host, "Mesa's Clover, which has only OpenCL C 1.1, is passed over by name") {
   check_fails(3, "with only OpenCL C 1.1, and 1.2 is needed",
               "stencil grid.npy -o out.npy --device cpu",
-              "LP_CL=1 OCL_ICD_VENDORS=libMesaOpenCL.so.1");
+              with_mesa + "LP_CL=1 OCL_ICD_VENDORS=libMesaOpenCL.so.1");
 }
 
 TEST_CASE_FIXTURE(Host, "PoCL stays cpu:0 beside another CPU driver") {
-  const auto devices =
-      nlohmann::json::parse(succeed("devices --json", "RUSTICL_ENABLE=llvmpipe").out)["devices"];
+  write("drivers/a.icd", "libRusticlOpenCL.so.1");
+  write("drivers/b.icd", "libpocl.so.2");
+  const std::string both = with_mesa + "RUSTICL_ENABLE=llvmpipe OCL_ICD_VENDORS=" + path("drivers");
+  const auto devices = nlohmann::json::parse(succeed("devices --json", both).out)["devices"];
   std::map<std::string, std::string> platforms;
   for (const auto& device : devices) platforms[device["name"]] = device["platform"];
   CHECK(platforms["cpu:0"] == "Portable Computing Language");

@@ -17,12 +17,13 @@ struct KnownDriver {
   const char* stem;  // Part of every name that its library goes by.
   const char* library;
   const char* icd;
+  const char* backend = nullptr;  // One that loads it even without that file.
 };
 
 constexpr std::array<KnownDriver, 6> known_drivers{{
-    {"nvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd"},
-    {"amdocl", "libamdocl64.so", "amdocl64.icd"},
-    {"amdocl", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd"},
+    {"nvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd", "nvidia"},
+    {"amdocl", "libamdocl64.so", "amdocl64.icd", "amd"},
+    {"amdocl", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd", "amd"},
     {"pocl", "libpocl.so.2", "pocl.icd"},
     {"Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"},
     {"igdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so", "intel.icd"},
@@ -138,8 +139,7 @@ void examine_drivers(Examination& examination) {
     if (seen.find(known.stem) != std::string::npos || DriverTrial(known.library).devices == 0)
       continue;
     seen += known.stem;
-    const bool found_anyway =
-        known.icd == std::string_view("nvidia.icd") && examination.has_backend("nvidia");
+    const bool found_anyway = known.backend != nullptr && examination.has_backend(known.backend);
     findings.push_back(
         {"driver-not-registered", !found_anyway,
          fmt::format(
@@ -156,7 +156,7 @@ void examine_drivers(Examination& examination) {
 // its table of functions, and clGetDeviceIDs is the third.
 void load_driver_task(const Json& request, const Emit& emit) {
   using ListDevices = int32_t (*)(void*, uint64_t, uint32_t, void**, uint32_t*);
-  using ListPlatforms = int32_t (*)(uint32_t, ListDevices***, uint32_t*);
+  using ListPlatforms = int32_t (*)(uint32_t, void**, uint32_t*);
   const std::string library = request["library"];
   void* driver = library.empty() ? nullptr : dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (driver == nullptr)
@@ -168,12 +168,13 @@ void load_driver_task(const Json& request, const Emit& emit) {
   if (list == nullptr) throw std::runtime_error("it is not an OpenCL driver");
   uint32_t count = 0;
   if (list(0, nullptr, &count) != 0) count = 0;
-  std::vector<ListDevices**> platforms(count);
+  std::vector<void*> platforms(count);
   if (count > 0 && list(count, platforms.data(), nullptr) != 0) platforms.clear();
   int64_t devices = 0;
-  for (ListDevices** platform : platforms) {
+  for (void* platform : platforms) {
     constexpr uint64_t all_types = 0xffffffff;
-    if ((*platform)[2](platform, all_types, 0, nullptr, &count) == 0) devices += count;
+    const ListDevices list_devices = (*static_cast<ListDevices**>(platform))[2];
+    if (list_devices(platform, all_types, 0, nullptr, &count) == 0) devices += count;
   }
   emit({{"devices", devices}});
 }
