@@ -22,6 +22,7 @@ struct SweptWork {
   std::string name;
   std::function<Array(const Call&)> run;
   Mode mode = Mode::reproducible;
+  bool retries = true;  // A blocking call that runs out of memory starts again, in pieces.
 };
 
 // The shapes are those of seeded cases, whose kernels the self-test leaves in the cache.
@@ -76,6 +77,7 @@ class Sweeper {
     INFO(work_.name);
     std::optional<Device> device;
     const Array expected = run(device);
+    rehearse(device, injection);
     for (int64_t n = 0;; ++n) {
       device.reset();
       const int64_t references = calls_.references;
@@ -98,10 +100,9 @@ class Sweeper {
       CHECK(same_bits(run(device), expected));
       device.reset();
       // After a failure inside clFFT's planning, the backend holds on to the context on purpose.
-      const bool held = error && calls_.failed_library &&
-                        (contains(error->what(), "clFFT's planning") ||
-                         contains(error->what(), "clFFT's compiling"));
-      CHECK(calls_.references == references + (held ? 1 : 0));
+      const bool may_hold = calls_.failed_library && work_.name == "library convolve";
+      CHECK(calls_.references >= references);
+      CHECK(calls_.references <= references + (may_hold ? 1 : 0));
     }
   }
 
@@ -109,6 +110,17 @@ class Sweeper {
   Array run(std::optional<Device>& device) const {
     if (!device) device = open_();
     return work_.run({.devices = {*device}, .mode = work_.mode});
+  }
+
+  // Work that starts again in pieces may build other programs, which the context keeps.
+  void rehearse(std::optional<Device>& device, const Injection& injection) {
+    calls_ = {0, injection.code, injection.only, nullptr, false, calls_.references};
+    try {
+      run(device);
+    } catch (const Error&) {
+      // The sweep itself judges this failure.
+    }
+    calls_.calls_left = -1;
   }
 
   void check_cause(const Error& error, const Injection& injection) const {
@@ -136,7 +148,8 @@ class Sweeper {
         "clCreateBuffer", "clEnqueueMapBuffer", "clCreateProgramWithBinary",
         "clBuildProgram", "clGetProgramInfo",   "clGetDeviceInfo",
         "clFinish"};
-    CHECK((calls_.failed_library || dispensable.contains(calls_.failed)));
+    const bool retried = work_.retries && calls_.code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    CHECK((retried || calls_.failed_library || dispensable.contains(calls_.failed)));
     CHECK(same_bits(got, expected));
   }
 
@@ -163,7 +176,7 @@ TEST_CASE("every call of every workload may fail") {
   }
 }
 
-TEST_CASE("a failed allocation is a lack of memory, with a size, wherever it shows") {
+TEST_CASE("a failed allocation is survived, or is a lack of memory with a size") {
   for (const SweptWork& work : swept_work()) {
     Sweeper sweeper(work, same_handle);
     int64_t points = 0;
@@ -213,7 +226,11 @@ TEST_CASE("a plan and its buffers outlast a failure in any call of a run") {
     return got;
   };
   CHECK(same_bits(run(call), fill(on_reference(), grid)));
-  report_points("a plan", Sweeper({"plan", run}, same_handle).sweep(any_call), 50);
+  Sweeper sweeper({.name = "plan", .run = run, .retries = false}, same_handle);
+  report_points("a plan", sweeper.sweep(any_call), 50);
+  report_points("memory for a plan",
+                sweeper.sweep({"clEnqueue", CL_MEM_OBJECT_ALLOCATION_FAILURE, "out of memory"}),
+                20);
 }
 
 TEST_CASE("a long transfer may fail in any chunk") {
