@@ -8,4 +8,6 @@ add_custom_command(
   COMMENT "Embedding the kernels")
 
 add_library(compute_kernels STATIC kernel_sources.cpp)
+# The generated file is no source to lint.
+set_target_properties(compute_kernels PROPERTIES UNITY_BUILD OFF)
 target_include_directories(compute_kernels PUBLIC .)

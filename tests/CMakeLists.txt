@@ -40,6 +40,14 @@ set_tests_properties(leaks PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tc
 add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp,*/pieces_test.cpp)
 set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:mock_bus>)
 
+# The library hides its schedule, which is tested here against a simulated clock.
+set(core ${PROJECT_SOURCE_DIR}/core)
+add_executable(schedule_tests schedule_test.cpp ${core}/split/schedule.cpp ${core}/split/box.cpp
+               ${core}/base/array.cpp ${core}/base/dtype.cpp ${core}/base/layout.cpp)
+target_compile_options(schedule_tests PRIVATE -O0)
+target_link_libraries(schedule_tests PRIVATE compute_base doctest::doctest system::xxhash Threads::Threads)
+add_project_test(schedule schedule_tests)
+
 add_project_test(selftest computectl selftest --device cpu:0)
 set_tests_properties(selftest PROPERTIES COST 1000)
 # These run the whole self-test many times, which is quick once its kernels are in the cache.

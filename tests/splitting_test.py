@@ -204,6 +204,14 @@ class Ranks(Work):
         ]:
             self.assert_fails_cleanly(2, words, *two, *command.split())
 
+    def test_ranks_with_other_options_or_a_stale_input_are_refused(self):
+        (self.folder / "elsewhere").mkdir()
+        np.save(self.folder / "elsewhere/dem", np.load(self.folder / "dem.npy") + 1)
+        rank = [MPI_PROGRAM, "stencil", "dem.npy", "-o", "old.npy"]
+        for other in ([*rank, "--max"], ["env", "-C", "elsewhere", *rank]):
+            command = [*MPIRUN, "-n", 1, *rank, ":", "-n", 1, *other]
+            self.assert_fails_cleanly(2, "the same options and inputs. Rank 1 on", *command)
+
     def test_the_fleet_report_names_the_faulty_rank(self):
         words = ["selftest", "--only", "driver,scale/4x4x1025,scale-tail"]
         odd = f"rank 1 on {socket.gethostname()} (faulty:0)"

@@ -78,6 +78,7 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
     compute_report report{};
     double distance = 0;
     const Array out = sum_in_runs(lane, box, run, report, distance);
+    if (first_non_finite(out)) check_inputs(host_inputs(*this));
     if (call.settings().verify || first_non_finite(out)) {
       const std::shared_ptr<const Job> job = part(box, 0, work_.sources);
       call.check(lane, job, host_inputs(*job), out, box.count(), report);
@@ -88,7 +89,12 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
     farthest = std::max(farthest, distance);
   };
   call.run(task);
-  check_reach(farthest, call.settings().parts == 1);
+  try {
+    check_reach(farthest, true);
+  } catch (const Failure&) {
+    // The targets of other parts may lie farther off.
+    check_inputs(host_inputs(*this));
+  }
 }
 
 }  // namespace libcompute::core

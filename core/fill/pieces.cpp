@@ -267,7 +267,7 @@ void FillJob::deliver(SplitCall& call, const Array& ground, const Array& water, 
 void FillJob::run_whole(SplitCall& call) const {
   const Shape& shape = output.dense.shape;
   Task task = call.task({{shape[0]}, {shape[1]}}, 1);
-  const std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
+  std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
   task.job_of = [&](const Box&) { return self; };
   task.lanes = 1;
   task.run = [&](const Lane& lane, const Box& box) {

@@ -93,6 +93,8 @@ std::vector<double> Crew::run(const Task& task) {
     serve(workers, task, schedule);
   }
   if (failure_) std::rethrow_exception(failure_);
+  if (schedule.cells_left() != 0)
+    fail(COMPUTE_INTERNAL_ERROR, "no device took a piece of the work");
   std::vector<double> shares;
   for (size_t device = 0; device < devices_.size(); ++device) {
     shares.push_back(static_cast<double>(schedule.cells_done(device)) /

@@ -32,7 +32,9 @@ int64_t Schedule::wanted_cells(size_t device) const {
 
 std::optional<Box> Schedule::take(size_t device) {
   Pace& own = devices_[device];
-  if (boxes_.empty() || own.retired) return std::nullopt;
+  // A device that is told to stop does not come back for a piece that another gives up.
+  own.retired |= boxes_.empty();
+  if (own.retired) return std::nullopt;
   const int64_t wanted = wanted_cells(device);
   while (boxes_.back().count() > wanted || !fits_(device, boxes_.back())) {
     const auto halves = cutter_.halve(boxes_.back());

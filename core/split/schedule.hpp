@@ -22,6 +22,7 @@ class Schedule {
   // Takes back a piece that was too large for the device, unless it cannot be cut.
   bool take_back(size_t device, const Box& box);
 
+  [[nodiscard]] int64_t cells_left() const { return left_; }
   [[nodiscard]] int64_t cells_done(size_t device) const { return devices_[device].done; }
 
  private:

@@ -255,6 +255,15 @@ TEST_CASE("pieces refuse bad values by their index in the whole, and work in pla
   blocks.values<float>().back() = last;
   CHECK(scale_into(call, blocks, by, by, blocks).pieces > 1);
   CHECK(same_bits(blocks, plain));
+  const Array points = uniform({40, 3}, 4);
+  const Array weights = uniform({40}, 5);
+  Call half = on_device();
+  half.parts = 2;
+  for (const double k : {1e-17, 1e-21}) {
+    check_refused("kR is at most", [&] {
+      field(half, points, points, weights, {k, FieldForm::green});
+    });
+  }
   const Result lowest = stencil(on_device(), blocks);
   stencil_into(call, blocks, blocks);
   CHECK(same_bits(blocks, lowest));

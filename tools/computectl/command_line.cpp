@@ -78,6 +78,13 @@ class CommandLine {
       reject("{} runs in one process, so use computectl; ranks share {}", command->get_name(),
              fmt::join(shared, ", "));
     }
+    const std::set<std::string> own{"--device", "--memory-limit", "--profile", "--json"};
+    common_.request = command->get_name();
+    for (const CLI::Option* option : command->get_options()) {
+      if (option->count() == 0 || own.contains(option->get_name())) continue;
+      common_.request +=
+          fmt::format(" {}={}", option->get_name(), fmt::join(option->results(), ","));
+    }
     return actions_.at(command)();
   }
 

@@ -11,6 +11,7 @@ class Team;
 
 struct Common {
   Team* team = nullptr;
+  std::string request;  // The command, with the options that ranks must agree on.
   std::string device = "auto";
   libcompute::Mode mode = libcompute::Mode::reproducible;
   libcompute::Precision precision = libcompute::Precision::of_input;

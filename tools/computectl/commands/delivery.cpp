@@ -39,14 +39,19 @@ std::optional<Dataset> Delivery::map(const std::string& spec) {
   return Dataset{spec, *array};
 }
 
+Dataset Delivery::noted(Dataset input) {
+  if (common_.team->size() > 1) inputs_ += "; " + glance_at(input.array);
+  return input;
+}
+
 Dataset Delivery::read(const std::string& spec, Want want) {
   const std::optional<Dataset> mapped = map(spec);
-  return mapped ? *mapped : read_dataset(spec, want);
+  return noted(mapped ? *mapped : read_dataset(spec, want));
 }
 
 Dataset Delivery::read_complete(const std::string& spec, Want want) {
   const std::optional<Dataset> mapped = map(spec);
-  return mapped ? *mapped : read_complete_dataset(spec, want);
+  return noted(mapped ? *mapped : read_complete_dataset(spec, want));
 }
 
 libcompute::Device Delivery::open() const {
@@ -60,7 +65,7 @@ libcompute::Device Delivery::open() const {
 // Once all ranks have their inputs and devices, so that none fails without knowing what to remove.
 void Delivery::open_streams() {
   Team& team = *common_.team;
-  team.gather(nullptr);
+  require_same_work(team, common_.request + inputs_);
   for (const DatasetOutput& output : outputs_) {
     const std::string temporary = team.broadcast(team.leads() ? group_.reserve(output.file()) : "");
     streams_.emplace_back(output.file(), temporary);

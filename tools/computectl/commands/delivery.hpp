@@ -47,6 +47,7 @@ class Delivery {
   [[nodiscard]] bool must_split() const;
   [[nodiscard]] libcompute::Device open() const;
   std::optional<Dataset> map(const std::string& spec);
+  Dataset noted(Dataset input);
   void open_streams();
   void write(const libcompute::Piece& piece);
   void report(const libcompute::Result& result, const Extras& extras) const;
@@ -58,6 +59,7 @@ class Delivery {
   bool can_stream_;
   Progress progress_;
   std::vector<libcompute::Array> mapped_;
+  std::string inputs_;  // As the ranks compare them.
   OutputGroup group_;
   std::deque<StreamedNpy> streams_;
   std::array<bool, 2> allocated_{};

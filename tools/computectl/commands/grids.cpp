@@ -150,7 +150,10 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
   if (options.epsilon > 0) extras.lines += "With an epsilon, the host does the filling.\n";
   if (holds_depths) {
     if (depth_metadata.nodata) replace_cells(depths, NAN, *depth_metadata.nodata);
-    delivery.depth_output().add_to(delivery.group(), depths, depth_metadata);
+    // A single row or column is in both orders, and its file names that of the result.
+    const Array named({like.dtype(), like.shape(), result.order()},
+                      {depths.raw().data, [](void*) {}});
+    delivery.depth_output().add_to(delivery.group(), named, depth_metadata);
   }
   return delivery.deliver(result, extras);
 }

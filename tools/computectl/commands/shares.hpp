@@ -5,8 +5,13 @@
 
 namespace computectl {
 
-// Every rank must call this. The leader's report becomes that of the whole job, and it gets a list
-// of the ranks, with the host and device of each. It refuses shares that are not of the same work.
+// The type, the shape and a hash of some stretches, which is enough to tell a stale copy by.
+std::string glance_at(const libcompute::Array& input);
+
+// Every rank must call these two. This one refuses ranks whose `work` is not the leader's.
+void require_same_work(Team& team, const std::string& work);
+// The leader's report becomes that of the whole job, and it gets a list
+// of the ranks, with the host and device of each.
 Json merge_shares(Team& team, libcompute::Result& result);
 
 }  // namespace computectl

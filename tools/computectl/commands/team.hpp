@@ -31,6 +31,18 @@ class Team {
 
 std::string host_name();
 
+// FNV-1a, which is the same on every host.
+class Fingerprint {
+ public:
+  void add(std::span<const std::byte> bytes) {
+    for (const std::byte byte : bytes) hash_ = (hash_ ^ static_cast<uint32_t>(byte)) * 16777619;
+  }
+  [[nodiscard]] std::string text() const { return fmt::format("{:08x}", hash_); }
+
+ private:
+  uint32_t hash_ = 2166136261;
+};
+
 // The ranks of a host take in turn the devices that `wanted` allows: its list, all of a backend's,
 // or for `auto` the GPUs, else the first CPU device. `devices` are as device_json gives them.
 std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank);

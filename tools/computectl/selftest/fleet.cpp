@@ -28,19 +28,18 @@ std::string hardware_of(const DeviceResult& result) {
   return fmt::format("{}; {} {}", text("model"), text("platform"), text("driver"));
 }
 
-// FNV-1a of each check's outcome and digest.
 std::string answers_of(const DeviceResult& result) {
-  uint32_t hash = 2166136261;
+  Fingerprint hash;
   for (const CheckResult& check : result.checks) {
-    for (const unsigned char byte :
-         fmt::format("{} {} {} {};", check.name, check.outcome, check.diagnosis, check.digest))
-      hash = (hash ^ byte) * 16777619;
+    const std::string answer =
+        fmt::format("{} {} {} {};", check.name, check.outcome, check.diagnosis, check.digest);
+    hash.add(std::as_bytes(std::span(answer)));
   }
-  return fmt::format("{:08x}", hash);
+  return hash.text();
 }
 
-// A group is odd if it failed, or if its answers are not those of a larger one with the same device
-// and driver. Where all failed alike, none stands out.
+// A group is odd if it failed where another passed, or if its answers are not those of a larger one
+// with the same device and driver.
 std::vector<RankGroup> grouped(const std::vector<DeviceResult>& ranks) {
   std::map<std::string, size_t> places;
   std::vector<RankGroup> groups;
@@ -54,12 +53,11 @@ std::vector<RankGroup> grouped(const std::vector<DeviceResult>& ranks) {
     return std::pair(group.ranks.size(), group.first().passed());
   });
   for (RankGroup& group : groups) {
-    const auto outvotes = [&](const RankGroup& other) {
-      return other.ranks.size() > group.ranks.size() && other.first().passed() &&
+    group.is_odd = std::ranges::any_of(groups, [&](const RankGroup& other) {
+      if (other.first().passed() != group.first().passed()) return other.first().passed();
+      return other.ranks.size() > group.ranks.size() &&
              hardware_of(other.first()) == hardware_of(group.first());
-    };
-    group.is_odd =
-        groups.size() > 1 && (!group.first().passed() || std::ranges::any_of(groups, outvotes));
+    });
   }
   return groups;
 }
