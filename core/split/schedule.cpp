@@ -44,7 +44,7 @@ std::optional<Box> Schedule::take(size_t device) {
   }
   Box box = boxes_.back();
   // The others would do all that is left before this device did the one piece.
-  own.retired = own.pieces > 1 && static_cast<double>(box.count()) * rate_of_others(device) >
+  own.retired = own.pieces > 0 && static_cast<double>(box.count()) * rate_of_others(device) >
                                       static_cast<double>(left_) * own.rate;
   if (own.retired) return std::nullopt;
   boxes_.pop_back();
