@@ -60,6 +60,21 @@ class Julia(unittest.TestCase):
         printed = self.julia("-O0", "--threads=4", harness.HERE / "julia/runtests.jl")
         self.assertEqual(printed.count("Test Summary"), 5)
 
+    def test_julia_keeps_the_signal_by_which_it_collects(self):
+        script = """
+        import LibCompute as LC
+        function handler()
+            action = zeros(UInt64, 64)
+            ccall(:sigaction, Cint, (Cint, Ptr{Cvoid}, Ptr{UInt64}), 11, C_NULL, action)
+            action[1]
+        end
+        before = handler()
+        LC.stencil(ones(Float32, 2, 2); device = "cpu")
+        print(handler() == before)
+        """
+        cold = {"LIBCOMPUTE_CACHE_DIR": "off", "POCL_CACHE_DIR": f"{self.work}/pocl"}
+        self.assertEqual(self.julia("-O0", "-e", script, **cold), "true")
+
     def test_types_and_constants_match_the_header(self):
         layouts, constants = self.julia("-O0", harness.HERE / "julia/layout.jl").split("---\n")
         self.assertIn("COMPUTE_EDGE_WRAP", constants)

@@ -19,7 +19,7 @@ end
 "Describes every device without opening it. `reference` is last."
 function devices()
     count = Ref{Int64}(0)
-    check(ccall(entry(:device_count), Int32, (Ref{Int64},), count))
+    check(keeping_signals(() -> ccall(entry(:device_count), Int32, (Ref{Int64},), count)))
     return map(0:count[]-1) do index
         info = sized(CDeviceInfo)
         check(ccall(entry(:device_describe), Int32, (Int64, Ref{CDeviceInfo}), index, info))
@@ -39,7 +39,9 @@ mutable struct Device
 
     function Device(name::AbstractString = "auto")
         handle, info = Ref{Ptr{Cvoid}}(C_NULL), sized(CDeviceInfo)
-        check(ccall(entry(:device_open), Int32, (Cstring, Ref{Ptr{Cvoid}}), name, handle))
+        keeping_signals() do
+            check(ccall(entry(:device_open), Int32, (Cstring, Ref{Ptr{Cvoid}}), name, handle))
+        end
         check(ccall(entry(:device_get_info), Int32, (Ptr{Cvoid}, Ref{CDeviceInfo}), handle[], info))
         release = entry(:device_release)
         return finalizer(new(handle[], DeviceInfo(info[]))) do device

@@ -21,6 +21,27 @@ function __init__()
     end
 end
 
+const STARTING = ReentrantLock()
+
+# When a driver starts, its LLVM takes over most signals. Julia stops its threads for the collector
+# by SIGSEGV, which would then end the process. So the collector pauses, and the handlers come back.
+function keeping_signals(start)
+    sigaction(signal, new, old) =
+        ccall(:sigaction, Cint, (Cint, Ptr{UInt64}, Ptr{UInt64}), signal, new, old)
+    @lock STARTING begin
+        # Each has more room than any system's struct sigaction.
+        actions = [zeros(UInt64, 64) for _ in 1:31]
+        foreach(signal -> sigaction(signal, C_NULL, actions[signal]), eachindex(actions))
+        collecting = GC.enable(false)
+        try
+            return start()
+        finally
+            foreach(signal -> sigaction(signal, actions[signal], C_NULL), eachindex(actions))
+            GC.enable(collecting)
+        end
+    end
+end
+
 entry(name...) = dlsym(LIBRARY[], Symbol(:compute_, name...))
 
 """
