@@ -122,11 +122,13 @@ TEST_CASE("the memory limit is never exceeded") {
   const Array grid = random_array(COMPUTE_FLOAT32, {25, 25}, 0, 1, 1);
   Call call = on_device();
   call.memory_limit = 2 * grid.bytes() - 1;
-  check_error(COMPUTE_OUT_OF_MEMORY, "the least that works is 5000 bytes", [&] { stencil(call, grid); });
+  check_error(COMPUTE_OUT_OF_MEMORY, "the least that works is 5000 bytes",
+              [&] { stencil(call, grid); });
   call.memory_limit = 2 * grid.bytes();
   CHECK(same_bits(stencil(call, grid), stencil(on_reference(), grid)));
   check_error(COMPUTE_OUT_OF_MEMORY, "too small for one tile", [&] { convolve(call, grid, grid); });
-  check_error(COMPUTE_OUT_OF_MEMORY, "beside its arrays", [&] { plan_convolve(call, grid, grid, grid); });
+  check_error(COMPUTE_OUT_OF_MEMORY, "beside its arrays",
+              [&] { plan_convolve(call, grid, grid, grid); });
 }
 
 TEST_CASE("verification of large work takes a stated sample") {
