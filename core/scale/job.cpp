@@ -62,6 +62,7 @@ void ScaleJob::check_inputs(Inputs arrays) const {
 // The definition fixes both roundings, so the reference has the output's own precision, and the
 // tolerance is the same bits.
 void ScaleJob::reference(Inputs arrays, const Array& out, const Array* /*tally*/) const {
+  if (out.count() == 0) return;
   visit_real(out.dtype(), [&]<class Real>(Real) {
     const auto value = [&](size_t input, int64_t i) {
       return arrays[input].values<const Real>()[arrays[input].count() == 1 ? 0 : i];
