@@ -26,7 +26,7 @@ struct Kernels {
   Kernels(const Planner& planner, const compute_grid& grid, bool holes)
       : words(!holes && element_bytes(planner.operand(0).dtype) == 8 ? 2 : 1) {
     const bool by_edges = planner.tuning().run > 0;
-    Program program = cell_program("fill", planner.operand(0).dtype, grid, false,
+    Program program = cell_program({"fill"}, planner.operand(0).dtype, grid, false,
                                    {{"HOLES", holes}, {"WORDS", words}, {"BY_EDGES", by_edges}});
     if (by_edges) program.files.emplace_back("fill_edges");
     for (const auto& [kernel, name] : {std::pair(&descend, "descend"),

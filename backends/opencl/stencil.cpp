@@ -14,13 +14,13 @@ class Stencil final : public Work {
     const compute_dtype dtype = planner.operand(0).dtype;
     const int64_t size = element_bytes(dtype);
     if (tuning.run > 0) {
-      const int64_t lanes = std::clamp<int64_t>(tuning.stencil_bytes / size, 2, 16);
+      const int64_t lanes = stencil_lanes(tuning, dtype);
       const int64_t run =
           std::min(round_up(tuning.run, lanes), planner.local_bytes() / 4 / size / lanes * lanes);
       items_ = divide_up(work_.grid.columns, run) * divide_up(work_.grid.rows, tuning.stencil_rows);
       most_ = planner.launch_cells() / (std::min(run, work_.grid.columns) * tuning.stencil_rows);
       kernel_ = planner.build_linear(
-          cell_program("stencil_lanes", dtype, work_.grid, work_.maximum != 0,
+          cell_program({"cells_lanes", "stencil_lanes"}, dtype, work_.grid, work_.maximum != 0,
                        {{"LANES", lanes}, {"ROWS", tuning.stencil_rows}, {"RUN", run}}),
           "stencil_runs", 1);
       return;
@@ -31,7 +31,7 @@ class Stencil final : public Work {
     items_ = divide_up(work_.grid.columns, lanes) * divide_up(work_.grid.rows, tuning.stencil_rows);
     most_ = planner.launch_cells() / (lanes * tuning.stencil_rows);
     kernel_ = planner.build_linear(
-        cell_program("stencil", dtype, work_.grid, work_.maximum != 0,
+        cell_program({"stencil"}, dtype, work_.grid, work_.maximum != 0,
                      {{"LANES", lanes}, {"ROWS", tuning.stencil_rows}, {"ALIGNED", aligned}}),
         "stencil", tuning.stencil_group);
   }

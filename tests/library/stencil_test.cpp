@@ -44,6 +44,18 @@ Array naive_minimum(const Array& grid, const Array& mask, const StencilOptions& 
   return out;
 }
 
+// A third of the cells are 0, to serve as missing.
+Array any_bits(compute_dtype dtype, const Shape& shape, std::mt19937& bits) {
+  Array grid(dtype, shape);
+  const size_t size = compute_dtype_size(dtype);
+  for (size_t at = 0; at < grid.memory().size(); at += size) {
+    const bool missing = bits() % 3 == 0;
+    for (std::byte& byte : grid.memory().subspan(at, size))
+      byte = static_cast<std::byte>(missing ? 0 : bits());
+  }
+  return grid;
+}
+
 }  // namespace
 
 TEST_CASE("the centre is left out, and rows do not wrap") {
@@ -103,15 +115,8 @@ TEST_CASE("rows of many vectors are exact for every width of cell, with missing 
                                     COMPUTE_INT64, COMPUTE_FLOAT64}) {
     for (const int64_t columns : {63, 64, 65, 16401}) {
       INFO(std::string(compute_dtype_name(dtype)) << ", " << columns << " columns");
-      // Any bits at all, and a third of the cells missing.
-      const Array grid(dtype, {35, columns});
-      const size_t size = compute_dtype_size(dtype);
-      for (size_t at = 0; at < grid.memory().size(); at += size) {
-        const bool missing = bits() % 3 == 0;
-        for (std::byte& byte : grid.memory().subspan(at, size))
-          byte = static_cast<std::byte>(missing ? 0 : bits());
-      }
-      const StencilOptions options{.maximum = size == 2, .nodata = 0};
+      const Array grid = any_bits(dtype, {35, columns}, bits);
+      const StencilOptions options{.maximum = dtype == COMPUTE_UINT16, .nodata = 0};
       CHECK(same_bits(stencil(on_device(), grid, options), stencil(on_reference(), grid, options)));
     }
   }
@@ -121,7 +126,7 @@ TEST_CASE("every edge rule, window and footprint equals a naive loop") {
   std::mt19937 bits(1);
   const auto up_to = [&](int64_t most) { return 1 + static_cast<int64_t>(bits() % most); };
   for (unsigned seed = 0; seed < 150; ++seed) {
-    // Small groups cap the first pass at 4x4, so that a few kernels serve every window.
+    // Small groups or runs cap the first pass at 4x4, so that a few kernels serve every window.
     const Shape shape{2 + up_to(30), 2 + up_to(30)};
     const Array grid = random_array(COMPUTE_FLOAT32, shape, -5, 5, seed);
     for (float& cell : grid.values<float>()) cell = bits() % 5 == 0 ? NAN : cell;
@@ -134,7 +139,8 @@ TEST_CASE("every edge rule, window and footprint equals a naive loop") {
     if (seed % 3 != 0) options.window = {mask.shape()[0], mask.shape()[1]};
     CAPTURE(seed);
     const Array expected = naive_minimum(grid, mask, options);
-    for (const Call& call : {on_device("group=16,launch_log2=6"), on_reference()}) {
+    for (const Call& call : {on_device("run=0,group=16,launch_log2=6"),
+                             on_device("run=16,stencil.rows=1,launch_log2=6"), on_reference()}) {
       CHECK(same_bits(
           stencil(call, reordered(grid, seed % 2 == 0 ? Order::c : Order::fortran), options),
           expected));
@@ -149,7 +155,32 @@ TEST_CASE("windows on integer grids, across many tiles") {
     cell = static_cast<int16_t>(bits() % 9 == 0 ? 7 : bits());
   for (const std::array<int64_t, 2> window : {std::array<int64_t, 2>{1, 2}, {32, 32}, {33, 150}}) {
     const StencilOptions options{.maximum = true, .nodata = 7, .window = window};
-    CHECK(same_bits(stencil(on_device(), grid, options), stencil(on_reference(), grid, options)));
+    const Result expected = stencil(on_reference(), grid, options);
+    for (const char* profile : {"", "run=0"})
+      CHECK(same_bits(stencil(on_device(profile), grid, options), expected));
+  }
+}
+
+TEST_CASE(
+    "windows and footprints are exact over several of the CPU's tiles, for every width of cell") {
+  std::mt19937 bits(1);
+  int edge = 0;
+  for (const compute_dtype dtype :
+       {COMPUTE_INT8, COMPUTE_UINT16, COMPUTE_INT32, COMPUTE_FLOAT32, COMPUTE_FLOAT64}) {
+    INFO(std::string(compute_dtype_name(dtype)));
+    const Array grid = any_bits(dtype, {70, 4231}, bits);
+    const StencilOptions common{
+        .maximum = edge == 1, .nodata = 0, .edge = static_cast<Edge>(edge), .edge_value = 100};
+    ++edge;
+    StencilOptions rectangle = common;
+    rectangle.window =
+        dtype == COMPUTE_FLOAT32 ? std::array<int64_t, 2>{2, 301} : std::array<int64_t, 2>{7, 2};
+    StencilOptions footprint = common;
+    footprint.footprint = array_of<uint8_t>({2, 5}, {1, 0, 0, 1, 0, 0, 1, 0, 0, 1});
+    for (const StencilOptions& options : {rectangle, footprint}) {
+      CHECK(same_bits(stencil(on_device("local_kib=32"), grid, options),
+                      stencil(on_reference(), grid, options)));
+    }
   }
 }
 
