@@ -162,15 +162,9 @@ INLINE void rows_task(ulong task, Pass pass, Transform t, Workspace data, Worksp
   for (int part = 0; part < 2 && pass.role != TO_ROWS; ++part) {
     load_part(parts + part, t.cell_slots, t.n.length, grid, inputs[part], from.across.period);
   }
-  if (pass.role == TO_SPECTRA) {
-    forward(t, data);
-    untangle(t, data, (__global lanes*)spectra, pass);
-  } else if (pass.role == TO_ROWS) {
-    tangle(t, data, (__global lanes*)spectra, (rows - top) / 2 - 1, pass);
-    swapped_inverse(t, data);
-  } else {
-    filter_through(t, data, filter, prepare, true);
-  }
+  if (pass.role == TO_ROWS) tangle(t, data, (__global lanes*)spectra, (rows - top) / 2 - 1, pass);
+  transform(t, data, pass.role != TO_ROWS, pass.role != TO_SPECTRA, filter, prepare, true);
+  if (pass.role == TO_SPECTRA) untangle(t, data, (__global lanes*)spectra, pass);
   for (int part = 0; part < 2 && pass.role != TO_SPECTRA && prepare == 0; ++part) {
     store_part(parts + 1 - part, t.cell_slots, out, outputs[part], gain);
   }
@@ -197,11 +191,9 @@ INLINE void columns_task(ulong task, Pass pass, Transform t, Workspace data, Wor
       data[line * slots + order[n]] = pass.role == INVERSE ? swapped(value) : value;
     }
   }
-  for (uint line = 0; line < count; ++line) {
-    Workspace own = data + line * slots;
-    if (pass.role == FORWARD) forward(t, own);
-    if (pass.role == INVERSE) swapped_inverse(t, own);
-    if (pass.role == FILTER) filter_through(t, own, filter + line * t.n.length, prepare, false);
+  UNROLLED_BY(1) for (uint line = 0; line < count; ++line) {
+    transform(t, data + line * slots, pass.role != INVERSE, pass.role != FORWARD,
+              filter + line * t.n.length, prepare, false);
   }
   order = pass.role == FORWARD ? t.frequency_slots : t.cell_slots;
   for (uint n = 0; n < pass.cells_out; ++n) {

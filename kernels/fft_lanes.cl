@@ -54,64 +54,58 @@ OUTLINE void later_stage(uint radix, Workspace data, uint count, uint step, uint
 
 INLINE uint block_size(Radices n) { return n.middle * n.last; }
 INLINE uint slot_count(Radices n) { return n.length + n.first; }
-INLINE Workspace block_of(Workspace data, Radices n, uint a) {
-  return data + a * (block_size(n) + 1);
-}
 
-INLINE void begin_forward(Transform t, Workspace data) {
-  first_stage(t.n.first, data, block_size(t.n), 1, block_size(t.n) + 1);
-}
+// Stages 0 to 2 go forward, and 3 to 5 come back, on values whose parts are swapped.
+#define FIRST_FORWARD 0
+#define LAST_FORWARD 2
+#define FIRST_INVERSE 3
+#define LAST_INVERSE 5
 
-INLINE void forward_block(Transform t, Workspace block, uint a) {
+// Stages 1 to 4 take only block `a`. From PoCL 5 on, a function with vectors wider than the CPU's
+// is inlined even if it is OUTLINE, and each copy of the two below adds seconds to the compile.
+INLINE void run_stage(Transform t, uint stage, Workspace data, uint a) {
   const Radices n = t.n;
-  later_stage(n.middle, block, n.last, 1, n.last, t.twiddles + a * (n.middle - 1), 0);
-  __global const real2* table = t.twiddles + n.first * (n.middle - 1);
-  later_stage(n.last, block, n.middle, n.last, 1, table + a * n.middle * (n.last - 1), n.last - 1);
+  const bool crosses = stage == FIRST_FORWARD || stage == LAST_INVERSE;
+  const bool lowest = stage == LAST_FORWARD || stage == FIRST_INVERSE;
+  const uint radix = crosses ? n.first : lowest ? n.last : n.middle;
+  const uint count = crosses ? block_size(n) : lowest ? n.middle : n.last;
+  const uint step = lowest ? n.last : 1;
+  const uint stride = crosses ? block_size(n) + 1 : lowest ? 1 : n.last;
+  if (!crosses) data += a * (block_size(n) + 1);
+  if (stage == FIRST_FORWARD || stage == FIRST_INVERSE) {
+    first_stage(radix, data, count, step, stride);
+    return;
+  }
+  // The forward tables hold F (M - 1) + F M (L - 1) = length - F twiddles.
+  const uint table = stage == 1 ? a * (n.middle - 1)
+                     : stage == LAST_FORWARD
+                         ? n.first * (n.middle - 1) + a * n.middle * (n.last - 1)
+                         : n.length - n.first + (crosses ? n.last * (n.middle - 1) : 0);
+  later_stage(radix, data, count, step, stride, t.twiddles + table, stage == 1 ? 0 : radix - 1);
 }
 
-// The forward tables hold F (M - 1) + F M (L - 1) = length - F twiddles.
-INLINE __global const real2* inverse_twiddles(Transform t) {
-  return t.twiddles + t.n.length - t.n.first;
-}
-
-INLINE void inverse_block(Transform t, Workspace block) {
-  const Radices n = t.n;
-  first_stage(n.last, block, n.middle, n.last, 1);
-  later_stage(n.middle, block, n.last, 1, n.last, inverse_twiddles(t), n.middle - 1);
-}
-
-INLINE void end_inverse(Transform t, Workspace data) {
-  const Radices n = t.n;
-  later_stage(n.first, data, block_size(n), 1, block_size(n) + 1,
-              inverse_twiddles(t) + n.last * (n.middle - 1), n.first - 1);
-}
-
-INLINE void forward(Transform t, Workspace data) {
-  begin_forward(t, data);
-  for (uint a = 0; a < t.n.first; ++a) forward_block(t, block_of(data, t.n, a), a);
-}
-
-INLINE void swapped_inverse(Transform t, Workspace data) {
-  for (uint a = 0; a < t.n.first; ++a) inverse_block(t, block_of(data, t.n, a));
-  end_inverse(t, data);
-}
-
-// Forward, times `filter`, and back, which leaves the parts swapped. A non-zero `prepare` writes
+// Goes forward, back, or both with a product by `filter` between. Then a non-zero `prepare` writes
 // the spectrum times that factor to `filter` instead. If `shared`, lane 0's filter serves all.
-INLINE void filter_through(Transform t, Workspace data, Workspace filter, real prepare,
-                           bool shared) {
-  begin_forward(t, data);
-  for (uint a = 0; a < t.n.first; ++a, filter += block_size(t.n)) {
-    Workspace block = block_of(data, t.n, a);
-    forward_block(t, block, a);
-    if (prepare != 0) {
-      for (uint i = 0; i < block_size(t.n); ++i) {
-        filter[i] = (shared ? repeated(block[i].s0, block[i].s8) : block[i]) * prepare;
+INLINE void transform(Transform t, Workspace data, bool forward, bool inverse, Workspace filter,
+                      real prepare, bool shared) {
+  const uint first = forward ? FIRST_FORWARD : FIRST_INVERSE;
+  const uint last = inverse && prepare == 0 ? LAST_INVERSE : LAST_FORWARD;
+  const uint size = block_size(t.n);
+  UNROLLED_BY(1) for (uint a = 0; a < t.n.first; ++a) {
+    // The stages that cross blocks run before the first one and after the last.
+    const uint end = a + 1 < t.n.first ? min(last, LAST_INVERSE - 1U) : last;
+    UNROLLED_BY(1) for (uint stage = a > 0 ? max(first, 1U) : first; stage <= end; ++stage) {
+      run_stage(t, stage, data, a);
+      if (stage != LAST_FORWARD || !inverse) continue;
+      Workspace block = data + a * (size + 1);
+      Workspace factors = filter + a * size;
+      if (prepare != 0) {
+        for (uint i = 0; i < size; ++i) {
+          factors[i] = (shared ? repeated(block[i].s0, block[i].s8) : block[i]) * prepare;
+        }
+      } else {
+        for (uint i = 0; i < size; ++i) block[i] = swapped(times(block[i], factors[i]));
       }
-    } else {
-      for (uint i = 0; i < block_size(t.n); ++i) block[i] = swapped(times(block[i], filter[i]));
-      inverse_block(t, block);
     }
   }
-  if (prepare == 0) end_inverse(t, data);
 }
