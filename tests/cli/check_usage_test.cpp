@@ -162,3 +162,26 @@ TEST_CASE_FIXTURE(WithSaxpy, "the compiler's warnings keep to a line that has mo
                    fmt::format("unset.cl:{}: the compiler says that `x` is not set", line)));
   }
 }
+
+TEST_CASE_FIXTURE(WithSaxpy, "--save replaces no file that the check reads") {
+  save("out.npy", array_of<float>({4}, {9, 9, 9, 9}));
+  check_fails(2, "would replace out.npy", whole + " --expect out=out.npy --save .");
+  check_fails(2, "would replace out.npy",
+              saxpy + " --arg inout:out.npy --arg in:x.npy --arg float32:1 --arg int32:4 --save .");
+  CHECK(vector_of<float>(load("out.npy")) == std::vector<float>{9, 9, 9, 9});
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "atomics and large inputs do not excuse a wrong result") {
+  write("tiny.cl",
+        "__kernel void k(__global float* out, __global int* count, __global const float* x) {\n"
+        "  atomic_inc(count);\n"
+        "  out[get_global_id(0)] = -1e-12f * x[get_global_id(0)];\n"
+        "}\n");
+  save("right.npy", array_of<float>({4}, {1e-12F, 2e-12F, 3e-12F, 4e-12F}));
+  const Outcome outcome =
+      run("check tiny.cl --kernel k --global 4 --arg 'out:float32[4]' --arg 'inout:zeros:int32[1]' "
+          "--arg in:x.npy --expect out=right.npy --no-oclgrind" +
+          on_test_device());
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.out, "wrong-result"));
+}

@@ -12,11 +12,17 @@ struct Build {
   // Work-items and groups are numbered from the other end. The same work is done, but a device
   // that goes through them in order does it backwards. A kernel without races cannot tell.
   bool reversed = false;
+  bool whole_size = false;  // The kernel sees the launch's own global size, however few items run.
 
   friend auto operator<=>(const Build&, const Build&) = default;
 };
 
 libcompute::Kernel build_kernel(const libcompute::Device& device, const Launch& launch,
                                 Build build);
+
+// The `count` ints that one work-item writes to the kernel's only parameter. Empty if it does not
+// build.
+std::vector<int32_t> ask_kernel(const libcompute::Device& device, const Launch& launch,
+                                size_t count);
 
 }  // namespace computectl::check

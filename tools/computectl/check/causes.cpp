@@ -1,6 +1,6 @@
 #include "check/causes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "files/cells.hpp"
 #include "files/text.hpp"
@@ -91,16 +91,94 @@ bool names_a_pitch(const Size& size) {
 std::string limiting_parameter(const Launch& launch, int64_t written, int64_t extent,
                                int64_t lanes) {
   std::string name;
-  for (const Size& size : integer_arguments(launch)) {
+  const std::vector<Size> sizes = integer_arguments(launch);
+  for (const Size& size : sizes) {
     const auto gives = [&](int64_t n) { return size.value == n || size.value * lanes == n; };
     // Then the kernel was told of the whole extent, and stopped short of it.
     if (gives(extent) && !names_a_pitch(size)) return "";
+    if (!launch.traits.tested.contains(size.name)) continue;
+    const auto completes = [&](const Size& other) {
+      return &other != &size && launch.traits.tested.contains(other.name) && gives(written) &&
+             written * other.value == extent;
+    };
+    if (std::ranges::any_of(sizes, completes)) return "";
     // Where the launch ends there too, it may be what is short, unless nothing was rounded.
     const bool exact_launch = launch.global.size() == 1 && launch.local.empty();
     if (gives(written) && (exact_launch || std::ranges::count(launch.global, size.value) == 0))
       name = size.name;
   }
   return name;
+}
+
+// The outputs that are one integer, by name.
+std::vector<Size> counters_in(const Launch& launch, const Contents& contents) {
+  std::vector<Size> counters;
+  for (const size_t index : launch.buffers()) {
+    const auto value = single_integer(contents[index]);
+    if (value && launch.arguments[index].is_output())
+      counters.push_back({launch.arguments[index].name, *value});
+  }
+  return counters;
+}
+
+// An argument may count the numbers in an array, while an index steps by whole vectors.
+std::string counted_in_lanes(const Launch& launch, const Argument& argument, int64_t reach) {
+  const int64_t lanes = argument.array.count() / items_in(argument);
+  for (const Size& size : integer_arguments(launch)) {
+    if (size.value != argument.array.count() || lanes < 2 || launch.items() < size.value ||
+        reach < argument.array.bytes()) {
+      continue;
+    }
+    return fmt::format(
+        "`{}` counts the {} elements of `{}`, but each index into it takes {} of them.", size.name,
+        size.value, argument.name, lanes);
+  }
+  return "";
+}
+
+std::string unset_members(const Argument& argument, const Marks& unwritten) {
+  const int64_t size = compute_dtype_size(argument.array.dtype());
+  std::vector<std::string> names;
+  for (const Member& member : argument.members) {
+    int64_t at = member.offset;
+    while (at < argument.array.bytes() && unwritten.has(at / size)) at += argument.item_bytes;
+    if (at >= argument.array.bytes()) names.push_back(member.name);
+  }
+  if (names.empty()) return "";
+  return fmt::format("no struct of `{}` has its `{}` set.", argument.name,
+                     fmt::join(names, "` or `"));
+}
+
+// The axes along which the launch ends where the written elements do, short of some size.
+std::string short_launch(const Launch& launch, const Argument& argument, const Marks& unwritten) {
+  const int64_t count = argument.array.count();
+  const Shape shape = argument.array.shape();
+  const std::optional<Shape> corner = written_corner(argument.array, unwritten);
+  int64_t first_gap = 0;
+  while (!unwritten.has(first_gap)) ++first_gap;
+  std::vector<std::string> shortfalls;
+  Shape enough = launch.global;
+  for (size_t axis = 0; axis < launch.global.size(); ++axis) {
+    const int64_t launched = launch.global[axis];
+    const int64_t group = launch.local.empty() ? 1 : launch.local[axis];
+    // A launch that is too small still writes an element for each work-item before the first gap.
+    if (shortfalls.empty() && first_gap < launched) continue;
+    for (const Size& size : sizes_of(launch, argument)) {
+      bool cut_here = count / size.value * launched == count - unwritten.count();
+      for (size_t along = 0; corner && along < shape.size(); ++along)
+        cut_here |= (*corner)[along] == launched && shape[along] == size.value;
+      // A flat array shows no corner.
+      cut_here |= !corner && launch.global.size() > 1 && size.value / group * group == launched;
+      if (size.value <= launched || !cut_here) continue;
+      shortfalls.push_back(
+          fmt::format("{} covers fewer than {}", global_text(launch, axis), size.text()));
+      enough[axis] = (size.value + group - 1) / group * group;
+      break;
+    }
+  }
+  if (shortfalls.empty()) return "";
+  return fmt::format("{}. Round it up, to {}, and not down.", fmt::join(shortfalls, ", and "),
+                     sizes_text(enough));
 }
 
 }  // namespace
@@ -116,6 +194,7 @@ std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t
   const int64_t bytes = argument.array.bytes();
   std::string spectrum = swapped_spectrum(launch, argument, bytes + reach);
   if (!spectrum.empty()) return spectrum;
+  if (std::string lanes = counted_in_lanes(launch, argument, reach); !lanes.empty()) return lanes;
   for (size_t axis = 0; axis < launch.global.size(); ++axis) {
     for (const Size& size : sizes_of(launch, argument)) {
       const int64_t surplus = launch.global[axis] - size.value;
@@ -138,37 +217,28 @@ std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t
           : "");
 }
 
-std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unwritten) {
+std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unwritten,
+                            const Contents& contents) {
   const Argument& argument = launch.arguments[index];
-  const int64_t count = argument.array.count();
-  const int64_t written = count - unwritten.count();
+  const int64_t written = argument.array.count() - unwritten.count();
   if (written == 0) {
+    const std::vector<Size> counters = counters_in(launch, contents);
+    const auto zero = std::ranges::find(counters, 0, &Size::value);
     return fmt::format(
         "no work-item reaches a store to `{}`. Check the order of the arguments, and the sizes "
-        "that its conditions test.",
-        argument.name);
+        "that its conditions test.{}",
+        argument.name,
+        zero == counters.end() ? ""
+                               : fmt::format(" If `{}` is 0 because nothing was selected, choose "
+                                             "inputs that select something.",
+                                             zero->name));
   }
   std::string spectrum =
       swapped_spectrum(launch, argument, written * compute_dtype_size(argument.array.dtype()));
   if (!spectrum.empty()) return spectrum;
-  int64_t first_gap = 0;
-  while (!unwritten.has(first_gap)) ++first_gap;
-  const std::optional<Shape> corner = written_corner(argument.array, unwritten);
-  for (size_t axis = 0; axis < launch.global.size(); ++axis) {
-    const int64_t launched = launch.global[axis];
-    // A launch that is too small still writes an element for each work-item before the first gap.
-    if (first_gap < launched) continue;
-    for (const Size& size : sizes_of(launch, argument)) {
-      const bool cut_here = corner && std::ranges::count(*corner, launched) > 0 &&
-                            std::ranges::count(argument.array.shape(), size.value) > 0 &&
-                            std::ranges::count(*corner, size.value) == 0;
-      if (size.value <= launched || !(cut_here || count / size.value * launched == written))
-        continue;
-      const int64_t group = launch.local.empty() ? 1 : launch.local[axis];
-      return fmt::format("{} covers fewer than {}. Round it up, to {}, and not down.",
-                         global_text(launch, axis), size.text(),
-                         (size.value + group - 1) / group * group);
-    }
+  for (std::string cause :
+       {unset_members(argument, unwritten), short_launch(launch, argument, unwritten)}) {
+    if (!cause.empty()) return cause;
   }
   const std::string pattern = unwritten.pattern();
   return fmt::format(
@@ -188,14 +258,16 @@ std::string unwritten_excuse(const Launch& launch, size_t index, const Marks& un
   const std::optional<Shape> corner = written_corner(argument.array, unwritten);
   if (!corner || product_of(*corner) == 0) return "";
   const int64_t size = compute_dtype_size(argument.array.dtype());
-  for (const size_t other : launch.buffers()) {
-    const auto counter = single_integer(contents[other]);
+  const int64_t written = product_of(*corner) * size / argument.item_bytes;
+  for (const auto& [counter, value] : counters_in(launch, contents)) {
     // A count of all the work-items says nothing against a launch that is too small.
-    if (!counter || !launch.arguments[other].is_output() || *counter == launch.items()) continue;
-    if (*counter == product_of(*corner) * size / argument.item_bytes ||
-        (*counter == corner->front() && *counter < shape.front())) {
-      return fmt::format("The kernel counts the rest in `{}`", launch.arguments[other].name);
-    }
+    if (value <= 0 || value == launch.items()) continue;
+    // Each place that an atomic hands out may hold a few items, as in a list of pairs.
+    const int64_t each = written / value;
+    const bool in_records = launch.traits.atomics && shape.size() == 1 && each <= 16 &&
+                            each * value == written && written != launch.items();
+    if (value == written || in_records || (value == corner->front() && value < shape.front()))
+      return fmt::format("The kernel counts the rest in `{}`", counter);
   }
   std::string name;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -229,8 +301,12 @@ std::string race_cause(const Launch& launch, size_t index) {
   }
   return fmt::format(
       "two work-items write the same element of `{}`, as when an index has the wrong row length, "
-      "or one reads what another writes. A barrier does not help across groups: use two launches.",
-      argument.name);
+      "or one reads what another writes. A barrier does not help across groups: use two "
+      "launches.{}",
+      argument.name,
+      launch.traits.barriers
+          ? " A barrier that some work-items skip, as after an early return, can look the same."
+          : "");
 }
 
 }  // namespace computectl::check

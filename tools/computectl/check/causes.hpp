@@ -8,7 +8,8 @@ namespace computectl::check {
 // `reach` is how many bytes beyond the array the accesses go, or 0 if that is not known.
 std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t reach);
 
-std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unwritten);
+std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unwritten,
+                            const Contents& contents);
 // Why the kernel evidently means to leave those elements alone. Empty if nothing says so.
 std::string unwritten_excuse(const Launch& launch, size_t index, const Marks& unwritten,
                              const Contents& contents);

@@ -16,7 +16,7 @@ inline constexpr std::array<uint8_t, 3> poisons{0x7b, 0xe1, 0xff};
 // What the parts of an examination share.
 class Examination {
  public:
-  // Makes the first run. `launch` gains the padding that is found.
+  // Makes the first run. `launch` gains the padding and sum errors that are found.
   Examination(const libcompute::Device& device, Launch& launch, double deadline, Emit emit);
 
   // A whole launch's writes to guard bands and inputs are reported as soon as they are seen.
@@ -51,6 +51,9 @@ void judge_outputs(Examination& exam, const std::vector<Contents>& poisoned);
 void poison_guards(Examination& exam);
 void poison_local_memory(Examination& exam);
 void judge_race(Examination& exam, bool may_reverse);
+
+// Sets `sum_error` for those of the `changed` buffers that hold floats.
+void measure_sums(Examination& exam, const std::vector<size_t>& changed);
 
 // The finding for output that changes with what local memory held.
 Finding stale_local_finding(std::vector<std::string> evidence);

@@ -117,6 +117,8 @@ bool Inquiry::examine_on(const std::string& on, const SharedFile& results) {
   const Ending ending = work("examine", request, [&](const Json& event) {
     if (event.contains("padding")) {
       launch.arguments[event["argument"]].padding = event["padding"].get<Shape>();
+    } else if (event.contains("sum_error")) {
+      launch.arguments[event["argument"]].sum_error = event["sum_error"];
     } else if (on == name() || event.contains("finding") || event.contains("note")) {
       report.take(event, on);
     }

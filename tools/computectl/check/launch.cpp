@@ -7,8 +7,11 @@
 namespace computectl::check {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory, barriers, atomics,
-                                   volatiles, built_ins, rough_built_ins, names_non_finite, prints)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, name, item_bytes, record, padding)
+                                   volatiles, built_ins, rough_built_ins, names_infinity, names_nan,
+                                   prints, tested)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, name, item_bytes, record, padding,
+                                   members, sum_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, options, global, local, arguments, traits)
 
 int64_t Launch::items() const { return product_of(global); }

@@ -12,11 +12,19 @@ using libcompute::Shape;
 
 enum class Role { in, inout, out, local, value };
 
+// Of a struct.
+struct Member {
+  std::string name;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+};
+
 struct Argument {
   Role role = Role::value;
   // An output's elements are not set, and local memory is so many bytes that are not.
   Array array{COMPUTE_UINT8, {0}};
   std::string spec;  // As the user wrote it.
+  std::string file;  // That the values came from, if any.
   bool random = false;
 
   // From the kernel's signature.
@@ -24,6 +32,10 @@ struct Argument {
   int64_t item_bytes = 1;  // Of the type that the parameter points to.
   bool record = false;     // That type is a struct, so the array's own type says little.
   Shape padding;           // The offsets in an item that hold nothing. They are read back as 0.
+  std::vector<Member> members;  // Of an output's struct, where they are known.
+
+  // What the order of atomic additions can change an element by, once it is seen to matter.
+  double sum_error = 0;
 
   [[nodiscard]] bool is_buffer() const { return role != Role::local && role != Role::value; }
   [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }

@@ -33,6 +33,7 @@ void compare_with_first(Examination& exam, const Trial& trial, const std::string
   const Contents other = exam.run(trial);
   const std::vector<size_t> changed = exam.changed(exam.first, other);
   if (changed.empty()) return;
+  if (exam.launch.traits.atomics) measure_sums(exam, changed);
   const bool rounding = std::ranges::all_of(changed, [&](size_t index) {
     return compare_rounded(exam.launch, index, exam.first[index], other[index]).outside == 0;
   });

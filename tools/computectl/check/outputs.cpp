@@ -30,15 +30,23 @@ Trial output_trial(size_t run) {
   return {.title = "a run with poison in the outputs", .poison = poisons[run]};
 }
 
-// The offsets at which no struct was written, unless that is all of them.
-Shape unwritten_offsets(const std::vector<bool>& kept, int64_t item_bytes) {
+// The offsets at which no struct was written, unless they make up a member, or the whole struct.
+Shape unwritten_offsets(const std::vector<bool>& kept, const Argument& argument) {
+  const int64_t item_bytes = argument.item_bytes;
   Shape offsets;
   for (int64_t offset = 0; offset < item_bytes; ++offset) {
     size_t at = offset;
     while (at < kept.size() && kept[at]) at += item_bytes;
     if (at >= kept.size()) offsets.push_back(offset);
   }
-  return std::ssize(offsets) < item_bytes ? offsets : Shape();
+  if (std::ssize(offsets) == item_bytes) return {};
+  for (const Member& member : argument.members) {
+    const auto inside = [&](int64_t at) {
+      return at >= member.offset && at < member.offset + member.bytes;
+    };
+    if (std::ranges::count_if(offsets, inside) == member.bytes) std::erase_if(offsets, inside);
+  }
+  return offsets;
 }
 
 void report_unwritten(Examination& exam, const std::map<size_t, std::vector<bool>>& kept) {
@@ -71,7 +79,8 @@ void report_unwritten(Examination& exam, const std::map<size_t, std::vector<bool
     }
     finding.evidence.push_back(where);
     finding.arguments.push_back(argument.name);
-    if (finding.cause.empty()) finding.cause = unwritten_cause(exam.launch, index, marks);
+    if (finding.cause.empty())
+      finding.cause = unwritten_cause(exam.launch, index, marks, exam.first);
   }
   if (!finding.evidence.empty()) exam.emit(event_of(finding));
 }
@@ -86,7 +95,7 @@ std::vector<Contents> poison_outputs(Examination& exam) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     Argument& argument = arguments[index];
     if (argument.role != Role::out || !argument.record) continue;
-    const Shape found = unwritten_offsets(kept_bytes(exam, poisoned, index), argument.item_bytes);
+    const Shape found = unwritten_offsets(kept_bytes(exam, poisoned, index), argument);
     if (found.empty()) continue;
     argument.padding = found;
     for (const Contents& contents : poisoned) clear_padding(argument, contents[index]);

@@ -16,7 +16,7 @@ enum class Region { outputs, guards, guard_before, guard_after, local };
 struct Trial {
   std::string title = "the first run";
   Build build;
-  Shape local;  // Empty for the launch's own.
+  Shape global, local;  // Empty for the launch's own.
   bool one_group = false;
   Region region = Region::outputs;
   uint8_t poison = 0;          // Each of the region's bytes.

@@ -13,10 +13,6 @@ namespace {
 // OpenCL allows the half_ functions 8192 ULPs, and sets the native_ ones no limit.
 constexpr double rough_error = 0x1p-10;
 
-double epsilon_of(compute_dtype dtype) {
-  return lane_dtype(dtype) == COMPUTE_FLOAT32 ? 0x1p-23 : 0x1p-52;
-}
-
 // The median, unlike a mean, is not moved by a marker such as 1e30.
 double typical_magnitude(const Array& array) {
   std::vector<double> sizes = magnitudes(array);
@@ -27,24 +23,14 @@ double typical_magnitude(const Array& array) {
   return *middle;
 }
 
-// The N terms of a sum that cancels have partial sums of about sqrt(N) terms, and so N roundings of
-// those add up to about N epsilons of one term, however small the result is.
-double cancelled_sum_error(const Launch& launch, const Array& sums) {
-  double term = 0;
-  int64_t terms = launch.items();
-  for (const Argument& argument : launch.arguments) {
-    if (argument.role != Role::in || is_integer(argument.array.dtype())) continue;
-    term = std::max(term, typical_magnitude(argument.array));
-    terms = std::max(terms, argument.array.count());
-  }
-  return 4 * epsilon_of(sums.dtype()) * term * static_cast<double>(terms) /
-         static_cast<double>(sums.count());
-}
-
 // A value as compute_compare words it, less its hexadecimal form.
 std::string decimal(std::string_view text) { return std::string(text.substr(0, text.find(" ("))); }
 
 }  // namespace
+
+double epsilon_of(compute_dtype dtype) {
+  return lane_dtype(dtype) == COMPUTE_FLOAT32 ? 0x1p-23 : 0x1p-52;
+}
 
 libcompute::Comparison compare_rounded(const Launch& launch, size_t index, const Array& a,
                                        const Array& b) {
@@ -53,8 +39,7 @@ libcompute::Comparison compare_rounded(const Launch& launch, size_t index, const
   if (!is_integer(dtype)) {
     const bool rough = launch.traits.rough_built_ins || launch.relaxed_math();
     options.rtol = rough ? 4 * rough_error : std::sqrt(epsilon_of(dtype));
-    options.atol = options.rtol * typical_magnitude(b);
-    if (launch.traits.atomics) options.atol += cancelled_sum_error(launch, a);
+    options.atol = options.rtol * typical_magnitude(b) + launch.arguments[index].sum_error;
   }
   return libcompute::compare(a, b, options);
 }
@@ -83,10 +68,12 @@ bool is_permutation(const Array& a, const Array& b) {
   return digest(a) == digest(b);
 }
 
-void nudge_inputs(Launch& launch) {
+void nudge_inputs(Launch& launch, std::optional<double> share) {
   std::mt19937 chance(1);
-  for (const Argument& argument : launch.arguments) {
+  for (Argument& argument : launch.arguments) {
     if (!argument.has_values() || argument.record) continue;
+    const Array own = std::exchange(argument.array, zeros_like(argument.array));
+    std::ranges::copy(own.memory(), argument.array.memory().begin());
     const bool rough = launch.traits.rough_built_ins || launch.relaxed_math();
     const double step = rough ? rough_error : 16 * epsilon_of(argument.array.dtype());
     visit_cells(argument.array, [&]<class T>(std::span<T> values) {
@@ -94,7 +81,8 @@ void nudge_inputs(Launch& launch) {
         for (T& value : values) {
           // A whole number may be a count or a flag.
           if (value == T(std::round(std::real(value)))) continue;
-          value *= T(chance() % 2 == 0 ? 1 + step : 1 - step);
+          const bool up = chance() % 2 == 0;
+          value *= T(!share ? 1 + (up ? step : -step) : up ? 1 : 1 - *share);
         }
       }
     });

@@ -4,6 +4,7 @@
 
 #include "check/build.hpp"
 #include "check/elements.hpp"
+#include "check/members.hpp"
 #include "check/types.hpp"
 #include "errors.hpp"
 #include "files/cells.hpp"
@@ -62,6 +63,9 @@ std::string type_mismatch(const Json& parameter, const Type& type, const Argumen
   if (argument.role == Role::local || type.bytes == 0) return "";
   const int64_t bytes = argument.array.bytes();
   if (type.dtype != 0 && !passes_for(argument, type.dtype)) {
+    if (parameter["type"].get<std::string>().starts_with("half"))
+      return "it takes the bits of its halves as uint16; in NumPy, save a float16 array's "
+             ".view('uint16')";
     return fmt::format("it takes {}, not {}", compute_dtype_name(type.dtype),
                        compute_dtype_name(argument.array.dtype()));
   }
@@ -87,6 +91,8 @@ void bind_argument(const Json& parameter, size_t index, Argument& argument) {
   argument.name = parameter["name"];
   argument.item_bytes = std::max<int64_t>(type.bytes, 1);
   argument.record = type.dtype == 0 && type.bytes > compute_dtype_size(argument.array.dtype());
+  for (const Json& member : parameter["members"])
+    argument.members.push_back({member[0], member[1], member[2]});
   if (type.lanes != 3 || !argument.is_output()) return;
   for (int64_t offset = type.bytes / 4 * 3; offset < type.bytes; ++offset) {
     argument.padding.push_back(offset);
@@ -106,6 +112,12 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
   const std::vector<Type> types = resolve_types(device, launch, names);
   Json parameters = Json::array();
   for (size_t index = 0; index < types.size(); ++index) {
+    Json members = Json::array();
+    if (types[index].dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
+        described[index].is_const == 0) {
+      for (const Member& member : members_of(device, launch, names[index]))
+        members.push_back(Json::array({member.name, member.offset, member.bytes}));
+    }
     parameters.push_back({{"name", std::string(described[index].name)},
                           {"declaration", declaration_of(described[index])},
                           {"type", names[index]},
@@ -113,7 +125,8 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
                           {"const", described[index].is_const != 0},
                           {"dtype", types[index].dtype},
                           {"lanes", types[index].lanes},
-                          {"bytes", types[index].bytes}});
+                          {"bytes", types[index].bytes},
+                          {"members", members}});
   }
   const libcompute::KernelInfo info = kernel.info();
   return {{"parameters", parameters},

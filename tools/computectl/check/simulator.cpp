@@ -85,10 +85,14 @@ void locate_stale_output(Inquiry& inquiry, const Source& source, Json request) {
 }
 
 // Atomics may rightly decide who comes first, as in a hash table. Only a simulator can vouch that
-// they are the one thing that does.
-void excuse_atomics(Report& report) {
+// they are the one thing that does, and not where a compare-and-swap might fail to try again.
+void excuse_atomics(Report& report, const Simulated& seen) {
   const Finding* race = report.find(Bug::observed_race);
-  if (race == nullptr || report.findings.size() > 1) return;
+  if (race == nullptr || report.findings.size() > 1 || seen.reports >= most_reports) return;
+  const auto doubtful = [&](const std::string& name) {
+    return seen.read_before_atomics.contains(name);
+  };
+  if (doubtful("") || std::ranges::any_of(race->arguments, doubtful)) return;
   report.add(Note{"order-dependent",
                   race->evidence.front() +
                       ". Oclgrind finds no race, so that comes from the order of the atomics."});
@@ -144,8 +148,7 @@ void simulate(Inquiry& inquiry, const Source& source, bool wanted) {
   if (simulation.seen.reports >= most_reports && report.findings.empty()) {
     report.not_tried.push_back(fmt::format("Oclgrind beyond its first {} reports", most_reports));
   }
-  if (whole && races && launch.traits.atomics && simulation.seen.reports == 0)
-    excuse_atomics(report);
+  if (whole && races && launch.traits.atomics) excuse_atomics(report, simulation.seen);
 }
 
 void simulate_step(const Launch& launch, const Json& request, const Emit& emit) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "check/causes.hpp"
+#include "check/members.hpp"
 #include "files/numbers.hpp"
 #include "files/text.hpp"
 
@@ -112,6 +113,16 @@ class LogReader {
     return Place{buffers[number - 1], (offset < 0 ? offset - size + 1 : offset) / size};
   }
 
+  // Of a struct that is stored whole, Oclgrind gives the size, and not which bytes are unset.
+  [[nodiscard]] bool copies_padding(const Entry& entry) const {
+    if (entry.accesses.empty() || !mentions(entry.accesses[0].instruction, "llvm.memcpy"))
+      return false;
+    return std::ranges::none_of(launch_.arguments, [&](const Argument& argument) {
+      return !may_have_padding(argument) &&
+             mentions(entry.accesses[0].instruction, fmt::format(", i64 {},", argument.item_bytes));
+    });
+  }
+
   [[nodiscard]] std::string who(const Access& access) const {
     std::string_view item = access.item;
     if (item.empty()) return "the group";
@@ -128,7 +139,12 @@ class LogReader {
                headline.starts_with("Invalid write of")) {
       add_stray(entry);
     } else if (mentions(headline, "data race")) {
-      if (!is_read_before_atomic(entry)) add_race(entry);
+      const std::optional<Place> place = place_of(headline);
+      if (!is_read_before_atomic(entry)) {
+        add_race(entry);
+      } else {
+        result_.read_before_atomics.insert(place ? launch_.arguments[place->argument].name : "");
+      }
     } else if (mentions(headline, "exceeds static array size")) {
       record(entry, Bug::stray_in_group, small_array_cause, [&](const Access&) {
         return fmt::format("uses the index {} in an array of {}", between(headline, "(", ")"),
@@ -139,7 +155,7 @@ class LogReader {
              "not all work-items of a group reach the same barrier, as after an early return or "
              "inside an if. Let all of them pass it, and guard only the loads and stores.",
              [](const Access&) { return "does not arrive here as one"; });
-    } else if (mentions(headline, "ninitialized")) {
+    } else if (mentions(headline, "ninitialized") && !copies_padding(entry)) {
       record(entry, Bug::stale_private, unset_variable_cause, [&](const Access&) {
         return fmt::format("{} a value that was never set", mentions(headline, "written") ? "stores"
                                                             : mentions(headline, "Controlflow")

@@ -10,6 +10,8 @@ namespace computectl::check {
 struct Simulated {
   std::vector<Finding> findings;
   int64_t reports = 0;  // With those that are harmless, or say the same as another.
+  // The arguments that are also read without an atomic; an empty name stands for local memory.
+  std::set<std::string> read_before_atomics;
   bool gave_up = false;
 };
 

@@ -105,6 +105,24 @@ std::string atomic_functions() {
   return names;
 }
 
+std::set<std::string> tested_words(std::string_view code, const Words& words) {
+  std::set<std::string> tested;
+  for (const std::string_view word : words) {
+    if (word != "if" && word != "for" && word != "while" && word != "min" && word != "clamp")
+      continue;
+    const size_t open = code.find('(', word.end() - code.begin());
+    size_t end = open;
+    for (int depth = 1; depth > 0 && end < code.size() - 1;) {
+      const char c = code[++end];
+      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    }
+    if (open == npos) continue;
+    for (const std::string_view inside : words_in(code.substr(open, end - open)))
+      tested.emplace(inside);
+  }
+  return tested;
+}
+
 }  // namespace
 
 std::string reached_code(const std::string& source, const std::string& kernel) {
@@ -140,8 +158,10 @@ Traits traits_of(const std::string& code) {
           uses("native_ fast_length fast_distance fast_normalize half_sin half_cos "
                "half_tan half_exp half_exp2 half_exp10 half_log half_log2 half_log10 "
                "half_powr half_recip half_divide half_sqrt half_rsqrt"),
-      .names_non_finite = uses("INFINITY NAN HUGE_VAL HUGE_VALF nan"),
-      .prints = uses("printf")};
+      .names_infinity = uses("INFINITY HUGE_VAL HUGE_VALF"),
+      .names_nan = uses("NAN nan"),
+      .prints = uses("printf"),
+      .tested = tested_words(code, all)};
   traits.sees_groups = traits.sees_lanes || traits.local_memory || traits.barriers ||
                        uses(
                            "get_local_ get_enqueued_local_size get_group_id get_num_groups "

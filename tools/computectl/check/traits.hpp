@@ -1,6 +1,7 @@
 // What a kernel uses, which decides the changes that its output must not depend on.
 #pragma once
 
+#include <set>
 #include <string>
 
 namespace computectl::check {
@@ -14,8 +15,10 @@ struct Traits {
   bool volatiles = false;
   bool built_ins = false;        // Functions such as sin, which each device rounds its own way.
   bool rough_built_ins = false;  // The native_, half_ and fast_ ones.
-  bool names_non_finite = false;
+  bool names_infinity = false;
+  bool names_nan = false;
   bool prints = false;
+  std::set<std::string> tested;  // The words in its conditions and clamps.
 };
 
 // The code of `kernel`, and of the functions and macros that it reaches on either side of any #if.

@@ -52,16 +52,9 @@ std::map<std::string, Type> ask_compiler(const libcompute::Device& device, Launc
                                          const std::vector<std::string>& names) {
   launch.source += type_probe(names, device.info().has_float64 != 0);
   launch.kernel = "computectl_types";
-  std::vector<int32_t> answers(2 * names.size());
-  try {
-    const libcompute::Buffer buffer(device, answers);
-    build_kernel(device, launch, {}).launch({1}, {1}, buffer);
-    buffer.read(answers);
-  } catch (const libcompute::Error& error) {
-    // Such as a pointer to a struct that is never defined.
-    if (error.status() != COMPUTE_BUILD_FAILED) throw;
-    return {};
-  }
+  const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());
+  // Such as for a pointer to a struct that is never defined.
+  if (answers.empty()) return {};
   std::map<std::string, Type> types;
   for (size_t index = 0; index < names.size(); ++index) {
     const int32_t place = answers[2 * index + 1];

@@ -21,6 +21,13 @@ Marks non_finite_elements(const Array& array) {
   });
 }
 
+// Whether the kernel names each kind of non-finite value that the array has.
+bool names_them(const Traits& traits, const Array& array) {
+  return std::ranges::none_of(magnitudes(array), [&](double size) {
+    return std::isnan(size) ? !traits.names_nan : std::isinf(size) && !traits.names_infinity;
+  });
+}
+
 bool holds_floats(const Argument& argument) {
   return !argument.record && !is_integer(argument.array.dtype());
 }
@@ -95,15 +102,17 @@ void judge_finiteness(Inquiry& inquiry, const Contents& contents) {
     if (!argument.is_output() || !holds_floats(argument)) continue;
     const Marks marks = non_finite_elements(contents[index]);
     if (marks.count() == 0) continue;
-    finding.evidence.push_back(marks.describe(argument.name, "is/are NaN or infinite"));
+    const std::string where = marks.describe(argument.name, "is/are NaN or infinite");
+    if (names_them(launch.traits, contents[index])) {
+      inquiry.report.add(Note{"non-finite",
+                              where + ". The kernel names such values, so it may mean to.",
+                              argument.name});
+      continue;
+    }
+    finding.evidence.push_back(where);
     finding.arguments.push_back(argument.name);
   }
   if (finding.evidence.empty()) return;
-  if (launch.traits.names_non_finite) {
-    return inquiry.report.add(
-        Note{"non-finite",
-             finding.evidence.front() + ". The kernel names such values, so it may mean to."});
-  }
   finding.cause =
       "the inputs are finite, so the kernel divides by zero, as by a point's distance to itself, "
       "or overflows, or passes sqrt, log or acos a value outside its domain.";
