@@ -6,7 +6,7 @@
 namespace libcompute::opencl {
 namespace {
 
-// These two are as in convolve_whole.cl.
+// These two are as in whole_pass.cl.
 struct StageTwiddles {
   uint32_t first, stride, step;
 };
@@ -147,12 +147,15 @@ class WholeConvolve final : public Work {
   void plan_passes(Planner& planner, const WholeTables& tables) {
     const int64_t room =
         std::min(planner.local_bytes(), int64_t{planner.tuning().whole_kib} * 1024) / value_bytes();
+    // A vector of lines must fit with a digit of any radix.
+    lanes_ = planner.tuning().fft_values == 0 && room >= 256 ? 8 : 1;
+    const int64_t least_lines = std::max<int64_t>(lanes_, 2);
     // The route has at least two digits, since tiles serve the shorter transforms.
     const Digits all(tables.digits);
-    const Digits inner = cut_into_passes(all.subspan(1), room / 2).back();
+    const Digits inner = cut_into_passes(all.subspan(1), room / least_lines).back();
     const Digits outer = all.first(all.size() - inner.size());
     // Lines side by side must fill a 32-byte sector. More of them are better, if no pass is added.
-    int64_t longest = room / (32 / value_bytes());
+    int64_t longest = room / std::max(32 / value_bytes(), 2 * lanes_);
     const size_t count = cut_into_passes(outer, longest).size();
     while (longest > 16 && cut_into_passes(outer, longest / 2).size() == count) longest /= 2;
 
@@ -160,15 +163,16 @@ class WholeConvolve final : public Work {
     for (const Digits digits : cut_into_passes(outer, longest)) {
       const int64_t length = length_of(digits);
       pitch /= length;
-      const auto lines = static_cast<int64_t>(
-          std::min(std::bit_floor<uint64_t>(room / length), std::bit_ceil<uint64_t>(pitch)));
+      const auto lines =
+          static_cast<int64_t>(std::min(std::bit_floor<uint64_t>(room / length),
+                                        std::bit_ceil<uint64_t>(std::max(pitch, lanes_))));
       outer_.push_back(plan_pass(planner, digits, pitch, lines,
                                  values_ / length / pitch * divide_up(pitch, lines)));
     }
     const std::vector<uint32_t> lines = tables.paired_lines(size_, length_of(inner));
     lines_ = planner.upload(lines.data(), 4 * std::ssize(lines));
     line_count_ = lines.size();
-    const int64_t held = room / length_of(inner) / 2 * 2;
+    const int64_t held = room / length_of(inner) / least_lines * least_lines;
     inner_ = plan_pass(planner, inner, 1, held, divide_up(int64_t{line_count_}, held));
   }
 
@@ -176,8 +180,10 @@ class WholeConvolve final : public Work {
                  int64_t groups) const {
     Pass pass{{size_, static_cast<uint32_t>(pitch)}, groups, lines * length_of(digits)};
     const bool outermost = outer_.empty();
-    Program program{{"dft", "tiles", "convolve_whole"},
-                    {{"STAGES", std::ssize(digits)},
+    Program program{{"dft", "tiles", "whole_pass", lanes_ > 1 ? "whole_stage_lanes" : "whole_stage",
+                     "convolve_whole"},
+                    {{"LANES", lanes_},
+                     {"STAGES", std::ssize(digits)},
                      {"LINES", lines},
                      {"INNERMOST", pitch == 1},
                      {"OUTERMOST", outermost},
@@ -188,7 +194,7 @@ class WholeConvolve final : public Work {
       program.defines.emplace_back(names[n], n < digits.size() ? digits[n].radix : 1);
       if (n < digits.size()) pass.shape.stages[n] = digits[n].twiddles;
     }
-    const int group = planner.tuning().whole_group;
+    const int group = lanes_ > 1 ? 1 : planner.tuning().whole_group;
     pass.forward = planner.build_linear(program, pitch == 1 ? "multiply" : "outer_forward", group);
     if (pitch > 1) pass.inverse = planner.build_linear(program, "outer_inverse", group);
     return pass;
@@ -218,6 +224,7 @@ class WholeConvolve final : public Work {
   int64_t launch_values_;
   std::array<uint32_t, 3> size_{};  // In complex values.
   int64_t values_ = 0;
+  int64_t lanes_ = 1;
   uint32_t line_count_ = 0;
   std::vector<Pass> outer_;
   Pass inner_{};
