@@ -36,7 +36,7 @@ contains
     call deliver(result, 'compute_allocate', stat, errmsg)
   end subroutine
 
-  ! `array` is contiguous.
+  ! `array` is dense.
   subroutine copy_buffer(routine, copy, buffer, array, stat, errmsg)
     character(*), intent(in) :: routine
     procedure(transfer_bytes) :: copy

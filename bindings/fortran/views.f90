@@ -4,7 +4,7 @@ module libcompute_views
   use libcompute_abi
   implicit none
   private
-  public :: view_of, turned, make_dense, bytes_of
+  public :: view_of, turned, make_dense, is_dense, bytes_of
 
   interface view_of
 @view_of_NAMES@
@@ -34,6 +34,15 @@ contains
       view%strides(axis) = c_dtype_size(view%dtype)*product(view%shape(:axis - 1))
     end do
   end subroutine
+
+  ! The `contiguous` attribute is no substitute: gfortran 12 does not pack an associate name for it.
+  logical function is_dense(view)
+    type(c_array), intent(in) :: view
+    type(c_array) :: dense
+    dense = view
+    call make_dense(dense)
+    is_dense = all(view%strides == dense%strides .or. view%shape <= 1)
+  end function
 
   integer(c_int64_t) function bytes_of(view)
     type(c_array), intent(in) :: view

@@ -1,7 +1,13 @@
   subroutine @NAME@(buffer, array, stat, errmsg)
     type(compute_buffer), intent(in) :: buffer
-    @TYPE@, intent(in), target@CONTIGUOUS@ :: array@DIMS@
+    @TYPE@, intent(in), target :: array@DIMS@
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    call copy_buffer('compute_write', c_buffer_write, buffer, view_of(array), stat, errmsg)
+    @TYPE@, allocatable, target :: packed@DIMS@
+    if (is_dense(view_of(array))) then
+      call copy_buffer('compute_write', c_buffer_write, buffer, view_of(array), stat, errmsg)
+    else
+      allocate (packed, source=array)
+      call copy_buffer('compute_write', c_buffer_write, buffer, view_of(packed), stat, errmsg)
+    end if
   end subroutine

@@ -34,6 +34,16 @@ program plans
   call compute_read(result, wide(8:1:-2, :, :))
   call expect_answer('scaled', transfer(wide(8:1:-2, :, :), bytes))
 
+  wide = -7
+  associate (section => wide(2:5, :, :))
+    call compute_read(result, section)
+    call compute_write(a, section)
+  end associate
+  call expect_answer('scaled', transfer(wide(2:5, :, :), bytes))
+  call expect('the rest stays', count(wide == -7) == size(wide) - size(C))
+  call compute_read(a, C)
+  call expect_answer('scaled', transfer(C, bytes))
+
   call compute_run(plan, result, [a, b], stat, why)
   call expect_error(stat, why, 'takes 3 in inputs')
   call compute_run(plan, result, [a, a, d], stat, why)
