@@ -96,15 +96,14 @@ compute_status compute_compare(const compute_compare_options* given, const compu
       tolerance = comparison.tolerance(options.rtol, options.atol, options.ulps);
     }
     if (!tolerance && seeded == nullptr) reject("COMPUTE_ACCEPT_BOUND needs options->case_name");
-    if (options.differences != nullptr) {
-      const Argument map = read_array(options.differences, "options->differences");
-      if (map.layout.dtype != COMPUTE_FLOAT64 || map.layout.shape != a.layout.shape) {
-        map.reject_shape("it must be float64, with the shape of a");
-      }
-      copy(comparison.distances(), map.host());
+    const auto map = read_optional(options.differences, "options->differences");
+    if (map && (map->layout.dtype != COMPUTE_FLOAT64 || map->layout.shape != a.layout.shape)) {
+      map->reject_shape("it must be float64, with the shape of a");
     }
     write_sized(seeded != nullptr ? compare_with_case(*seeded, a, b, comparison, tolerance)
                                   : comparison.judge(*tolerance),
                 result, "comparison");
+    // Last, since it may overlap a or b.
+    if (map) copy(comparison.distances(), map->host());
   });
 }

@@ -165,6 +165,40 @@ void copy(const Array& from, const Array& to) {
   }
 }
 
+bool may_overlap(const Array& a, const Array& b) {
+  const std::less<> before;
+  return a.count() > 0 && b.count() > 0 &&
+         before(a.data() + a.layout().lowest(), b.data() + b.layout().highest()) &&
+         before(b.data() + b.layout().lowest(), a.data() + a.layout().highest());
+}
+
+bool share_memory(const Array& a, const Array& b) {
+  if (!may_overlap(a, b)) return false;
+  std::vector<std::pair<int64_t, int64_t>> axes;  // Strides and last indices, the widest first.
+  for (int axis = 0; axis < b.layout().rank(); ++axis) {
+    const int64_t last = b.layout().shape[axis] - 1;
+    if (last > 0) axes.emplace_back(std::abs(b.layout().strides[axis]), last);
+  }
+  std::ranges::sort(axes, std::greater());
+  const int64_t a_size = element_bytes(a.dtype());
+  const int64_t b_size = element_bytes(b.dtype());
+  const std::byte* const lowest = b.data() + b.layout().lowest();
+  const Layout& layout = a.layout();
+  Shape index(layout.rank());
+  for (int64_t left = a.count(); left > 0; --left) {
+    // Back from this element's last byte to the nearest start of one of b's.
+    int64_t gap = a.data() + layout.offset_of(index) + a_size - 1 - lowest;
+    if (gap >= 0) {
+      for (const auto& [stride, last] : axes) gap -= std::min(gap / stride, last) * stride;
+      if (gap < a_size + b_size - 1) return true;
+    }
+    for (int axis = 0; axis < layout.rank() && ++index[axis] == layout.shape[axis]; ++axis) {
+      index[axis] = 0;
+    }
+  }
+  return false;
+}
+
 std::optional<int64_t> first_non_finite(const Array& array) {
   const bool complex = is_complex(array.dtype());
   if (!complex && !is_real_float(array.dtype())) return std::nullopt;

@@ -47,6 +47,12 @@ class Array {
 // Copies between arrays of one shape that do not overlap. The types are equal, or `to` is floating.
 void copy(const Array& from, const Array& to);
 
+// Whether the ranges of memory that they span intersect.
+bool may_overlap(const Array& a, const Array& b);
+// Whether any two elements do, which those of interleaved arrays do not. `b` must not overlap
+// itself.
+bool share_memory(const Array& a, const Array& b);
+
 // The position of the first NaN or infinity in a dense array.
 std::optional<int64_t> first_non_finite(const Array& array);
 // The same for a zero of either sign, in a real one.

@@ -7,12 +7,6 @@
 namespace libcompute::core {
 namespace {
 
-bool overlap(const Array& a, const Array& b) {
-  const std::less<> before;
-  return before(a.data() + a.layout().lowest(), b.data() + b.layout().highest()) &&
-         before(b.data() + b.layout().lowest(), a.data() + a.layout().highest());
-}
-
 // Copying less than this costs no time, and spares the kernels that unusual offsets would need.
 constexpr int64_t least_wrapped_bytes = int64_t{1} << 16;
 
@@ -115,8 +109,9 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
   // An input that is also the output must survive verification, and a refusal of the result.
   const Layout& dense = job->output.dense;
   const bool direct = destination.layout().matches(dense) && destination.is_aligned() &&
-                      std::none_of(inputs.begin(), inputs.end(),
-                                   [&](const Array& input) { return overlap(input, destination); });
+                      std::none_of(inputs.begin(), inputs.end(), [&](const Array& input) {
+                        return may_overlap(input, destination);
+                      });
   const Array out = direct ? Array(dense, destination.data()) : Array(dense);
   execute(device, job, settings, inputs, out, &report);
   job->check_output(inputs, out);
@@ -125,21 +120,46 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
   if (!direct) copy(out, destination);
 }
 
+// Where the pieces of an output go. Later pieces still read the inputs, so one that overlaps them
+// is made in an array of its own.
+class Destination {
+ public:
+  Destination() = default;
+  Destination(const Argument& output, const Job& job, const Settings& settings)
+      : given_(output.host()), place_(given_) {
+    const auto overlaps = [&](const Operand& input) {
+      return may_overlap(input.given.host(), given_);
+    };
+    if (std::ranges::none_of(job.inputs, overlaps)) return;
+    place_ = Array(Layout::dense(given_.dtype(), output.layout.shape, job.output.dense.order()));
+    // What this part leaves out must stay as it is.
+    if (settings.parts > 1) copy(given_, place_);
+  }
+
+  [[nodiscard]] const Array& place() const { return place_; }
+  void complete() const {
+    if (place_.data() != given_.data()) copy(place_, given_);
+  }
+
+ private:
+  Array given_;
+  Array place_;
+};
+
 void call_in_pieces(const Devices& devices, const Job& job, const Settings& settings,
                     compute_report& report) {
-  const Array destination = settings.sink == nullptr ? job.output.given.host() : Array();
-  bool shadowed = false;
-  for (const Operand& input : job.inputs) {
-    const Array given = input.given.host();
-    shadowed |= settings.sink == nullptr && given.count() > 0 && overlap(given, destination);
-  }
-  // Later pieces still read the inputs. What this part leaves out must stay as it is.
-  const Array out = shadowed ? Array(job.output.dense) : destination;
-  if (shadowed && settings.parts > 1) copy(destination, out);
-  SplitCall call(devices, job, settings, out);
+  for (const Operand& input : job.inputs) std::ignore = input.given.host();
+  const auto destination = [&](const Argument* output) {
+    return output != nullptr && settings.sink == nullptr ? Destination(*output, job, settings)
+                                                         : Destination();
+  };
+  const Destination out = destination(&job.output.given);
+  const Destination depth = destination(job.depth());
+  SplitCall call(devices, job, settings, out.place(), depth.place());
   job.run_in_pieces(call);
   report = call.report();
-  if (shadowed) copy(out, destination);
+  out.complete();
+  depth.complete();
 }
 
 }  // namespace
@@ -148,6 +168,10 @@ void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report) {
   const std::shared_ptr<Device>& first = devices.front();
   if (job->output.dense.count() == 0) return call_whole(first, job, settings, report);
+  if (const Argument* depth = job->depth(); depth != nullptr && settings.sink == nullptr &&
+                                            share_memory(depth->host(), job->output.given.host())) {
+    reject("{} overlaps {}; give it memory of its own", depth->title(), job->output.given.title());
+  }
   Settings alone = settings;
   alone.memory_limit = memory_of(*first, settings);
   if (devices.size() == 1 && settings.sink == nullptr && settings.parts == 1 &&

@@ -84,6 +84,9 @@ class Job {
   // Whether the output may be the first input.
   [[nodiscard]] virtual bool works_in_place() const { return false; }
 
+  // A blocking call's second output, if it has one.
+  [[nodiscard]] virtual const Argument* depth() const { return nullptr; }
+
   // Whether `reference` does the work, whatever the device.
   [[nodiscard]] virtual bool runs_on_host() const { return false; }
 

@@ -12,6 +12,7 @@ class FillJob final : public Job {
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_FILL; }
   [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
+  [[nodiscard]] const Argument* depth() const override { return depth_ ? &*depth_ : nullptr; }
   // With an epsilon a level depends on the length of its path, which contraction cannot see.
   [[nodiscard]] bool runs_on_host() const override { return epsilon_ > 0; }
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;

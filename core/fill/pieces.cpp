@@ -259,7 +259,7 @@ void FillJob::deliver(SplitCall& call, const Array& ground, const Array& water, 
   const Array after = water.as(dense);
   const Array depths = measure(ground.as(dense), after, report);
   call.deliver(after, corner);
-  if (depth_) call.deliver_depth(*depth_, depths, corner);
+  if (depth_) call.deliver_depth(depths, corner);
   call.count(report);
 }
 

@@ -7,11 +7,13 @@
 
 namespace libcompute::core {
 
-SplitCall::SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out)
+SplitCall::SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out,
+                     Array depth)
     : devices_(devices),
       job_(job),
       settings_(settings),
       out_(std::move(out)),
+      depth_(std::move(depth)),
       crew_(devices, settings) {}
 
 int64_t SplitCall::memory() const {
@@ -75,11 +77,11 @@ void SplitCall::deliver(const Array& values, const Shape& corner) {
   copy(values, view_of(out_, Box::at(corner, values.layout().shape)));
 }
 
-void SplitCall::deliver_depth(const Argument& depth, const Array& values, const Shape& corner) {
+void SplitCall::deliver_depth(const Array& values, const Shape& corner) {
   if (settings_.sink != nullptr) {
-    return pass_to_sink(COMPUTE_PIECE_OF_DEPTH, depth.layout, values, corner);
+    return pass_to_sink(COMPUTE_PIECE_OF_DEPTH, job_.depth()->layout, values, corner);
   }
-  copy(values, view_of(depth.host(), Box::at(corner, values.layout().shape)));
+  copy(values, view_of(depth_, Box::at(corner, values.layout().shape)));
 }
 
 void SplitCall::pass_to_sink(int32_t array, const Layout& whole, const Array& values,

@@ -16,8 +16,9 @@ struct Piece {
 
 class SplitCall {
  public:
-  // `out` is where the pieces go, unless the settings have a sink.
-  SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out);
+  // `out` and `depth` are where the pieces go, unless the settings have a sink.
+  SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out,
+            Array depth);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Devices& devices() const { return devices_; }
@@ -34,7 +35,7 @@ class SplitCall {
   void check(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
              const Array& out, int64_t cells, compute_report& report) const;
   void deliver(const Array& values, const Shape& corner);
-  void deliver_depth(const Argument& depth, const Array& values, const Shape& corner);
+  void deliver_depth(const Array& values, const Shape& corner);
   // Adds a piece's figures to the call's.
   void count(const compute_report& piece);
 
@@ -48,6 +49,7 @@ class SplitCall {
   const Job& job_;
   Settings settings_;
   Array out_;
+  Array depth_;
   Crew crew_;
   std::mutex mutex_;
   compute_report report_{};

@@ -12,7 +12,6 @@ StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options
                        const std::optional<Argument>& footprint)
     : precision_(precision),
       options_(options),
-      mask_(footprint),
       cells_(grid, precision,
              options.has_nodata != 0 ? std::optional(options.nodata) : std::nullopt) {
   const bool has_window = options.window[0] != 0 || options.window[1] != 0;
@@ -30,6 +29,8 @@ StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options
     footprint_ = cells_.mask_of(*footprint);
     if (std::count(footprint_.begin(), footprint_.end(), 1) == 0)
       reject("{} has no non-zero cell", footprint->title());
+    mask_ = Argument::of("footprint", {Layout::dense(COMPUTE_UINT8, window, cells_.dense.order()),
+                                       reinterpret_cast<std::byte*>(footprint_.data())});
   } else {
     const uint8_t corner = neighbour_count(options.neighbours) == 8 ? 1 : 0;
     footprint_ = {corner, 1, corner, 1, 0, 1, corner, 1, corner};

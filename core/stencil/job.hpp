@@ -18,10 +18,11 @@ class StencilJob final : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
-  // As given, for the pieces. The mask's data last only for a blocking call.
+  // For the pieces.
   int32_t precision_;
   compute_stencil_options options_;
-  std::optional<Argument> mask_;
+  std::optional<Argument>
+      mask_;  // A view of `footprint_`, since the output may overwrite the caller's.
   GridCells cells_;
   std::vector<uint8_t> footprint_;
   compute_stencil_work work_{};

@@ -100,3 +100,10 @@ TEST_CASE("a case's outputs are held to its bound, and to the reference") {
   CHECK(wrong.verdict == COMPUTE_DIFFERENT);
   CHECK(std::string(wrong.pattern) == "one-element");
 }
+
+TEST_CASE("the differences may overwrite an array that is compared") {
+  const Array a = array_of<double>({2}, {1, 5});
+  const Array b = array_of<double>({2}, {1, 3});
+  CHECK(std::string(compare(a, b, {.differences = a}).worst_a).starts_with("5"));
+  CHECK(vector_of<double>(a) == std::vector<double>{0, 2});
+}

@@ -269,6 +269,41 @@ TEST_CASE("pieces refuse bad values by their index in the whole, and work in pla
   CHECK(same_bits(blocks, lowest));
 }
 
+TEST_CASE("depths may overlap the grid and interleave with the output, but not overlap that") {
+  const Shape shape{90, 80};
+  const Array ground = random_array(COMPUTE_FLOAT64, shape, 0, 1, 1);
+  const Array depths(COMPUTE_FLOAT64, shape);
+  const Result plain = fill(on_reference(), ground, {.depth = depths});
+  for (const Call& call : {on_reference(), limited(60000)}) {
+    std::vector<double> cells = vector_of<double>(ground);
+    const auto upside_down = MutableView::strided(&cells[cells.size() - 80], shape, {-640, 8});
+    CHECK(same_bits(fill(call, {cells, shape}, {.depth = upside_down}), plain));
+    CHECK(compare(upside_down, depths).verdict == COMPUTE_IDENTICAL);
+
+    std::vector<double> pairs(2 * cells.size() + 2);
+    const auto from = [&](int first) {
+      return MutableView::strided(&pairs[first], shape, {1280, 16});
+    };
+    fill_into(call, ground, from(0), {.depth = from(1)});
+    CHECK(compare(from(0), plain).verdict == COMPUTE_IDENTICAL);
+    CHECK(compare(from(1), depths).verdict == COMPUTE_IDENTICAL);
+    for (const MutableView& depth : {from(0), from(2), MutableView(from(1).at_offset(1).raw())}) {
+      check_refused("depth overlaps out",
+                    [&] { fill_into(call, ground, from(0), {.depth = depth}); });
+    }
+  }
+}
+
+TEST_CASE("the output may overwrite the footprint") {
+  const Array grid = uniform({300, 200}, 1);
+  std::vector<float> out(grid.count());
+  out[0] = out[4] = 1;
+  const StencilOptions options{.footprint = View::strided(out.data(), {3, 3}, {12, 4})};
+  const Result plain = stencil(on_reference(), grid, options);
+  CHECK(stencil_into(limited(grid.bytes() / 8), grid, {out, grid.shape()}, options).pieces > 1);
+  CHECK(out == vector_of<float>(plain));
+}
+
 TEST_CASE("progress rises to 1 on the calling thread, and it or the sink can end the work") {
   const Array grid = uniform({300, 200}, 1);
   Call call = limited(grid.bytes() / 4);
