@@ -19,6 +19,30 @@ void require_factors(const Argument& factors, const Argument& blocks, bool batch
       fits_other_end ? " (is the batch axis meant to be the other one?)" : ""));
 }
 
+// Factors can lose their digits on narrowing although their quotient is an ordinary float32.
+void require_no_underflow(const Argument& by, const Array& narrow_by, const Argument& over,
+                          const Array& narrow_over) {
+  if (narrow_by.dtype() != COMPUTE_FLOAT32) return;
+  if (by.layout.dtype != COMPUTE_FLOAT64 && over.layout.dtype != COMPUTE_FLOAT64) return;
+  if (narrow_by.count() == 0 || narrow_over.count() == 0) return;
+  constexpr float least = std::numeric_limits<float>::min();
+  const Array wide_by = by.host().as(COMPUTE_FLOAT64);
+  const Array wide_over = over.host().as(COMPUTE_FLOAT64);
+  const auto tops = wide_by.values<const double>();
+  const auto bottoms = wide_over.values<const double>();
+  const auto underflows = [](double x) {
+    return std::abs(x) < least && static_cast<float>(x) != x;
+  };
+  for (int64_t i = 0; i < std::max(std::ssize(tops), std::ssize(bottoms)); ++i) {
+    const int64_t top = tops.size() == 1 ? 0 : i;
+    const int64_t bottom = bottoms.size() == 1 ? 0 : i;
+    if (std::abs(tops[top] / bottoms[bottom]) < least) continue;
+    constexpr std::string_view need = "divide the factors first, or use double precision";
+    if (underflows(tops[top])) by.reject_value(narrow_by, top, need);
+    if (underflows(bottoms[bottom])) over.reject_value(narrow_over, bottom, need);
+  }
+}
+
 }  // namespace
 
 ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argument blocks,
@@ -57,6 +81,7 @@ void ScaleJob::check_inputs(Inputs arrays) const {
   if (const auto zero = first_zero(arrays[2])) {
     inputs[2].given.reject_value(arrays[2], *zero, "every divisor must be non-zero");
   }
+  require_no_underflow(inputs[1].given, arrays[1], inputs[2].given, arrays[2]);
 }
 
 // The definition fixes both roundings, so the reference has the output's own precision, and the

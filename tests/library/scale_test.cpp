@@ -74,3 +74,16 @@ TEST_CASE("bad input is refused by name, and the output is left alone") {
   blocks.values<float>()[6] = NAN;
   check_refused("blocks[0, 1, 1] is nan", [&] { scale(on_device(), blocks, ones); });
 }
+
+TEST_CASE(
+    "factors that underflow in single precision are refused, unless their quotient does too") {
+  Call call = on_reference();
+  call.precision = Precision::float32;
+  const std::vector<float> ones{1, 1};
+  const std::vector<double> by{1, 1e-60};
+  check_refused("by[1] is 1e-60, which becomes 0 in single precision",
+                [&] { scale(call, ones, by, View::scalar(1e-30)); });
+  check_refused("over is 1e-44",
+                [&] { scale(call, ones, View::scalar(1e-30), View::scalar(1e-44)); });
+  CHECK(vector_of<float>(scale(call, ones, by, View::scalar(2.0))) == std::vector<float>{0.5, 0});
+}
