@@ -65,3 +65,16 @@ TEST_CASE("a header that cannot be honoured is refused before any allocation") {
   refused("structured", "[('a', '<f4')]", "(1,)");
   refused("the type '<U1'", "'<U1'", "(1,)");
 }
+
+TEST_CASE("a float16 grid's marker is a float16") {
+  const Folder folder;
+  const std::string header = header_of("'<f2'", "(1, 3)");
+  folder.write("a.npy", "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header +
+                            "\xe2\xf0\x00\x3c\x00\x40"s);
+  const std::string command = "stencil a.npy -o b.npy" + on_host + " --nodata ";
+  for (const char* edge : {"", " --edge constant --value -9999"}) {
+    folder.succeed(command + "-9999" + edge);
+    CHECK(vector_of<float>(folder.load("b.npy")) == std::vector<float>{-10000, 2, 1});
+  }
+  folder.check_fails(2, "float16 cells of a.npy cannot hold", command + "-99999");
+}

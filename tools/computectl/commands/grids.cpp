@@ -101,6 +101,9 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   Delivery delivery(common, "stencil", arguments.output);
   const Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
   options.nodata = grid.metadata.nodata;
+  // The marker may have been rounded to the grid's type.
+  if (arguments.value && options.edge_value == number_in(arguments.nodata, "--nodata"))
+    options.edge_value = *options.nodata;
   const std::optional<Dataset> footprint = read_mask(arguments.footprint);
   if (footprint) options.footprint = footprint->view();
   const auto stencil = [&](const libcompute::Call& call) {

@@ -45,9 +45,22 @@ Dataset read_raster(InputFile& file) {
   return {path, raster.array, raster.metadata};
 }
 
+// float16 has 11 binary digits, the last of them worth at least 2^-24.
+double half_marker(double nodata, const std::string& label) {
+  if (!std::isnormal(nodata)) return nodata;
+  constexpr double largest = 65504;
+  const int last_digit = std::max(std::ilogb(nodata) - 10, -24);
+  const double half = std::ldexp(std::nearbyint(std::ldexp(nodata, -last_digit)), last_digit);
+  if (std::abs(half) > largest) {
+    reject("--nodata is {}, which the float16 cells of {} cannot hold", nodata, label);
+  }
+  return half;
+}
+
 }  // namespace
 
 void Dataset::mark_missing(double nodata) {
+  if (was_float16) nodata = half_marker(nodata, label);
   // A float32 grid's marker stays a float32 when the result is wider.
   nodata = as_cell(nodata, array.dtype()).value_or(nodata);
   const std::optional<double> own = std::exchange(metadata.nodata, nodata);
@@ -69,7 +82,9 @@ Dataset read_dataset(const std::string& spec, Want want) {
   const std::string& start = file.start();
   const std::string extension = extension_of(spec);
   if (extension == ".npy" || extension == ".npz" || start.starts_with("\x93NUMPY")) {
-    return {spec, read_npy(file.seekable(), spec)};
+    std::istream& stream = file.seekable();
+    const NpyHeader header = read_npy_header(stream, spec);
+    return {spec, read_npy(stream, header, spec), {}, header.kind == 'f' && header.item_bytes == 2};
   }
   if (starts_like_tiff(start) || starts_like_ascii_grid(start)) return read_raster(file);
   if (extension == ".tif" || extension == ".tiff" || extension == ".vrt" ||

@@ -10,6 +10,7 @@ struct Dataset {
   std::string label;  // Where it came from, for messages.
   libcompute::Array array;
   Metadata metadata;
+  bool was_float16 = false;
 
   [[nodiscard]] libcompute::View view() const { return array.labelled(label.c_str()); }
 

@@ -94,8 +94,12 @@ Array read_elements(std::istream& stream, const NpyHeader& header, const std::st
   return known == 0 && header.kind == 'f' ? widen_halves(array) : array;
 }
 
+Array read_npy(std::istream& stream, const NpyHeader& header, const std::string& name) {
+  return read_elements(stream, header, name, surplus);
+}
+
 Array read_npy(std::istream& stream, const std::string& name) {
-  return read_elements(stream, read_npy_header(stream, name), name, surplus);
+  return read_npy(stream, read_npy_header(stream, name), name);
 }
 
 Array read_npy(const std::string& path) { return read_npy(InputFile(path).seekable(), path); }

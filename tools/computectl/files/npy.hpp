@@ -15,6 +15,8 @@ libcompute::Array read_npy(const std::string& path);
 
 // Leaves the stream at the elements.
 NpyHeader read_npy_header(std::istream& stream, const std::string& name);
+// The elements that follow it.
+libcompute::Array read_npy(std::istream& stream, const NpyHeader& header, const std::string& name);
 // Refuses a file whose `available` bytes after the header are not exactly its elements.
 void require_npy_size(const NpyHeader& header, int64_t available, const std::string& name);
 
