@@ -186,12 +186,18 @@ void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t byte
 
 SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& source,
                            const std::string& name, const std::string& options)
-    : device_(std::move(device)) {
+    : device_(std::move(device)), name_(name) {
   if (!device_->builds_source()) {
     fail(COMPUTE_UNSUPPORTED, "{} does not build kernels from source", device_->name());
   }
   device_->check(device_->plugin().kernel_build(device_->queue(), source.c_str(), name.c_str(),
                                                 options.c_str(), &kernel_));
+  try {
+    parameter_count_ = info().parameter_count;
+    for (int64_t n = 0; n < *parameter_count_; ++n) parameters_.push_back(parameter(n));
+  } catch (const Failure&) {
+    // Neither a plugin nor a driver need describe a kernel.
+  }
 }
 
 SourceKernel::~SourceKernel() { device_->plugin().kernel_release(kernel_); }
@@ -217,6 +223,30 @@ compute_parameter_info SourceKernel::parameter(int64_t index) {
   return described;
 }
 
+// A driver keeps an argument from the last launch, and cannot tell a value from a buffer's handle.
+void SourceKernel::check_arguments(const std::vector<KernelArgument>& arguments) const {
+  if (parameter_count_ && std::ssize(arguments) != *parameter_count_) {
+    reject("the kernel {} takes {} argument{}, not {}", name_, *parameter_count_,
+           *parameter_count_ == 1 ? "" : "s", arguments.size());
+  }
+  for (size_t n = 0; n < parameters_.size(); ++n) {
+    const int32_t kind = parameters_[n].kind;
+    if (kind == COMPUTE_PARAMETER_OPAQUE) continue;
+    const auto wanted = [&]() -> std::string_view {
+      if (kind == COMPUTE_PARAMETER_VALUE) return "a value";
+      return kind == COMPUTE_PARAMETER_LOCAL ? "local memory" : "a buffer";
+    }();
+    const auto given = [&]() -> std::string_view {
+      if (arguments[n].buffer != nullptr) return "a buffer";
+      return arguments[n].value != nullptr ? "a value" : "local memory";
+    }();
+    if (given != wanted) {
+      reject("argument {} of the kernel {}, `{}`, must be {}, not {}", n, name_,
+             std::string_view(parameters_[n].name), wanted, given);
+    }
+  }
+}
+
 void SourceKernel::launch(const Shape& global, const Shape& local,
                           const std::vector<KernelArgument>& arguments) {
   for (size_t axis = 0; axis < global.size(); ++axis) {
@@ -226,6 +256,7 @@ void SourceKernel::launch(const Shape& global, const Shape& local,
              group);
     }
   }
+  check_arguments(arguments);
   std::vector<compute_plugin_argument> passed;
   for (const auto& [buffer, value, bytes] : arguments) {
     if (buffer != nullptr && &buffer->device() != device_.get()) {

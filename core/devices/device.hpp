@@ -148,8 +148,14 @@ class SourceKernel {
               const std::vector<KernelArgument>& arguments);
 
  private:
+  void check_arguments(const std::vector<KernelArgument>& arguments) const;
+
   std::shared_ptr<Device> device_;
+  std::string name_;
   compute_plugin_kernel* kernel_ = nullptr;
+  // As far as the plugin tells them.
+  std::optional<int64_t> parameter_count_;
+  std::vector<compute_parameter_info> parameters_;
   std::mutex mutex_;
 };
 

@@ -111,6 +111,35 @@ TEST_CASE("kernels build from source, and outlive their device's handle") {
   check_refused("argument 2 of the kernel reverse",
                 [&] { kernel.launch({4}, {4}, buffer, LocalMemory{16}, 1.0); });
   check_refused("multiple of the local size", [&] { kernel.launch({4}, {3}); });
+  check_refused("the kernel reverse takes 3 arguments, not 2",
+                [&] { kernel.launch({4}, {4}, buffer, LocalMemory{16}); });
+}
+
+TEST_CASE("a described kernel refuses an argument of the wrong kind") {
+  const Device device("cpu:0");
+  const Buffer buffer(device, 8);
+  const Kernel kernel(device, "__kernel void put(__global long* to, long n) { *to = n; }", "put",
+                      COMPUTE_PLAIN_BUILD);
+  check_refused("argument 0 of the kernel put, `to`, must be a buffer, not a value",
+                [&] { kernel.launch({1}, {}, int64_t{6}, int64_t{6}); });
+  check_refused("`to`, must be a buffer, not local memory",
+                [&] { kernel.launch({1}, {}, LocalMemory{8}, int64_t{6}); });
+  check_refused("`n`, must be a value, not a buffer",
+                [&] { kernel.launch({1}, {}, buffer, buffer); });
+}
+
+TEST_CASE("the elements of a temporary array outlive it") {
+  static_assert(
+      !std::is_convertible_v<decltype(std::declval<Result>().values<float>()), std::span<float>>);
+  std::weak_ptr<void> storage;
+  const auto temporary = [&] {
+    const auto cell = std::make_shared<float>(7);
+    storage = cell;
+    return Array(View(COMPUTE_FLOAT32, {1}), cell);
+  };
+  for (const float cell : temporary().values<float>()) CHECK((!storage.expired() && cell == 7));
+  const auto bytes = temporary().memory();
+  CHECK((!storage.expired() && bytes.size() == 4));
 }
 
 TEST_CASE("a kernel describes its parameters and its limits") {

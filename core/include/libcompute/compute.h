@@ -232,7 +232,8 @@ typedef int32_t (*compute_sink)(void* user, const compute_piece* piece);
 /** Where and how to run. A null pointer means the `auto` device and all defaults. */
 typedef struct compute_call {
   size_t size;
-  compute_device* const* devices; /**< None means `auto`. Several share a blocking call. */
+  compute_device* const*
+      devices; /**< A plan needs one. A call takes several, or none for `auto`. */
   int64_t device_count;
   int32_t mode;
   int32_t precision;
@@ -526,7 +527,8 @@ typedef struct compute_parameter_info {
 COMPUTE_API compute_status compute_kernel_describe_parameter(compute_kernel* kernel, int64_t index,
                                                              compute_parameter_info* info);
 
-/** Queues a launch in 1 to 3 dimensions. A null `local` leaves the group size to the driver. */
+/** Queues a launch in 1 to 3 dimensions. A null `local` leaves the group size to the driver.
+ *  Refuses a wrong count of arguments and, if the parameters are described, a wrong kind. */
 COMPUTE_API compute_status compute_kernel_launch(compute_kernel* kernel, int32_t dimensions,
                                                  const int64_t* global, const int64_t* local,
                                                  const compute_argument* arguments, int64_t count);

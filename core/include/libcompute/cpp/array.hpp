@@ -144,6 +144,24 @@ class MutableView : public View {
   }
 };
 
+// The elements of a temporary Array, which last as long as this does.
+template <class T>
+class Elements {
+ public:
+  Elements(std::span<T> elements, std::shared_ptr<void> storage)
+      : elements_(elements), storage_(std::move(storage)) {}
+
+  [[nodiscard]] T* data() const { return elements_.data(); }
+  [[nodiscard]] size_t size() const { return elements_.size(); }
+  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* end() const { return data() + size(); }
+  T& operator[](size_t index) const { return elements_[index]; }
+
+ private:
+  std::span<T> elements_;
+  std::shared_ptr<void> storage_;
+};
+
 // A dense array that owns its elements, which start uninitialised. Copies share them.
 class Array : public MutableView {
  public:
@@ -161,19 +179,24 @@ class Array : public MutableView {
   }
 
   [[nodiscard]] Order order() const { return static_cast<Order>(raw_.order); }
-  [[nodiscard]] std::span<std::byte> memory() const {
+  [[nodiscard]] std::span<std::byte> memory() const& {
     return {static_cast<std::byte*>(raw_.data), static_cast<size_t>(bytes())};
   }
+  [[nodiscard]] Elements<std::byte> memory() const&& { return {memory(), storage_}; }
 
   // The elements, in memory order.
   template <class T>
-  [[nodiscard]] std::span<T> values() const {
+  [[nodiscard]] std::span<T> values() const& {
     if (dtype_of<T>() != dtype()) {
       throw Error(COMPUTE_INVALID_ARGUMENT, std::string("the array holds ") +
                                                 compute_dtype_name(dtype()) + ", not " +
                                                 compute_dtype_name(dtype_of<T>()));
     }
     return {static_cast<T*>(raw_.data), static_cast<size_t>(count())};
+  }
+  template <class T>
+  [[nodiscard]] Elements<T> values() const&& {
+    return {values<T>(), storage_};
   }
 
  private:
