@@ -121,6 +121,10 @@ compute_status make_plan(const compute_call* call, const MakeJob& make, const co
     if (request.settings.sink != nullptr || request.settings.parts > 1) {
       reject("call->sink and call->parts are for blocking calls, not for plans");
     }
+    // No buffer could belong to a handle that the plan opened for itself.
+    if (read_sized(call, "call").device_count == 0) {
+      reject("call->devices is empty; a plan needs the device handle that its buffers will have");
+    }
     *plan = new compute_plan(only_device(request.devices), request.job, request.settings);
   });
 }

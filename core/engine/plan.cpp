@@ -31,6 +31,28 @@ bool overlap(const Argument& a, const Argument& b, int64_t apart) {
 
 }  // namespace
 
+// Threads take turns with a plan. Its progress callback would wait for itself.
+class Plan::Turn {
+ public:
+  explicit Turn(Plan& plan) : plan_(plan) {
+    if (plan_.holder_ == std::this_thread::get_id()) {
+      reject(
+          "the plan is running; its progress callback can neither run it nor ask for its report");
+    }
+    plan_.mutex_.lock();
+    plan_.holder_ = std::this_thread::get_id();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    plan_.holder_ = std::thread::id();
+    plan_.mutex_.unlock();
+  }
+
+ private:
+  Plan& plan_;
+};
+
 Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
            std::span<const int64_t> dense_at)
     : device_(std::move(device)), job_(std::move(job)), settings_(std::move(settings)) {
@@ -158,7 +180,7 @@ Array Plan::download(size_t slot, Buffer& buffer) const {
 
 void Plan::run(std::span<Buffer* const> buffers) {
   check_buffers(buffers);
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   if (!settings_.verify && !settings_.check_values) return launch(buffers);
 
   verification_ = {};
@@ -172,7 +194,7 @@ void Plan::run(std::span<Buffer* const> buffers) {
 }
 
 void Plan::report(compute_report& report) {
-  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
   device_->finish();
   set_text(report.verified_on, verification_.verified_on);
   set_text(report.verification, verification_.verification);

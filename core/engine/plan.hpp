@@ -1,7 +1,9 @@
 // A job made ready on one device, to run on that device's buffers any number of times.
 #pragma once
 
+#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "devices/device.hpp"
 #include "engine/job.hpp"
@@ -23,6 +25,8 @@ class Plan {
   [[nodiscard]] Device& device() const { return *device_; }
 
  private:
+  class Turn;
+
   // An operand. Where kernels cannot take its layout, it passes through `staging`.
   struct Slot {
     Argument view;
@@ -45,6 +49,7 @@ class Plan {
   std::unique_ptr<Executable> executable_;  // Null if the output is empty.
   int64_t scratch_bytes_ = 0;
   std::mutex mutex_;
+  std::atomic<std::thread::id> holder_;  // Of the mutex.
   bool has_run_ = false;
   compute_report verification_{};
 };

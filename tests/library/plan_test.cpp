@@ -85,6 +85,7 @@ TEST_CASE("a plan refuses buffers that do not fit, and outputs that would race")
     plan.run({fits, Buffer(call.devices[0], 63)});
   });
   check_refused("another device", [&] { plan.run({Buffer(Device("reference"), 64), fits}); });
+  check_refused("a plan needs the device handle", [&] { plan_stencil({}, grid, grid); });
   check_refused("out overlaps grid", [&] { plan.run({fits, fits}); });
   check_refused("no multiple of its 4-byte", [&] { plan_stencil(call, grid.at_offset(2), grid); });
   check_refused("strides that overlap", [&] {
@@ -116,6 +117,25 @@ TEST_CASE("long work reports rising progress, and can be cancelled") {
   check_error(COMPUTE_CANCELLED, "cancelled", [&] { stencil(call, grid); });
   call.progress = [](double) -> bool { throw std::range_error("from the callback"); };
   CHECK_THROWS_AS(stencil(call, grid), std::range_error);
+}
+
+TEST_CASE("a plan's progress callback is refused that plan") {
+  const View grid(COMPUTE_FLOAT32, {4, 4});
+  Call call = on_device();
+  const std::array buffers{Buffer(call.devices[0], std::vector<float>(16)),
+                           Buffer(call.devices[0], 64)};
+  std::optional<Plan> plan;
+  int calls = 0;
+  call.progress = [&](double) {
+    if (!plan) return true;
+    check_refused("the plan is running", [&] { (void)plan->report(); });
+    check_refused("the plan is running", [&] { plan->run(buffers); });
+    return ++calls > 0;
+  };
+  plan = plan_stencil(call, grid, grid);
+  plan->run(buffers);
+  CHECK(calls > 0);
+  CHECK(plan->report().verified_count == 0);
 }
 
 TEST_CASE("the memory limit is never exceeded") {
