@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/support.hpp"
 #include "opencl/binary_cache.hpp"
+#include "opencl/host_signals.hpp"
 
 namespace libcompute::opencl {
 namespace {
@@ -38,6 +39,7 @@ std::shared_ptr<Context> Context::of(const Hardware& hardware) {
   static auto* const contexts = new std::map<const Hardware*, std::shared_ptr<Context>>;
   const std::lock_guard lock(*mutex);
   std::shared_ptr<Context>& context = (*contexts)[&hardware];
+  const HostSignals kept;
   const bc::device device(hardware.id);
   if (!context) context = std::make_shared<Context>(hardware, bc::context(device), device);
   return context;
@@ -48,6 +50,7 @@ Context::Context(const Hardware& hardware, bc::context context, const bc::device
 
 // Boost.Compute builds for all of a context's devices, and takes the log and binary of the first.
 void Context::build(const bc::program& program, const std::string& options) const {
+  const HostSignals kept;
   const cl_int code = clBuildProgram(program, 1, &device_, options.c_str(), nullptr, nullptr);
   if (code != CL_SUCCESS) throw bc::opencl_error(code);
 }

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/support.hpp"
+#include "opencl/host_signals.hpp"
 #include "opencl/profiles.hpp"
 
 namespace libcompute::opencl {
@@ -126,6 +127,7 @@ Hardware inspect(const bc::device& device, const bc::platform& platform, const I
 class Machine {
  public:
   Machine() {
+    const HostSignals kept;
     add([&] {
       auto registered = platforms_from(clGetPlatformIDs);
       lacks_drivers = registered.empty();

@@ -49,6 +49,19 @@ class Process(Case):
         """
         self.assertEqual(run_script(ENDLESS + script), "interrupted [3. 6.]")
 
+    def test_the_programs_signal_handlers_stay(self):
+        script = """
+            import signal
+            sent, handled = [signal.SIGUSR1, signal.SIGQUIT, signal.SIGXCPU, signal.SIGXFSZ], []
+            for number in sent:
+                signal.signal(number, lambda number, _: handled.append(number))
+            lc.stencil(np.load("dem.npy"), device="cpu")
+            for number in sent:
+                signal.raise_signal(number)
+            print(handled == sent)
+        """
+        self.assertEqual(run_script(script), "True")
+
     def test_a_callback_cancels_by_raising(self):
         def refuse(_):
             raise TimeoutError("enough")
