@@ -36,14 +36,20 @@ def _hides_cells(given: object) -> bool:
     return isinstance(given, np.ma.MaskedArray) and bool(np.ma.is_masked(given))
 
 
-def host_array(name: str, given: ArrayLike) -> Array:
-    """An input as an array. It is copied only to change its element type or byte order."""
+def unmasked(name: str, given: ArrayLike) -> Array:
+    """An input as an array of its own type."""
     # A list loses its items' masks on conversion, and other objects may only then gain one.
     if _hides_cells(given) or _hides_cells(array := np.asanyarray(given)):
         raise InvalidArgumentError(
             f"{name} has masked cells, whose hidden values would be read; pass {name}.filled(x), "
             "and for a stencil or fill also nodata=x"
         )
+    return array
+
+
+def host_array(name: str, given: ArrayLike) -> Array:
+    """An input as an array. It is copied only to change its element type or byte order."""
+    array = unmasked(name, given)
     return np.asarray(array, element_type(name, array.dtype))
 
 
@@ -74,16 +80,40 @@ def output_view(name: str, given: object) -> _native.View:
 def real(name: str, given: Real) -> float:
     if not isinstance(given, numbers.Real):
         raise TypeError(f"{name} must be a real number, not {type(given).__name__}")
-    return float(given)
+    try:
+        return float(given)
+    except OverflowError:
+        raise InvalidArgumentError(f"{name} is beyond the range of float64") from None
+
+
+def word(name: str, given: str) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"{name} must be a str, not {given!r}")
+    return given
 
 
 def cell_value(name: str, given: Real | None) -> float | None:
     """A marker would match the wrong cells of a 64-bit integer grid if it were rounded."""
     if given is None:
         return None
-    if isinstance(given, int | np.integer) and float(given) != int(given):
+    number = real(name, given)
+    if isinstance(given, int | np.integer) and number != int(given):
         raise InvalidArgumentError(f"{name} is {given}, which float64 does not hold exactly")
-    return real(name, given)
+    return number
+
+
+def marker(grid: Array, nodata: Real | None) -> float | None:
+    """The library rounds a marker to the grid's type, but sees a float16 grid only widened."""
+    number = cell_value("nodata", nodata)
+    if number is None or grid.dtype.type is not np.float16:
+        return number
+    with np.errstate(all="ignore"):
+        half = float(np.float16(number))
+    if np.isinf(half) and np.isfinite(number):
+        raise InvalidArgumentError(
+            f"nodata is {nodata}, which the float16 cells of the grid cannot hold"
+        )
+    return half
 
 
 def integers(name: str, given: SupportsIndex | Sequence[SupportsIndex]) -> list[int]:

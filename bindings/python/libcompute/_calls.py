@@ -1,12 +1,13 @@
 """The workloads as blocking calls on host arrays. docs/workloads.md defines the options."""
 
-from typing import Unpack
+import math
+from typing import Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _jobs, _native
-from ._arguments import Array, Real, host_array, input_view, output_view
+from ._arguments import Array, Real, host_array, input_view, marker, output_view, real, unmasked
 from ._devices import resolve
 from ._options import CallOptions, Report, native_call, warn_of_flaws
 
@@ -60,8 +61,12 @@ def stencil(
     Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
     beyond a "constant" edge. NaN and `nodata` cells stay missing, and are no one's neighbours.
     """
-    view = input_view("grid", grid)
-    job = _jobs.stencil(view, neighbours, size, footprint, max, edge, value, nodata)
+    cells = unmasked("grid", grid)
+    missing = marker(cells, nodata)
+    if value is not None and missing is not None and real("value", value) == nodata:
+        value = missing
+    view = input_view("grid", cells)
+    job = _jobs.stencil(view, neighbours, size, footprint, max, edge, value, missing)
     return _run(job, out, options)
 
 
@@ -83,8 +88,20 @@ def fill(
     flats a slope. A float64 array passed as `depth` receives how far each cell was raised.
     """
     depths = None if depth is None else output_view("depth", depth)
-    job = _jobs.fill(input_view("grid", grid), neighbours, epsilon, holes, outlets, nodata, depths)
+    cells = unmasked("grid", grid)
+    view = input_view("grid", cells)
+    job = _jobs.fill(view, neighbours, epsilon, holes, outlets, marker(cells, nodata), depths)
     return _run(job, out, options)
+
+
+def _quotient(by: object, over: object) -> float | None:
+    """Python's own, for two of its numbers. Values to refuse are left to the library."""
+    if type(by) not in (int, float) or type(over) not in (int, float):
+        return None
+    top, bottom = cast(float, by), cast(float, over)
+    if not (math.isfinite(real("by", top)) and math.isfinite(real("over", bottom))) or bottom == 0:
+        return None
+    return top / bottom if math.isfinite(top / bottom) else None
 
 
 def scale(
@@ -96,17 +113,23 @@ def scale(
     out: Array | None = None,
     **options: Unpack[CallOptions],
 ) -> Array:
-    """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits.
+    """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits for arrays of one type.
 
-    Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks.
+    Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks,
+    and two are divided before they are narrowed.
     """
+    if (quotient := _quotient(by, over)) is not None:
+        by, over = quotient, None
     given = {"blocks": blocks, "by": by} | ({} if over is None else {"over": over})
-    arrays = {name: host_array(name, value) for name, value in given.items()}
+    arrays = {
+        name: host_array(name, real(name, value) if type(value) is int else value)
+        for name, value in given.items()
+    }
     typed = [arrays[name].dtype for name in given if type(given[name]) not in (int, float)]
     if options.get("precision") is None and typed and np.result_type(*typed) == np.float32:
         options["precision"] = "single"
     views = {name: input_view(name, array) for name, array in arrays.items()}
-    job = _native.scale(views["blocks"], views["by"], views.get("over"), batch_axis)
+    job = _jobs.scale(views["blocks"], views["by"], views.get("over"), batch_axis)
     return _run(job, out, options)
 
 

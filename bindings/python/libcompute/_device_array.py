@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -38,13 +38,13 @@ class DeviceArray:
 
     def __init__(
         self,
-        shape: int | Sequence[int],
+        shape: SupportsIndex | Sequence[SupportsIndex],
         dtype: DTypeLike,
         *,
         order: Order = "C",
         device: Device | str = "auto",
     ) -> None:
-        extents = [] if np.shape(shape) == (0,) else integers("shape", shape)
+        extents = [] if np.shape(cast(Any, shape)) == (0,) else integers("shape", shape)
         if order not in ("C", "F"):
             raise InvalidArgumentError(f"order is {order!r}; it must be 'C' or 'F'")
         self._layout = Layout.of(extents, element_type("the array", np.dtype(dtype)), order)
@@ -100,6 +100,13 @@ class DeviceArray:
 
     def __array__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError("a DeviceArray is for plans; its read() gives a NumPy array")
+
+    def __copy__(self) -> "DeviceArray":
+        """A copy on the same device, made by way of the host."""
+        return to_device(self.read(), self.device)
+
+    def __deepcopy__(self, memo: object) -> "DeviceArray":
+        return self.__copy__()
 
     def __repr__(self) -> str:
         return f"<DeviceArray {self._layout} on {self.device.info.name}>"

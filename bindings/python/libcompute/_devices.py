@@ -55,7 +55,7 @@ _shared: dict[str, Device] = {}
 def resolve(device: Device | str) -> Device:
     if isinstance(device, Device):
         return device
-    if device not in _shared:
+    if not isinstance(device, str) or device not in _shared:
         # "auto", "cpu" and "cpu:0" must give one handle, also when threads race to open it.
         opened = Device(device)
         _shared[device] = _shared.setdefault(opened.info.name, opened)

@@ -2,13 +2,13 @@
 
 import numbers
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Real, cell_value, input_view, integers, real
+from ._arguments import Real, cell_value, input_view, integers, real, word
 from ._errors import InvalidArgumentError
 from ._native import Job, View
 
@@ -19,7 +19,7 @@ Holes = Literal["outlet", "wall"]
 BatchAxis = Literal["last", "first"]
 Shape = Literal["same", "full", "valid", "circular"]
 Method = Literal["auto", "fft", "direct"]
-Indices = int | Sequence[int] | None
+Indices = SupportsIndex | Sequence[SupportsIndex] | None
 Wavenumber = complex | np.number[Any]
 
 
@@ -36,7 +36,9 @@ def _mask(name: str, given: ArrayLike | None) -> View | None:
 def field(targets: View, sources: View, weights: View, k: Wavenumber, form: Form) -> Job:
     if not isinstance(k, numbers.Complex):
         raise TypeError(f"k must be a number, not {type(k).__name__}")
-    return _native.field(targets, sources, weights, float(k.real), float(k.imag), form)
+    return _native.field(
+        targets, sources, weights, float(k.real), float(k.imag), word("form", form)
+    )
 
 
 def stencil(
@@ -58,7 +60,7 @@ def stencil(
         (sides[0], sides[-1]),
         _mask("footprint", footprint),
         bool(maximum),
-        edge,
+        word("edge", edge),
         cell_value("value", value),
         cell_value("nodata", nodata),
     )
@@ -77,13 +79,18 @@ def fill(
         grid,
         _neighbour_count(neighbours),
         real("epsilon", epsilon),
-        holes,
+        word("holes", holes),
         _mask("outlets", outlets),
         cell_value("nodata", nodata),
         depth,
     )
 
 
+def scale(blocks: View, by: View, over: View | None, batch_axis: BatchAxis) -> Job:
+    return _native.scale(blocks, by, over, word("batch_axis", batch_axis))
+
+
 def convolve(grid: View, kernel: ArrayLike, shape: Shape, origin: Indices, method: Method) -> Job:
     centre = [] if origin is None else integers("origin", origin)
-    return _native.convolve(grid, input_view("kernel", kernel), shape, centre, method)
+    taps = input_view("kernel", kernel)
+    return _native.convolve(grid, taps, word("shape", shape), centre, word("method", method))

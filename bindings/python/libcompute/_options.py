@@ -4,9 +4,12 @@ import operator
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, SupportsIndex, TypedDict
+
+import numpy as np
 
 from . import _native
+from ._arguments import word
 from ._devices import Device
 from ._errors import InvalidArgumentError, ReproducibilityWarning
 
@@ -41,9 +44,9 @@ class Report:
 class _SharedOptions(TypedDict, total=False):
     mode: Literal["reproducible", "fast", "library"]
     precision: Literal["single", "double"] | None
-    verify: bool
+    verify: bool | np.bool_
     profile: str | None
-    memory_limit: int | None
+    memory_limit: SupportsIndex | None
     progress: Callable[[float], object] | None
 
 
@@ -57,7 +60,7 @@ class CallOptions(_SharedOptions, total=False):
 class PlanOptions(_SharedOptions, total=False):
     """The keywords of every plan. Its device is that of its arrays."""
 
-    check_values: bool
+    check_values: bool | np.bool_
 
 
 def native_call(
@@ -65,17 +68,19 @@ def native_call(
 ) -> _native.Call:
     if unknown := sorted(options.keys() - known.__annotations__.keys()):
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
-    for name, wanted in {"mode": str, "precision": str, "profile": str, "report": Report}.items():
+    for name, wanted in {"precision": str, "profile": str, "report": Report}.items():
         if not isinstance(options.get(name), wanted | None):
             raise TypeError(f"{name} must be a {wanted.__name__}, not {options[name]!r}")
     if options.get("progress") is not None and not callable(options["progress"]):
         raise TypeError(f"progress must be a function, not {options['progress']!r}")
     limit = options.get("memory_limit")
+    if not isinstance(limit, SupportsIndex | None):
+        raise TypeError(f"memory_limit must be an integer count of bytes, not {limit!r}")
     if limit is not None and not 0 < operator.index(limit) < 2**63:
         raise InvalidArgumentError(f"memory_limit is {limit}; it must be a positive count of bytes")
     return _native.Call.make(
         device._handle,
-        options.get("mode", "reproducible"),
+        word("mode", options.get("mode", "reproducible")),
         options.get("precision"),
         bool(options.get("verify")),
         bool(options.get("check_values")),

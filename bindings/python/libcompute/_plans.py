@@ -128,7 +128,7 @@ def plan_scale(
     """Plans `scale`, to be run as `plan(blocks, by)` or `plan(blocks, by, over)`."""
     inputs = {"blocks": blocks, "by": by} | ({} if over is None else {"over": over})
     views = _views(inputs)
-    job = _native.scale(views[0], views[1], None if over is None else views[2], batch_axis)
+    job = _jobs.scale(views[0], views[1], None if over is None else views[2], batch_axis)
     return Plan(job, inputs, options)
 
 

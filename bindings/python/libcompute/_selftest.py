@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from . import _native
+from ._arguments import word
 from ._devices import Device, resolve
 
 
@@ -56,6 +57,6 @@ def selftest(
             on_check(checks[-1])
 
     names = only if isinstance(only, str) else ",".join(only)
-    passed = _native.selftest(subject._handle, names, level, profile or "", collect)
+    passed = _native.selftest(subject._handle, names, word("level", level), profile or "", collect)
     failures = tuple(check for check in checks if check.outcome == "fail")
     return SelftestResult(subject.info.name, passed, failures, tuple(checks))

@@ -40,6 +40,22 @@ class Inputs(Case):
         smoothed = lc.convolve(range(3), (1, 1), origin=1, device="reference")
         self.assertEqual(smoothed.round(9).tolist(), [1, 3, 2])
 
+    def test_a_float16_grids_marker_is_a_float16(self):
+        half = np.array([[9, 9, 9, 9], [-9999, 2, 1, 9], [9, 9, 9, 9]], ">f2")
+        options = {"nodata": -9999, "device": "reference"}
+        for edge in ({}, {"edge": "constant", "value": -9999}):
+            self.assertEqual(lc.stencil(half, **edge, **options)[1].tolist(), [-10000, 1, 2, 1])
+        depth = np.zeros(half.shape)
+        lc.fill(half, depth=depth, **options)
+        self.assertTrue(np.isnan(depth[1, 0]))
+        with self.refuses("the float16 cells of the grid cannot hold"):
+            lc.fill(half, nodata=-99999)
+
+    def test_python_numbers_are_divided_before_they_are_narrowed(self):
+        for by, over in ((1e-68, 2e-30), (1e-44, 1e-43), (1e40, 1e39), (0.1, 0.3), (6 * 10**23, 7)):
+            self.assert_same(lc.scale(C, by, over, device="cpu"), np.float32(by / over) * C)
+        self.assert_same(lc.scale(C, 6 * 10**23, device="cpu"), np.float32(6e23) * C)
+
     def test_empty_and_scalar(self):
         self.assertEqual(lc.stencil(np.empty((0, 7)), device="cpu").shape, (0, 7))
         self.assertEqual(lc.to_device(np.empty((0, 7)), "cpu").read().shape, (0, 7))

@@ -1,5 +1,6 @@
 """Plans and device arrays."""
 
+import copy
 import gc
 
 import numpy as np
@@ -45,6 +46,14 @@ class Plans(Case):
         gc.collect()
         out.device.finish()
         self.assert_answer(out.read(), "lowest")
+
+    def test_a_copy_has_memory_of_its_own(self):
+        grid = lc.to_device(np.asfortranarray(dem), "cpu")
+        copies = copy.copy(grid), copy.deepcopy(grid)
+        grid.write(0 * dem)
+        for each in copies:
+            self.assertEqual((each.device, each.order), (grid.device, "F"))
+            self.assert_same(each.read(), dem)
 
     def test_refusals(self):
         grid = lc.to_device(dem, "cpu")
