@@ -19,6 +19,10 @@ device = "cpu"
     @test startswith(realpath(dlpath(LC.LIBRARY[])), realpath(ENV["PREFIX"]))
     @test any(info -> info.name == "cpu:0" && info.kind == :cpu, LC.devices())
     @test LC.resolve("cpu") === LC.resolve("cpu:0") !== LC.Device("cpu")
+    own = LC.Device("reference")
+    @test deepcopy((; own)).own === own
+    finalize(own)
+    @test_throws "was finalized" LC.stencil(dem; device = own)
 end
 
 @testset "the command line's bytes" begin
@@ -75,6 +79,10 @@ end
     @test is_answer("lowest", across')
     @test LC.scale(1:3, 2; device = "reference") == [2, 4, 6]
     @test LC.scale(Real[1, 2.5], π; device = "reference") == π * [1, 2.5]
+    half = Float16[-9999 1 2]
+    @test LC.stencil(half; device = "reference", nodata = -9999) == [-10000 2 1]
+    @test LC.stencil(half; device = "reference", nodata = -9999, edge = :constant, value = -9999) ==
+          [-10000 2 1]
     @test size(LC.scale(C[:, :, 1:0], EA[1:0]; device)) == (4, 4, 0)
 end
 
@@ -107,5 +115,7 @@ end
     @test_throws "neighbours is 0" LC.fill(dem; device, neighbours = 0)
     @test_throws "hold exactly" LC.fill([1 2]; device, nodata = 2^53 + 1)
     @test_throws "origin is (0, 0)" LC.convolve(dem, kernel; device, origin = (0, 0))
-    @test_throws MethodError LC.stencil(dem; device, neighbors = 4)
+    @test_throws "Float16 cells" LC.fill(Float16[1 2]; device, nodata = -99999)
+    @test_throws "by is 1e-60" LC.scale(C, 1e-60, 1e-30; device, precision = :single)
+    @test_throws "stencil has no keyword `neighbors`" LC.stencil(dem; device, neighbors = 4)
 end

@@ -4,11 +4,15 @@ is_strided(::AbstractArray) = false
 is_strided(::StridedArray) = true
 is_strided(a::Union{PermutedDimsArray,Transpose,Adjoint{<:Real}}) = is_strided(parent(a))
 
+# A comprehension over mixed numbers gives an array of Real.
+function element_type(array)
+    T = eltype(array)
+    return isconcretetype(T) ? T : mapreduce(typeof, promote_type, array; init = Bool)
+end
+
 # The library's type for an array's elements.
 function stored_type(name, array)
-    T = eltype(array)
-    # A comprehension over mixed numbers gives an array of Real.
-    isconcretetype(T) || (T = mapreduce(typeof, promote_type, array; init = Bool))
+    T = element_type(array)
     T in DTYPES && return T
     T == Bool && return UInt8
     T == Float16 && return Float32

@@ -28,7 +28,8 @@ end
 
 function compute(workload, kept, out, options, inputs; device = "auto", mode = :reproducible,
                  precision = :of_input, verify::Bool = false, profile = "",
-                 memory_limit::Integer = 0, report::Report = Report())
+                 memory_limit::Integer = 0, report::Report = Report(), unknown...)
+    isempty(unknown) || reject("$workload has no keyword `$(first(keys(unknown)))`")
     opened, schedule = resolve(device), String(profile)
     handle = Ref(opened.handle)
     GC.@preserve kept opened schedule handle begin

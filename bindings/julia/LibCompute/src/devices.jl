@@ -34,7 +34,7 @@ A new handle on a device, with a queue of its own. A name can stand wherever a `
 means one handle that the whole process shares.
 """
 mutable struct Device
-    const handle::Ptr{Cvoid}
+    handle::Ptr{Cvoid}
     const info::DeviceInfo
 
     function Device(name::AbstractString = "auto")
@@ -46,9 +46,13 @@ mutable struct Device
         release = entry(:device_release)
         return finalizer(new(handle[], DeviceInfo(info[]))) do device
             ccall(release, Cvoid, (Ptr{Cvoid},), device.handle)
+            device.handle = C_NULL
         end
     end
 end
+
+# A second object would not keep the handle alive.
+Base.deepcopy_internal(device::Device, ::IdDict) = device
 
 Base.show(io::IO, device::Device) = print(io, "Device(", repr(device.info.name), ")")
 
@@ -56,7 +60,12 @@ Base.show(io::IO, device::Device) = print(io, "Device(", repr(device.info.name),
 const SHARED = Dict{String,Device}()
 const SHARED_LOCK = ReentrantLock()
 
-resolve(device::Device) = device
+function resolve(device::Device)
+    if device.handle == C_NULL
+        reject("$device was finalized or deserialized; open a new one, or pass its name")
+    end
+    return device
+end
 resolve(name::Union{AbstractString,Symbol}) = @lock SHARED_LOCK get!(SHARED, String(name)) do
     opened = Device(String(name))
     get!(SHARED, opened.info.name, opened)

@@ -31,6 +31,16 @@ function cell_value(name, value::Real)
     return Float64(value)
 end
 
+# The library rounds a marker to the grid's type, but sees a Float16 grid only widened.
+function marker(grid, nodata)
+    number = cell_value("nodata", nodata)
+    (isnothing(nodata) || element_type(grid) != Float16) && return number
+    if isfinite(number) && isinf(Float16(number))
+        reject("nodata is $nodata, which the Float16 cells of the grid cannot hold")
+    end
+    return Float64(Float16(number))
+end
+
 function neighbour_count(neighbours)
     neighbours in (nothing, 8, 4) || reject("neighbours is $neighbours; it must be 8 or 4")
     return something(neighbours, 0)
@@ -51,9 +61,10 @@ function stencil!(out, grid; neighbours = nothing, size = nothing, footprint = n
         reject("size is $size; it must be one or two sides of 1 or more")
     end
     isnothing(value) || Symbol(edge) == :constant || reject("value needs edge = :constant")
+    !isnothing(value) && value == nodata && (value = marker(grid, nodata))
     kept = []
     options = CStencilOptions(maximum = max, neighbours = neighbour_count(neighbours),
-                              has_nodata = !isnothing(nodata), nodata = cell_value("nodata", nodata),
+                              has_nodata = !isnothing(nodata), nodata = marker(grid, nodata),
                               edge = choice(:edge, edge), edge_value = cell_value("value", value),
                               window = isnothing(size) ? (0, 0) : (first(size), last(size)),
                               footprint = input!(kept, "footprint", footprint))
@@ -73,7 +84,7 @@ function fill!(out, grid; neighbours = 8, epsilon::Real = 0, holes = :outlet, ou
                nodata = nothing, depth = nothing, common...)
     kept = []
     options = CFillOptions(; neighbours = neighbour_count(neighbours), epsilon,
-                           has_nodata = !isnothing(nodata), nodata = cell_value("nodata", nodata),
+                           has_nodata = !isnothing(nodata), nodata = marker(grid, nodata),
                            holes = choice(:holes, holes), outlets = input!(kept, "outlets", outlets),
                            depth = output!(kept, "depth", depth))
     return compute(:fill, kept, out, options, (input!(kept, "grid", grid),); common...)
