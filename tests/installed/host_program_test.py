@@ -36,7 +36,7 @@ class HostProgram(Consumer):
 
     def test_the_process_ends_cleanly_with_objects_alive_and_work_queued(self):
         program = self.build(HERE / "leaving.cpp")
-        for where in ("heap", "static", "thread", "fork"):
+        for where in ("heap", "static", "thread", "fork", "fork-when-idle"):
             done = attempt(program, where)
             self.assertEqual((where, done.returncode, done.stderr), (where, 0, b""))
 

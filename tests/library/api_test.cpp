@@ -140,6 +140,9 @@ TEST_CASE("the elements of a temporary array outlive it") {
   for (const float cell : temporary().values<float>()) CHECK((!storage.expired() && cell == 7));
   const auto bytes = temporary().memory();
   CHECK((!storage.expired() && bytes.size() == 4));
+  StencilOptions options;
+  options.footprint = temporary();
+  CHECK(!storage.expired());
 }
 
 TEST_CASE("a kernel describes its parameters and its limits") {

@@ -113,6 +113,7 @@ class View {
 
  protected:
   compute_array raw_{};
+  std::shared_ptr<void> storage_;  // An Array's, so that a view of a temporary one stays valid.
 
  private:
   [[nodiscard]] int64_t times_shape(int64_t product) const {
@@ -166,15 +167,15 @@ class Elements {
 class Array : public MutableView {
  public:
   Array(compute_dtype dtype, const Shape& shape, Order order = Order::c)
-      : MutableView(View(dtype, shape, order).raw()),
-        storage_(::operator new(bytes()), [](void* memory) { ::operator delete(memory); }) {
+      : MutableView(View(dtype, shape, order).raw()) {
+    storage_.reset(::operator new(bytes()), [](void* memory) { ::operator delete(memory); });
     raw_.data = storage_.get();
   }
 
   // Elements that `storage` keeps alive, such as a mapped file's. It may be null for a layout
   // alone.
-  Array(const View& dense, std::shared_ptr<void> storage)
-      : MutableView(dense.raw()), storage_(std::move(storage)) {
+  Array(const View& dense, std::shared_ptr<void> storage) : MutableView(dense.raw()) {
+    storage_ = std::move(storage);
     raw_.data = storage_.get();
   }
 
@@ -198,9 +199,6 @@ class Array : public MutableView {
   [[nodiscard]] Elements<T> values() const&& {
     return {values<T>(), storage_};
   }
-
- private:
-  std::shared_ptr<void> storage_;
 };
 
 }  // namespace libcompute
