@@ -73,3 +73,16 @@ TEST_CASE_FIXTURE(TwoDevices, "an endless loop gets no further than the CPU") {
   CHECK(report(mended + " --no-rehearsal", 0)["not_tried"][0] ==
         "A rehearsal on a CPU device: --no-rehearsal");
 }
+
+TEST_CASE_FIXTURE(TwoDevices, "the rehearsal's compiler speaks for one that gives no warning") {
+  write("quiet.cl", R"(#ifdef MOCK
+#pragma clang diagnostic ignored "-Wuninitialized"
+#endif
+__kernel void k(__global int* out) { int sum; *out = sum; }
+)");
+  const auto findings =
+      report("check quiet.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --device faulty:0",
+             1)["findings"];
+  REQUIRE(kinds_in(findings) == "uninitialised-read");
+  CHECK(contains(findings.dump(), "`sum` is not set"));
+}

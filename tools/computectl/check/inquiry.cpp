@@ -117,6 +117,10 @@ bool Inquiry::examine_on(const std::string& on, const SharedFile& results) {
   const Ending ending = work("examine", request, [&](const Json& event) {
     if (event.contains("padding")) {
       launch.arguments[event["argument"]].padding = event["padding"].get<Shape>();
+    } else if (event.contains("log")) {
+      // A GPU's compiler may keep quiet about an unset variable that the rehearsal's points out.
+      if (on != name() && build_log.find("is uninitialized") == std::string::npos)
+        build_log += '\n' + event["log"].get<std::string>();
     } else if (event.contains("sum_error")) {
       launch.arguments[event["argument"]].sum_error = event["sum_error"];
     } else if (on == name() || event.contains("finding") || event.contains("note")) {

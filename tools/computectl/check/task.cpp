@@ -35,6 +35,7 @@ void examine_step(const libcompute::Device& device, Launch& launch, const Json& 
   const bool may_reverse =
       request["rehearsed"].get<bool>() || !(launch.traits.atomics || launch.traits.volatiles);
   Examination exam(device, launch, request["seconds"], emit);
+  emit({{"log", exam.rig.kernel({}).info().build_log}});
   const std::vector<Contents> poisoned = poison_outputs(exam);
   vary_order(exam, may_reverse);
   judge_outputs(exam, poisoned);
