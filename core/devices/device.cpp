@@ -194,9 +194,14 @@ SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& so
                                                 options.c_str(), &kernel_));
   try {
     parameter_count_ = info().parameter_count;
+    // No other build keeps its parameters' descriptions.
+    if (!options.starts_with(COMPUTE_PLAIN_BUILD)) return;
     for (int64_t n = 0; n < *parameter_count_; ++n) parameters_.push_back(parameter(n));
-  } catch (const Failure&) {
+  } catch (const Failure& failure) {
     // Neither a plugin nor a driver need describe a kernel.
+    if (failure.status() == COMPUTE_UNSUPPORTED) return;
+    device_->plugin().kernel_release(kernel_);
+    throw;
   }
 }
 
