@@ -16,7 +16,7 @@ Examination::Examination(const libcompute::Device& device, Launch& launch, doubl
 Contents Examination::run(const Trial& trial) {
   Outcome outcome = rig.run(trial);
   // A kernel that is launched with another size than it expects may stray through no fault.
-  if (!trial.one_group) {
+  if (trial.global.empty()) {
     // So may one that takes an index from poison, and then the poison is what matters.
     if (trial.poison == 0 || trial.region == Region::guards) report_damage(outcome.damage);
     if (trial.poison == 0) report_modified(outcome.contents);

@@ -9,18 +9,6 @@
 namespace computectl::check {
 namespace {
 
-using Tokens = std::vector<std::string_view>;
-
-Tokens tokens_in(std::string_view code) {
-  Tokens tokens;
-  for (const char* at = code.begin(); at != code.end();) {
-    const char* end = std::max(at + 1, std::find_if_not(at, code.end(), is_word_character));
-    if (std::isspace(static_cast<unsigned char>(*at)) == 0) tokens.emplace_back(at, end);
-    at = end;
-  }
-  return tokens;
-}
-
 // The names declared in `struct TAG {...}` or in `typedef struct {...} TYPE;`.
 Tokens member_names(const Tokens& tokens, const std::string& type) {
   for (size_t open = 2; open < tokens.size(); ++open) {

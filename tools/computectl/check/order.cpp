@@ -86,7 +86,7 @@ void vary_group_size(Examination& exam) {
 // What differs between a run of one group and `plain`, another such.
 std::vector<std::string> changes_in_group(Examination& exam, const Contents& plain, Trial trial,
                                           const std::string& when) {
-  trial.one_group = true;
+  trial.global = exam.launch.local;
   trial.title = "a run of one group";
   const Contents other = exam.run(trial);
   std::vector<std::string> evidence;
@@ -125,7 +125,7 @@ void judge_race(Examination& exam, bool may_reverse) {
     exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
   if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));
 
-  const Contents plain = exam.run({.title = "a run of one group", .one_group = true});
+  const Contents plain = exam.run({.title = "a run of one group", .global = exam.launch.local});
   std::vector<std::string> evidence;
   if (may_reverse && !traits.sees_lanes) {
     evidence = changes_in_group(exam, plain, {.build = {.reversed = true}},

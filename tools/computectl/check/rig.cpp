@@ -120,7 +120,7 @@ Outcome Rig::run(const Trial& trial) {
   const Shape& local = trial.local.empty() ? launch_.local : trial.local;
   const Shape& global = trial.global.empty() ? launch_.global : trial.global;
   try {
-    built.launch_with(trial.one_group ? local : global, local, arguments);
+    built.launch_with(global, local, arguments);
   } catch (const libcompute::Error& error) {
     if (product_of(local) <= built.info().max_group_size) throw;
     reject("the local size is {}, and this kernel's groups hold at most {} work-items ({})",

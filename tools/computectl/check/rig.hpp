@@ -17,7 +17,6 @@ struct Trial {
   std::string title = "the first run";
   Build build;
   Shape global, local;  // Empty for the launch's own.
-  bool one_group = false;
   Region region = Region::outputs;
   uint8_t poison = 0;          // Each of the region's bytes.
   std::optional<size_t> only;  // The one argument whose region is poisoned.

@@ -71,7 +71,7 @@ bool is_permutation(const Array& a, const Array& b) {
 void nudge_inputs(Launch& launch, std::optional<double> share) {
   std::mt19937 chance(1);
   for (Argument& argument : launch.arguments) {
-    if (!argument.has_values() || argument.record) continue;
+    if (!argument.has_values() || argument.record || is_integer(argument.array.dtype())) continue;
     const Array own = std::exchange(argument.array, zeros_like(argument.array));
     std::ranges::copy(own.memory(), argument.array.memory().begin());
     const bool rough = launch.traits.rough_built_ins || launch.relaxed_math();

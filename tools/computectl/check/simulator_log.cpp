@@ -139,12 +139,7 @@ class LogReader {
                headline.starts_with("Invalid write of")) {
       add_stray(entry);
     } else if (mentions(headline, "data race")) {
-      const std::optional<Place> place = place_of(headline);
-      if (!is_read_before_atomic(entry)) {
-        add_race(entry);
-      } else {
-        result_.read_before_atomics.insert(place ? launch_.arguments[place->argument].name : "");
-      }
+      add_race(entry);
     } else if (mentions(headline, "exceeds static array size")) {
       record(entry, Bug::stray_in_group, small_array_cause, [&](const Access&) {
         return fmt::format("uses the index {} in an array of {}", between(headline, "(", ")"),
@@ -190,6 +185,10 @@ class LogReader {
   void add_race(const Entry& entry) {
     const std::optional<Place> place = place_of(entry.headline);
     const std::string name = place ? launch_.arguments[place->argument].name : "";
+    if (is_read_before_atomic(entry)) {
+      result_.read_before_atomics.insert(name);
+      return;
+    }
     const std::string target =
         place ? fmt::format("{}[{}]", name, place->item) : "an element of local memory";
     const bool updates = entry.headline.starts_with("Write-write") && entry.accesses.size() == 2 &&

@@ -145,4 +145,14 @@ std::string without_comments(std::string text, bool strings) {
   return text;
 }
 
+Tokens tokens_in(std::string_view code) {
+  Tokens tokens;
+  for (const char* at = code.begin(); at != code.end();) {
+    const char* end = std::max(at + 1, std::find_if_not(at, code.end(), is_word_character));
+    if (std::isspace(static_cast<unsigned char>(*at)) == 0) tokens.emplace_back(at, end);
+    at = end;
+  }
+  return tokens;
+}
+
 }  // namespace computectl::check

@@ -42,6 +42,10 @@ class Source {
 // Comments, and with `strings` the insides of literals, become spaces. Line ends stay.
 std::string without_comments(std::string text, bool strings);
 
+// Words, and each other character that is not white space.
+using Tokens = std::vector<std::string_view>;
+Tokens tokens_in(std::string_view code);
+
 constexpr bool is_word_character(char c) {
   return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }

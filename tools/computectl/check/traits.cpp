@@ -12,15 +12,9 @@
 namespace computectl::check {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
-Words words_in(std::string_view code) {
-  Words words;
-  for (const char* at = code.begin(); at != code.end();) {
-    const char* start = std::find_if(at, code.end(), is_word_character);
-    at = std::find_if_not(start, code.end(), is_word_character);
-    if (at != start) words.emplace_back(start, at);
-  }
+Tokens words_in(std::string_view code) {
+  Tokens words = tokens_in(code);
+  std::erase_if(words, [](std::string_view token) { return !is_word_character(token[0]); });
   return words;
 }
 
@@ -39,7 +33,7 @@ class Definitions {
     if (!readable_ || !by_name_.contains(name)) return std::nullopt;
     std::string code;
     std::set<std::string_view> seen{name};
-    for (Words waiting{name}; !waiting.empty();) {
+    for (Tokens waiting{name}; !waiting.empty();) {
       auto [entry, end] = by_name_.equal_range(waiting.back());
       for (waiting.pop_back(); entry != end; ++entry) {
         code.append(entry->second) += '\n';
@@ -58,7 +52,7 @@ class Definitions {
     while (end != npos && code[end - 1] == '\\') end = code.find('\n', end + 1);
     end = std::min(end, code.size());
     const std::string_view text = code.substr(at, end - at);
-    if (const Words words = words_in(text); words.size() > 1 && words[0] == "define") {
+    if (const Tokens words = words_in(text); words.size() > 1 && words[0] == "define") {
       by_name_.emplace(words[1], text);
       macros_.insert(words[1]);
     }
@@ -69,7 +63,7 @@ class Definitions {
   size_t punctuation(std::string_view code, size_t at) {
     const char c = code[at];
     if (c == '(' && braces_ == 0 && parentheses_ == 0) {
-      const Words before = words_in(code.substr(start_, at - start_));
+      const Tokens before = words_in(code.substr(start_, at - start_));
       if (!before.empty() && before.back() != "__attribute__") names_.push_back(before.back());
     }
     parentheses_ += c == '(' ? 1 : c == ')' ? -1 : 0;
@@ -89,7 +83,7 @@ class Definitions {
 
   std::multimap<std::string_view, std::string_view> by_name_;
   std::set<std::string_view> macros_;
-  Words names_;  // Those before a parenthesis, in the definition that began at `start_`.
+  Tokens names_;  // Those before a parenthesis, in the definition that began at `start_`.
   size_t start_ = 0;
   int braces_ = 0;
   int parentheses_ = 0;
@@ -105,20 +99,18 @@ std::string atomic_functions() {
   return names;
 }
 
-std::set<std::string> tested_words(std::string_view code, const Words& words) {
+std::set<std::string> tested_words(std::string_view code) {
+  const Tokens tokens = tokens_in(code);
   std::set<std::string> tested;
-  for (const std::string_view word : words) {
-    if (word != "if" && word != "for" && word != "while" && word != "min" && word != "clamp")
+  for (auto word = tokens.begin(); word != tokens.end(); ++word) {
+    if (*word != "if" && *word != "for" && *word != "while" && *word != "min" && *word != "clamp")
       continue;
-    const size_t open = code.find('(', word.end() - code.begin());
-    size_t end = open;
-    for (int depth = 1; depth > 0 && end < code.size() - 1;) {
-      const char c = code[++end];
-      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    int depth = 0;
+    for (auto at = std::find(word, tokens.end(), "("); at != tokens.end(); ++at) {
+      depth += *at == "(" ? 1 : *at == ")" ? -1 : 0;
+      if (depth == 0) break;
+      if (is_word_character(at->front())) tested.emplace(*at);
     }
-    if (open == npos) continue;
-    for (const std::string_view inside : words_in(code.substr(open, end - open)))
-      tested.emplace(inside);
   }
   return tested;
 }
@@ -131,11 +123,11 @@ std::string reached_code(const std::string& source, const std::string& kernel) {
 }
 
 Traits traits_of(const std::string& code) {
-  const Words all = words_in(code);
+  const Tokens all = words_in(code);
   const std::set<std::string_view> words(all.begin(), all.end());
   // A name that ends in an underscore stands for all that start so.
   const auto uses = [&](std::string_view names) {
-    const Words wanted = words_in(names);
+    const Tokens wanted = words_in(names);
     return std::any_of(wanted.begin(), wanted.end(), [&](std::string_view name) {
       const auto next = words.lower_bound(name);
       return next != words.end() && (name.ends_with('_') ? next->starts_with(name) : *next == name);
@@ -161,7 +153,7 @@ Traits traits_of(const std::string& code) {
       .names_infinity = uses("INFINITY HUGE_VAL HUGE_VALF"),
       .names_nan = uses("NAN nan"),
       .prints = uses("printf"),
-      .tested = tested_words(code, all)};
+      .tested = tested_words(code)};
   traits.sees_groups = traits.sees_lanes || traits.local_memory || traits.barriers ||
                        uses(
                            "get_local_ get_enqueued_local_size get_group_id get_num_groups "
