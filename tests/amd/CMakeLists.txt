@@ -6,6 +6,7 @@ target_compile_options(plan_everything PRIVATE -O0)
 target_link_libraries(plan_everything PRIVATE libcompute::compute fmt::fmt system::opencl)
 add_dependencies(plan_everything mock_device)
 
+add_project_test(amd_exactness ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/exactness_test.py)
 add_project_test(amd_machine_code ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/machine_code_test.py
                  --build ${PROJECT_BINARY_DIR})
 set_tests_properties(amd_machine_code PROPERTIES COST 500)

@@ -4,19 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from exactness import inexact_instructions
+
 LOCAL_BYTES = 64 * 1024
 MAX_GROUP = 256
-
-# Instructions that round otherwise than IEEE 754 asks. v_mad and v_mac round the product too, and
-# flush denormals.
-INEXACT = re.compile(
-    r"v_(pk_)?(mad|mac|madak|madmk|mad_mix|rcp|rcp_iflag|rsq|sqrt|sin|cos|exp|log|\w+_legacy)"
-    r"_f(16|32|64)(_\w+)?"
-)
-# What the compiler builds an integer division's first guess from.
-GUESSING = re.compile(r"v_(mul|fma|fmac|fmamk|fmaak|trunc)_f32\w*|v_mov_b32\w*")
-ACCUMULATING = re.compile(r"v_f?mac_\w+")
-WITHOUT_RESULT = re.compile(r"\w+_store\w*|ds_write\w*")
 
 
 @dataclass(frozen=True)
@@ -50,41 +41,6 @@ class Kernel:
             yield "flushes denormals"
         if self.inexact:
             yield f"is inexact: {self.inexact[0]}"
-
-
-def registers_in(operand: str) -> set[int]:
-    found = re.search(r"\bv(?:(\d+)|\[(\d+):(\d+)\])", operand)
-    if not found:
-        return set()
-    return set(range(int(found[1] or found[2]), int(found[1] or found[3]) + 1))
-
-
-def inexact_instructions(code: str) -> Iterator[str]:
-    """The inexact instructions that do not begin an exact division.
-
-    A division of floats takes the reciprocal of what v_div_scale wrote, and one of integers works
-    on values converted from integers. Both then correct the guess. Registers are followed in the
-    order of the text, which is enough for such short sequences.
-    """
-    scaled: set[int] = set()
-    guesses: set[int] = set()
-    for line in re.findall(r"^\t([a-z]\w+ [^;\n]+)", code, re.MULTILINE):
-        name, rest = line.split(" ", 1)
-        if WITHOUT_RESULT.fullmatch(name):
-            continue
-        result, *operands = map(registers_in, rest.split(","))
-        sources = set[int]().union(*operands, result if ACCUMULATING.fullmatch(name) else ())
-        is_guess = sources <= guesses
-        if INEXACT.fullmatch(name):
-            is_guess &= bool(sources) and name.startswith(("v_rcp", "v_ma"))
-            divides = name.startswith("v_rcp_f") and bool(sources) and sources <= scaled
-            if not is_guess and not divides:
-                yield line.strip()
-        else:
-            is_guess &= bool(GUESSING.fullmatch(name))
-        scaled = scaled | result if name.startswith("v_div_scale") else scaled - result
-        is_guess |= name.startswith(("v_cvt_f32_u", "v_cvt_f32_i32"))
-        guesses = guesses | result if is_guess else guesses - result
 
 
 def read_kernel(name: str, code: str, notes: str) -> Kernel:
