@@ -5,11 +5,15 @@
 
 using namespace tests;
 
-TEST_CASE("each bug gets its finding, and no other") { run_check_cases(true, false); }
+TEST_CASE("each bug gets its finding, and no other") { run_check_cases(true, Aid::rehearsal); }
+
+TEST_CASE("a GPU finds each bug with no CPU device to help" * doctest::skip(!testing_a_gpu())) {
+  run_check_cases(true, Aid::none);
+}
 
 TEST_CASE("Oclgrind adds source lines and the bugs that only it can see") {
   REQUIRE_MESSAGE(have_oclgrind(), "install the package oclgrind");
-  run_check_cases(true, true);
+  run_check_cases(true, Aid::simulator);
 }
 
 TEST_CASE("the manual shows its kernels, and what check prints for them") {

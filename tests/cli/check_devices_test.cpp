@@ -86,3 +86,56 @@ __kernel void k(__global int* out) { int sum; *out = sum; }
   REQUIRE(kinds_in(findings) == "uninitialised-read");
   CHECK(contains(findings.dump(), "`sum` is not set"));
 }
+
+TEST_CASE_FIXTURE(TwoDevices, "a compiler that ignores #line is given the files' own lines") {
+  const std::string launch = " --kernel k --global 1 --device faulty:0 --no-rehearsal";
+  const std::string ignoring = with_fault("ignored-line-directives");
+  write("bad.h", "/*\n#line 70\n*/ float twice(float x) { return 2 * y; }\n");
+  write("bad.cl",
+        "#if 0\n#include \"bad.h\"\n#endif\n#include \"bad.h\"\n__kernel void k() { z; }\n"
+        "#line 40\nvoid f() { w; }\n");
+  const std::string log = run("check bad.cl -D N=1" + launch, ignoring).err;
+  for (const char* place : {"bad.h:3:", "bad.cl:5:", "bad.cl:40:"})
+    CHECK_MESSAGE(contains(log, place), log);
+  CHECK(!contains(log, "<kernel>"));
+
+  write("unset.cl", "\n__kernel void k(__global int* out) { int x; *out = x; }\n");
+  CHECK(contains(
+      run("check unset.cl --arg 'inout:zeros:int32[1]' --no-oclgrind" + launch, ignoring).out,
+      "unset.cl:2: the compiler says that `x` is not set"));
+}
+
+TEST_CASE_FIXTURE(TwoDevices, "a GPU is spared the runs that a loop could make endless") {
+  // None of the loops is entered. `n` is 0, and so is all of `flag`.
+  const auto tried = [&](const std::string& loop) {
+    write("loop.cl",
+          "#define ONCE(x) do { x; } \\\n while (0)\n"
+          "__kernel void k(volatile __global int* flag, int n) {\n"
+          "  union { int i; float f; } old;\n"
+          "  int seen = 0;\n"
+          "  ONCE(barrier(CLK_GLOBAL_MEM_FENCE));\n"
+          "  if (n > 0) { " +
+              loop + " }\n}\n");
+    const std::string list =
+        report(
+            "check loop.cl --kernel k --global 2 --local 2 --arg 'inout:zeros:int32[1]' "
+            "--arg int32:0 --device faulty:0 --no-rehearsal",
+            0)["tried"]
+            .dump();
+    INFO(loop << "\n" << list);
+    CHECK(contains(list, "reverse order") == contains(list, "lag behind"));
+    return contains(list, "reverse order");
+  };
+  for (const char* loop :
+       {"for (int i = min(n, 2); i < n; i *= 2) atomic_inc(flag);",
+        "do { old.i = *flag; } while (atomic_cmpxchg(flag, old.i, old.i + 1) != old.i);",
+        "while (atomic_cmpxchg(flag, seen, seen + 1) != seen) { seen = *flag; }"}) {
+    CHECK_MESSAGE(tried(loop), std::string(loop));
+  }
+  for (const char* loop :
+       {"while (*flag < n) {}", "do { seen = atomic_cmpxchg(flag, n, n); } while (seen != n);",
+        "for (int i = 0; *flag < n; ++i) {}", "for (; seen < n; seen = *flag) {}",
+        "again: if (*flag < n) goto again;"}) {
+    CHECK_MESSAGE(!tried(loop), std::string(loop));
+  }
+}

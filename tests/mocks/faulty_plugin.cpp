@@ -118,6 +118,11 @@ compute_status kernel_build(compute_plugin_queue* queue, const char* source, con
   rewrite("vector-sin", "OUT(0, sin(a))", "OUT(0, sin(a) + (LANES > 1 ? 0x1p-16f : 0))");
   // No fault at all, but a device that rounds otherwise. Sources can tell by the macro.
   if (has("other-rounding")) text.insert(0, "#pragma OPENCL FP_CONTRACT OFF\n#define MOCK 1\n");
+  if (has("ignored-line-directives")) {
+    for (size_t at = text.find("#line "); at != std::string::npos; at = text.find("#line "))
+      text.replace(at, 2, "//");
+    text.insert(0, "#line 1 \"<kernel>\"\n");
+  }
   const std::string flags =
       std::string(options) + (has("flush-denormals") ? " -cl-denorms-are-zero" : "");
   return cpu().kernel_build(queue, text.c_str(), name, flags.c_str(), kernel);

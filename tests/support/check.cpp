@@ -31,16 +31,23 @@ std::string findings_in(const std::string& report) {
   return kinds.empty() ? "none" : kinds;
 }
 
-void run_check_case(const std::vector<std::string>& lines, bool simulate) {
+bool may_run(const std::string& title, Aid aid) {
+  if (title.ends_with(" cpu")) return aid != Aid::none;
+  if (title.ends_with(" simulator")) return aid == Aid::simulator;
+  return title.ends_with(" any") || aid == Aid::simulator || testing_a_gpu();
+}
+
+void run_check_case(const std::vector<std::string>& lines, Aid aid) {
+  const bool simulate = aid == Aid::simulator;
   std::string expected = lines[1];
   if (const size_t slash = expected.find(" / "); slash != std::string::npos) {
     expected = simulate ? expected.substr(slash + 3) : expected.substr(0, slash);
   }
-  const Outcome outcome =
-      Folder().run(check_fixture + lines[2] +
-                       (lines[0].ends_with(" cpu") ? " --device cpu:0" : on_test_device()) +
-                       (simulate ? "" : " --no-oclgrind"),
-                   "set -f;");
+  const Outcome outcome = Folder().run(
+      check_fixture + lines[2] +
+          (lines[0].ends_with(" cpu") ? " --device cpu:0" : on_test_device()) +
+          (simulate ? "" : " --no-oclgrind") + (aid == Aid::none ? " --no-rehearsal" : ""),
+      "set -f;");
   INFO(lines[0] << "\n" << outcome.out << outcome.err);
   CHECK(outcome.status == (expected == "none" ? 0 : 1));
   CHECK(findings_in(outcome.out) == expected);
@@ -60,6 +67,8 @@ std::string on_test_device() {
   return std::string(" --device ") + (name != nullptr ? name : "cpu:0");
 }
 
+bool testing_a_gpu() { return !on_test_device().starts_with(" --device cpu"); }
+
 bool have_oclgrind() { return std::system("command -v oclgrind >/dev/null") == 0; }
 
 std::string unwrapped(const std::string& text) {
@@ -76,11 +85,11 @@ std::string kinds_in(const nlohmann::json& list) {
   return kinds;
 }
 
-void run_check_cases(bool buggy, bool simulate) {
+void run_check_cases(bool buggy, Aid aid) {
   int count = 0;
   for (const std::vector<std::string>& lines : check_cases()) {
-    if ((lines[1] != "none") != buggy || (lines[0].ends_with(" simulator") && !simulate)) continue;
-    run_check_case(lines, simulate);
+    if ((lines[1] != "none") != buggy || !may_run(lines[0], aid)) continue;
+    run_check_case(lines, aid);
     ++count;
   }
   CHECK(count >= 20);

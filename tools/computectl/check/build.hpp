@@ -5,6 +5,9 @@
 
 namespace computectl::check {
 
+// Which of a group's work-items fall behind at the kernel's start and after each barrier.
+enum class Lag { none, last_items, first_items };
+
 // All false is the kernel as the user's own program would build it.
 struct Build {
   bool unoptimised = false;
@@ -13,12 +16,16 @@ struct Build {
   // that goes through them in order does it backwards. A kernel without races cannot tell.
   bool reversed = false;
   bool whole_size = false;  // The kernel sees the launch's own global size, however few items run.
+  // A GPU's warps keep nearly in step, which can hide a missing barrier for years.
+  Lag lag = Lag::none;
 
   friend auto operator<=>(const Build&, const Build&) = default;
 };
 
 libcompute::Kernel build_kernel(const libcompute::Device& device, const Launch& launch,
                                 Build build);
+// The compiler's warnings for a kernel of the default build.
+std::string build_log_of(const libcompute::Kernel& kernel, const Launch& launch);
 
 // The `count` ints that one work-item writes to the kernel's only parameter. Empty if it does not
 // build.

@@ -29,7 +29,7 @@ Launch launch_of(const Options& options, const Source& source, const std::string
   }
   if (source.has_unseen_includes()) {
     // A file that a macro names is the compiler's to find, and may use anything.
-    launch.traits.sees_groups = true;
+    launch.traits.sees_groups = launch.traits.open_loops = launch.traits.may_wait = true;
     std::vector<std::string> folders = options.folders;
     folders.push_back(std::filesystem::absolute(options.file).parent_path());
     for (const std::string& folder : folders) {

@@ -31,7 +31,8 @@ class Examination {
   Emit emit;
   Rig rig;
   Contents first;
-  bool steady = true;  // So far, equal runs have given equal bits.
+  bool steady = true;    // So far, equal runs have given equal bits.
+  bool may_lag = false;  // Builds with a `Lag` are safe to run.
   std::optional<Finding> race;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "check/causes.hpp"
 #include "check/signature.hpp"
 #include "errors.hpp"
 
@@ -14,6 +15,7 @@ std::string death_cause(const Ending& ending) {
     return fmt::format("the kernel takes {} from that memory without having set it.",
                        hang ? "a loop's bound" : "an index");
   }
+  if (ending.stage.value("lagging", false)) return missing_barrier_cause;
   if (hang && ending.stage.value("reversed", false)) {
     return "a work-item waits for another, which OpenCL need not have started. Use two launches.";
   }

@@ -7,8 +7,8 @@
 namespace computectl::check {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory, barriers, atomics,
-                                   volatiles, built_ins, rough_built_ins, names_infinity, names_nan,
-                                   prints, tested)
+                                   open_loops, may_wait, built_ins, rough_built_ins, names_infinity,
+                                   names_nan, prints, tested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, name, item_bytes, record, padding,
                                    members, sum_error)

@@ -10,6 +10,7 @@ namespace computectl::check {
 namespace {
 
 constexpr int repeats = 4;
+constexpr std::array lags{Lag::last_items, Lag::first_items};
 
 bool on_cpu(const Examination& exam) { return exam.rig.device().info().kind == COMPUTE_KIND_CPU; }
 
@@ -17,11 +18,12 @@ bool on_cpu(const Examination& exam) { return exam.rig.device().info().kind == C
 // vector built-ins, and a GPU's fuses other products. Builds that do neither settle the matter.
 bool only_compiled_differently(Examination& exam, Trial trial, bool rounding) {
   const bool cpu = on_cpu(exam);
-  if (exam.race || (cpu && !rounding) || (!trial.build.reversed && trial.local.empty())) {
+  if (exam.race || (cpu && !rounding) || (trial.build == Build{} && trial.local.empty())) {
     return false;
   }
   const Build strict{.unoptimised = cpu, .uncontracted = true};
-  trial.build = {strict.unoptimised, strict.uncontracted, trial.build.reversed};
+  trial.build.unoptimised = strict.unoptimised;
+  trial.build.uncontracted = strict.uncontracted;
   return exam
       .changed(exam.run({.title = "a run without fused products", .build = strict}),
                exam.run(trial))
@@ -56,6 +58,38 @@ void reverse_items(Examination& exam, bool may_reverse) {
   compare_with_first(exam, {.title = "the run in reverse order", .build = {.reversed = true}},
                      "when the work-items run in reverse order");
   exam.emit({{"tried", "The work-items in reverse order"}});
+}
+
+// Why the work-items cannot be made to lag; empty if they can.
+std::string lag_obstacle(Examination& exam) {
+  // For a kernel that does little but meet at barriers. Displays' watchdogs allow a few seconds.
+  constexpr double most_slowdown = 1000;
+  constexpr double most_seconds = 5;
+  const Traits& traits = exam.launch.traits;
+  if (traits.sees_lanes) return "the kernel uses sub-groups, scans, linear ids or assembly";
+  if (traits.open_loops) return "a race could make a loop that has no counter endless";
+  if (most_slowdown * exam.rig.quickest() > std::min(exam.rig.deadline(), most_seconds))
+    return "that could take too long; make the launch smaller";
+  try {
+    for (const Lag lag : lags) exam.rig.kernel({.lag = lag});
+  } catch (const libcompute::Error&) {
+    return "the kernel does not build with the delays";
+  }
+  return "";
+}
+
+// A CPU runs a group's work-items one after another, so there the reverse order shows as much.
+void delay_items(Examination& exam) {
+  const Traits& traits = exam.launch.traits;
+  if (on_cpu(exam) || !(traits.local_memory || traits.barriers)) return;
+  if (const std::string obstacle = lag_obstacle(exam); !obstacle.empty())
+    return exam.emit({{"not_tried", "Work-items that lag behind their group: " + obstacle}});
+  exam.may_lag = true;
+  for (const Lag lag : lags) {
+    compare_with_first(exam, {.title = "a run with lagging work-items", .build = {.lag = lag}},
+                       "when some work-items of each group lag");
+  }
+  exam.emit({{"tried", "Work-items that lag behind their group"}});
 }
 
 void vary_group_size(Examination& exam) {
@@ -111,6 +145,7 @@ void vary_order(Examination& exam, bool may_reverse) {
     compare_with_first(exam, {.title = "a repeat of the first run"}, "from one run to the next");
   }
   exam.emit({{"tried", fmt::format("{} runs on the same input", repeats + 1)}});
+  delay_items(exam);
   vary_group_size(exam);
 }
 
@@ -120,7 +155,7 @@ void judge_race(Examination& exam, bool may_reverse) {
   if (!exam.race) return;
   const Traits& traits = exam.launch.traits;
   // A lone group might wait for others that never come, which only a CPU can be stopped from.
-  const bool may_wait = (traits.atomics || traits.volatiles) && !on_cpu(exam);
+  const bool may_wait = traits.may_wait && !on_cpu(exam);
   if (traits.local_memory && may_wait)
     exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
   if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));
@@ -130,6 +165,11 @@ void judge_race(Examination& exam, bool may_reverse) {
   if (may_reverse && !traits.sees_lanes) {
     evidence = changes_in_group(exam, plain, {.build = {.reversed = true}},
                                 "when one group runs alone, first forwards and then backwards");
+  }
+  for (const Lag lag : lags) {
+    if (!exam.may_lag || !evidence.empty()) break;
+    evidence = changes_in_group(exam, plain, {.build = {.lag = lag}},
+                                "when one group runs alone and some of its work-items lag");
   }
   for (int repeat = 0; repeat < repeats && evidence.empty(); ++repeat) {
     evidence = changes_in_group(exam, plain, {}, "between runs of one group alone");

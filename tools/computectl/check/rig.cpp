@@ -1,5 +1,7 @@
 #include "check/rig.hpp"
 
+#include <chrono>
+
 #include "check/signature.hpp"
 #include "errors.hpp"
 
@@ -106,6 +108,7 @@ Outcome Rig::run(const Trial& trial) {
   emit_({{"stage", trial.title},
          {"poisoned", trial.poison != 0},
          {"reversed", trial.build.reversed},
+         {"lagging", trial.build.lag != Lag::none},
          {"deadline", deadline_}});
   Outcome outcome;
   std::vector<compute_argument> arguments;
@@ -119,6 +122,7 @@ Outcome Rig::run(const Trial& trial) {
   if (local_memory_) local_memory_->fill(fill_of(trial, Region::local, 0));
   const Shape& local = trial.local.empty() ? launch_.local : trial.local;
   const Shape& global = trial.global.empty() ? launch_.global : trial.global;
+  const auto start = std::chrono::steady_clock::now();
   try {
     built.launch_with(global, local, arguments);
   } catch (const libcompute::Error& error) {
@@ -127,6 +131,8 @@ Outcome Rig::run(const Trial& trial) {
            sizes_text(local), built.info().max_group_size, error.what());
   }
   device_.finish();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  if (trial.global.empty()) quickest_ = std::min(quickest_, time.count());
   for (const size_t index : launch_.buffers()) unload(index, trial, outcome);
   return outcome;
 }

@@ -1,6 +1,7 @@
 // In a worker: the launch on one device, between guard bands, to be run again and again.
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "check/build.hpp"
@@ -46,6 +47,9 @@ class Rig {
   // Builds it on first use, and refuses a launch that the device does not allow.
   const libcompute::Kernel& kernel(Build build);
   Outcome run(const Trial& trial);
+  // The seconds that the kernel took in the quickest whole run so far.
+  [[nodiscard]] double quickest() const { return quickest_; }
+  [[nodiscard]] double deadline() const { return deadline_; }
   // Whether poison in local memory lasts until the next launch on this device.
   bool keeps_local_memory();
 
@@ -62,6 +66,7 @@ class Rig {
   libcompute::Device device_;
   const Launch& launch_;
   double deadline_;
+  double quickest_ = HUGE_VAL;
   Emit emit_;
   std::map<size_t, Guarded> buffers_;
   std::map<Build, libcompute::Kernel> kernels_;

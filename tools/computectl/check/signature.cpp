@@ -132,7 +132,7 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
   return {{"parameters", parameters},
           {"required_group", Shape(info.required_group, info.required_group + 3)},
           {"max_group_size", info.max_group_size},
-          {"log", info.build_log}};
+          {"log", build_log_of(kernel, launch)}};
 }
 
 void bind_arguments(const Json& signature, Launch& launch) {

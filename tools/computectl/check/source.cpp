@@ -2,6 +2,7 @@
 
 #include "errors.hpp"
 #include "files/input_file.hpp"
+#include "files/numbers.hpp"
 #include "files/text.hpp"
 
 namespace computectl::check {
@@ -121,6 +122,35 @@ void Source::append(const fs::path& path) {
   open_.pop_back();
 }
 
+std::string with_own_lines(std::string log, std::string_view text) {
+  constexpr std::string_view unnamed = "<kernel>:";
+  if (log.find(unnamed) == npos) return log;
+  // By the number in `text` of the line that follows each directive.
+  std::map<int64_t, std::pair<std::string_view, int64_t>, std::greater<>> origins;
+  std::string_view file;
+  const std::string code = without_comments(std::string(text), false);
+  for (const Line& line : lines_of(code)) {
+    const auto [name, operand] = directive_in(line.text);
+    const auto number = parse_integer(operand.substr(0, operand.find_first_of(" \t")));
+    if (name != "line" || !number) continue;
+    if (const size_t quote = operand.find('"'); quote != npos)
+      file = operand.substr(quote + 1, operand.rfind('"') - quote - 1);
+    origins[line.number + 1] = {file, *number};
+  }
+  for (size_t at = log.find(unnamed); at != npos; at = log.find(unnamed, at + 1)) {
+    const size_t start = at + unnamed.size();
+    const size_t end = std::min(log.find_first_not_of("0123456789", start), log.size());
+    const int64_t number = parse_integer(log.substr(start, end - start)).value_or(0);
+    const auto origin = origins.lower_bound(number);
+    if (origin == origins.end()) continue;
+    const auto& [own_file, first] = origin->second;
+    const std::string place = fmt::format("{}:{}", own_file, first + number - origin->first);
+    log.replace(at, end - at, place);
+    at += place.size() - 1;
+  }
+  return log;
+}
+
 std::string without_comments(std::string text, bool strings) {
   const auto blank = [&](size_t from, size_t to) {
     for (size_t at = from; at < std::min(to, text.size()); ++at) {
@@ -153,6 +183,17 @@ Tokens tokens_in(std::string_view code) {
     at = end;
   }
   return tokens;
+}
+
+size_t closing_bracket(std::span<const std::string_view> tokens, size_t open) {
+  if (open >= tokens.size() || (tokens[open] != "(" && tokens[open] != "{")) return tokens.size();
+  const std::string_view partner = tokens[open] == "(" ? ")" : "}";
+  int depth = 0;
+  for (size_t at = open; at < tokens.size(); ++at) {
+    depth += tokens[at] == tokens[open] ? 1 : tokens[at] == partner ? -1 : 0;
+    if (depth == 0) return at;
+  }
+  return tokens.size();
 }
 
 }  // namespace computectl::check

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,12 +40,18 @@ class Source {
   bool has_unseen_includes_ = false;
 };
 
+// NVIDIA's compiler ignores #line in its messages, and counts the lines of the whole `text`. This
+// gives such a log the files' own names and numbers.
+std::string with_own_lines(std::string log, std::string_view text);
+
 // Comments, and with `strings` the insides of literals, become spaces. Line ends stay.
 std::string without_comments(std::string text, bool strings);
 
 // Words, and each other character that is not white space.
 using Tokens = std::vector<std::string_view>;
 Tokens tokens_in(std::string_view code);
+// The index of the partner of the ( or { at `open`; the number of tokens if there is none.
+size_t closing_bracket(std::span<const std::string_view> tokens, size_t open);
 
 constexpr bool is_word_character(char c) {
   return c == '_' || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');

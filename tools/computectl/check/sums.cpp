@@ -37,11 +37,12 @@ Contents with_other_inputs(Examination& exam) {
   return contents;
 }
 
-// Nor do the first third of them. Too few groups might wait for the others, which only a CPU can be
-// stopped from; a GPU has the figure of its rehearsal.
+// Nor do the first third of them. A kernel that might wait for the other groups can be stopped only
+// on a CPU; a GPU then has the figure of its rehearsal.
 Contents with_fewer_items(Examination& exam) {
-  if (exam.rig.device().info().kind != COMPUTE_KIND_CPU) return exam.first;
   const Launch& launch = exam.launch;
+  if (launch.traits.may_wait && exam.rig.device().info().kind != COMPUTE_KIND_CPU)
+    return exam.first;
   Shape global = launch.global;
   const int64_t group = launch.local.empty() ? 1 : launch.local[0];
   global[0] = std::max<int64_t>(global[0] / group / 3, 1) * group;

@@ -32,10 +32,9 @@ void describe_step(const libcompute::Device& device, const Launch& launch, const
 
 void examine_step(const libcompute::Device& device, Launch& launch, const Json& request,
                   const Emit& emit) {
-  const bool may_reverse =
-      request["rehearsed"].get<bool>() || !(launch.traits.atomics || launch.traits.volatiles);
+  const bool may_reverse = request["rehearsed"].get<bool>() || !launch.traits.may_wait;
   Examination exam(device, launch, request["seconds"], emit);
-  emit({{"log", exam.rig.kernel({}).info().build_log}});
+  emit({{"log", build_log_of(exam.rig.kernel({}), launch)}});
   const std::vector<Contents> poisoned = poison_outputs(exam);
   vary_order(exam, may_reverse);
   judge_outputs(exam, poisoned);

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "check/loops.hpp"
 #include "check/source.hpp"
 #include "files/text.hpp"
 
@@ -141,7 +142,7 @@ Traits traits_of(const std::string& code) {
       .local_memory = uses("local __local"),
       .barriers = uses("barrier work_group_barrier"),
       .atomics = assembly || uses(atomic_functions()),
-      .volatiles = uses("volatile"),
+      .open_loops = assembly || has_open_loop(code),
       .built_ins = uses("sin cos tan sincos sinpi cospi tanpi asin acos atan atan2 sinh cosh tanh "
                         "asinh acosh atanh exp exp2 exp10 expm1 log log2 log10 log1p pow pown powr "
                         "rootn sqrt rsqrt cbrt hypot erf erfc tgamma lgamma mad dot cross length "
@@ -154,6 +155,7 @@ Traits traits_of(const std::string& code) {
       .names_nan = uses("NAN nan"),
       .prints = uses("printf"),
       .tested = tested_words(code)};
+  traits.may_wait = traits.open_loops && (traits.atomics || uses("volatile"));
   traits.sees_groups = traits.sees_lanes || traits.local_memory || traits.barriers ||
                        uses(
                            "get_local_ get_enqueued_local_size get_group_id get_num_groups "

@@ -12,7 +12,8 @@ struct Traits {
   bool local_memory = false;
   bool barriers = false;
   bool atomics = false;
-  bool volatiles = false;
+  bool open_loops = false;       // Loops that are not sure to end by themselves.
+  bool may_wait = false;         // For another work-item, which had then better be running.
   bool built_ins = false;        // Functions such as sin, which each device rounds its own way.
   bool rough_built_ins = false;  // The native_, half_ and fast_ ones.
   bool names_infinity = false;
