@@ -105,6 +105,15 @@ TEST_CASE_FIXTURE(TwoDevices, "a compiler that ignores #line is given the files'
       "unset.cl:2: the compiler says that `x` is not set"));
 }
 
+TEST_CASE_FIXTURE(TwoDevices, "a driver's cache does not swallow the warnings") {
+  write("unset.cl", "__kernel void k(__global int* out) { int x; *out = x; }\n");
+  const Outcome outcome =
+      run("check unset.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --device faulty:0 "
+          "--no-rehearsal --no-oclgrind",
+          with_fault("cache-without-logs"));
+  CHECK_MESSAGE(contains(outcome.out, "`x` is not set"), outcome.out);
+}
+
 TEST_CASE_FIXTURE(TwoDevices, "a GPU is spared the runs that a loop could make endless") {
   // None of the loops is entered. `n` is 0, and so is all of `flag`.
   const auto tried = [&](const std::string& loop) {

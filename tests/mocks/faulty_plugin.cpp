@@ -123,8 +123,9 @@ compute_status kernel_build(compute_plugin_queue* queue, const char* source, con
       text.replace(at, 2, "//");
     text.insert(0, "#line 1 \"<kernel>\"\n");
   }
-  const std::string flags =
-      std::string(options) + (has("flush-denormals") ? " -cl-denorms-are-zero" : "");
+  std::string flags = options;
+  if (has("flush-denormals")) flags += " -cl-denorms-are-zero";
+  if (has("cache-without-logs") && std::getenv("CUDA_CACHE_DISABLE") == nullptr) flags += " -w";
   return cpu().kernel_build(queue, text.c_str(), name, flags.c_str(), kernel);
 }
 

@@ -1,4 +1,6 @@
 // The worker's side of a check.
+#include <cstdlib>
+
 #include "check/examination.hpp"
 #include "check/rounding.hpp"
 #include "check/signature.hpp"
@@ -59,6 +61,8 @@ void check_task(const Json& request, const Emit& emit) {
   check::Launch launch = check::receive_launch(request);
   const std::string step = request["step"];
   if (step == "simulate") return check::simulate_step(launch, request, emit);
+  // NVIDIA's driver has no warnings for a program that it takes from its cache.
+  if (step == "describe") setenv("CUDA_CACHE_DISABLE", "1", 1);
   const libcompute::Device device(request["device"].get<std::string>());
   check::announce_build(emit, request["seconds"]);
   if (step == "describe") return check::describe_step(device, launch, emit);
