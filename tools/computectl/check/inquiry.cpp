@@ -180,6 +180,7 @@ Contents Inquiry::run(const std::string& on, Build build, bool nudged) {
                      {"results", results.descriptor()},
                      {"unoptimised", build.unoptimised},
                      {"uncontracted", build.uncontracted},
+                     {"reversed", build.reversed},
                      {"nudged", nudged}};
   const Ending ending = work("run", request, [](const Json&) {});
   if (!ending.finished()) throw libcompute::Error(COMPUTE_DEVICE_ERROR, on + ": " + ending.text());

@@ -32,6 +32,7 @@ class Inquiry {
   Ending work(const std::string& step, Json request, const Emit& on_event) const;
 
   [[nodiscard]] std::string name() const { return device["name"]; }
+  [[nodiscard]] bool is_cpu(const std::string& on) const;
 
   Launch launch;
   double deadline;
@@ -42,7 +43,6 @@ class Inquiry {
 
  private:
   void choose_local_size(const Json& signature);
-  [[nodiscard]] bool is_cpu(const std::string& on) const;
   // These two give whether the examination was not cut short by the kernel.
   bool rehearse();
   bool examine_on(const std::string& on, const SharedFile& results);

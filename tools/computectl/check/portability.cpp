@@ -1,6 +1,7 @@
 // Whether the output changes, by more than rounding, with the optimiser or the device.
 #include <fmt/core.h>
 
+#include "check/causes.hpp"
 #include "check/elements.hpp"
 #include "check/rounding.hpp"
 #include "check/values.hpp"
@@ -56,16 +57,36 @@ std::string amplification(Inquiry& inquiry, const Contents& own, const Alternati
              : "";
 }
 
+// PoCL's optimiser puts barriers of its own into loops, so a missing one may show only without it.
+// `theirs` is the unoptimised result.
+bool finds_hidden_race(Inquiry& inquiry, const Contents& theirs) try {
+  const Launch& launch = inquiry.launch;
+  if (!inquiry.is_cpu(inquiry.name()) || !launch.traits.barriers || launch.traits.sees_lanes)
+    return false;
+  const Contents reversed = inquiry.run(inquiry.name(), {.unoptimised = true, .reversed = true});
+  Finding race{.bug = Bug::group_race, .cause = missing_barrier_cause, .device = inquiry.name()};
+  for (const auto& [index, comparison] : differences(launch, theirs, reversed, true)) {
+    race.evidence.push_back(describe_outside(
+        comparison, race.arguments.emplace_back(launch.arguments[index].name),
+        "changes/change when the work-items of an unoptimised build run in reverse order"));
+  }
+  if (!race.evidence.empty()) inquiry.report.add(race);
+  return !race.evidence.empty();
+} catch (const libcompute::Error&) {
+  return false;  // The difference that led here is reported instead.
+}
+
 void compare_with(Inquiry& inquiry, const Contents& own, const Alternative& other) {
   const Launch& launch = inquiry.launch;
   Report& report = inquiry.report;
   const Contents theirs = inquiry.run(other.device, other.build);
   const Differences any = differences(launch, own, theirs, false);
   const Differences gross = differences(launch, own, theirs, true);
-  const std::string reason = gross.empty() ? "" : amplification(inquiry, own, other);
+  const bool race = !gross.empty() && other.build.unoptimised && finds_hidden_race(inquiry, theirs);
+  const std::string reason = gross.empty() || race ? "" : amplification(inquiry, own, other);
   report.tried.push_back(
       fmt::format("A run {}{}", other.title, any.empty() ? ": the same bits" : ""));
-  if (any.empty() || (gross.empty() && report.has_note("order-dependent-rounding"))) return;
+  if (race || any.empty() || (gross.empty() && report.has_note("order-dependent-rounding"))) return;
 
   if (gross.empty() || !reason.empty()) {
     const auto& [index, comparison] = *(gross.empty() ? any : gross).begin();
@@ -121,8 +142,8 @@ void judge_portability(Inquiry& inquiry, const Contents& contents) {
   }
   if (others.size() == 1) inquiry.report.not_tried.emplace_back("Other devices: there are none");
   for (const Alternative& other : others) {
-    // Undefined behaviour shows on other devices too, and is the same bug.
-    if (inquiry.report.find(Bug::optimiser_dependent) != nullptr) {
+    // What the unoptimised build has shown would show on other devices too, and is the same bug.
+    if (!inquiry.report.findings.empty() && inquiry.report.find(Bug::device_dependent) == nullptr) {
       inquiry.report.not_tried.emplace_back("Other devices: mend the finding first");
       return;
     }

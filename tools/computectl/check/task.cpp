@@ -49,7 +49,9 @@ void examine_step(const libcompute::Device& device, Launch& launch, const Json& 
 void run_step(const libcompute::Device& device, Launch& launch, const Json& request,
               const Emit& emit) {
   if (request["nudged"].get<bool>()) nudge_inputs(launch);
-  const Trial trial{.title = "its run", .build = {request["unoptimised"], request["uncontracted"]}};
+  const Trial trial{
+      .title = "its run",
+      .build = {request["unoptimised"], request["uncontracted"], request["reversed"]}};
   send_contents(request["results"], launch,
                 Rig(device, launch, request["seconds"], emit).run(trial).contents);
 }
