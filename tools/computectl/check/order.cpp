@@ -11,13 +11,12 @@ namespace {
 
 constexpr int repeats = 4;
 constexpr std::array lags{Lag::last_items, Lag::first_items};
-
-bool on_cpu(const Examination& exam) { return exam.rig.device().info().kind == COMPUTE_KIND_CPU; }
+constexpr const char* uses_lanes = "the kernel uses sub-groups, scans, linear ids or assembly";
 
 // Another order or group size means other machine code, which may round differently: a CPU's uses
 // vector built-ins, and a GPU's fuses other products. Builds that do neither settle the matter.
 bool only_compiled_differently(Examination& exam, Trial trial, bool rounding) {
-  const bool cpu = on_cpu(exam);
+  const bool cpu = exam.rig.on_cpu();
   if (exam.race || (cpu && !rounding) || (trial.build == Build{} && trial.local.empty())) {
     return false;
   }
@@ -45,15 +44,12 @@ void compare_with_first(Examination& exam, const Trial& trial, const std::string
 
 void reverse_items(Examination& exam, bool may_reverse) {
   std::string obstacle =
-      exam.launch.traits.sees_lanes ? "the kernel uses sub-groups, scans, linear ids or assembly"
+      exam.launch.traits.sees_lanes ? uses_lanes
       : may_reverse                 ? ""
                     : "a kernel that waits for another group could hang the device, and there was "
                       "no rehearsal on a CPU";
-  try {
-    if (obstacle.empty()) exam.rig.kernel({.reversed = true});
-  } catch (const libcompute::Error&) {
+  if (obstacle.empty() && !exam.rig.builds({.reversed = true}))
     obstacle = "the kernel does not build or fit with its ids redefined";
-  }
   if (!obstacle.empty()) return exam.emit({{"not_tried", "The reverse order: " + obstacle}});
   compare_with_first(exam, {.title = "the run in reverse order", .build = {.reversed = true}},
                      "when the work-items run in reverse order");
@@ -66,14 +62,12 @@ std::string lag_obstacle(Examination& exam) {
   constexpr double most_slowdown = 1000;
   constexpr double most_seconds = 5;
   const Traits& traits = exam.launch.traits;
-  if (traits.sees_lanes) return "the kernel uses sub-groups, scans, linear ids or assembly";
+  if (traits.sees_lanes) return uses_lanes;
   if (traits.open_loops) return "a race could make a loop that has no counter endless";
   if (most_slowdown * exam.rig.quickest() > std::min(exam.rig.deadline(), most_seconds))
     return "that could take too long; make the launch smaller";
-  try {
-    for (const Lag lag : lags) exam.rig.kernel({.lag = lag});
-  } catch (const libcompute::Error&) {
-    return "the kernel does not build with the delays";
+  for (const Lag lag : lags) {
+    if (!exam.rig.builds({.lag = lag})) return "the kernel does not build with the delays";
   }
   return "";
 }
@@ -81,7 +75,7 @@ std::string lag_obstacle(Examination& exam) {
 // A CPU runs a group's work-items one after another, so there the reverse order shows as much.
 void delay_items(Examination& exam) {
   const Traits& traits = exam.launch.traits;
-  if (on_cpu(exam) || !(traits.local_memory || traits.barriers)) return;
+  if (exam.rig.on_cpu() || !(traits.local_memory || traits.barriers)) return;
   if (const std::string obstacle = lag_obstacle(exam); !obstacle.empty())
     return exam.emit({{"not_tried", "Work-items that lag behind their group: " + obstacle}});
   exam.may_lag = true;
@@ -155,7 +149,7 @@ void judge_race(Examination& exam, bool may_reverse) {
   if (!exam.race) return;
   const Traits& traits = exam.launch.traits;
   // A lone group might wait for others that never come, which only a CPU can be stopped from.
-  const bool may_wait = traits.may_wait && !on_cpu(exam);
+  const bool may_wait = traits.may_wait && !exam.rig.on_cpu();
   if (traits.local_memory && may_wait)
     exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
   if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));

@@ -103,6 +103,13 @@ void Rig::unload(size_t index, const Trial& trial, Outcome& outcome) {
   }
 }
 
+bool Rig::builds(Build build) try {
+  kernel(build);
+  return true;
+} catch (const libcompute::Error&) {
+  return false;
+}
+
 Outcome Rig::run(const Trial& trial) {
   const libcompute::Kernel& built = kernel(trial.build);
   emit_({{"stage", trial.title},

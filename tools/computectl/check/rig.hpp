@@ -43,10 +43,12 @@ class Rig {
  public:
   Rig(libcompute::Device device, const Launch& launch, double deadline, Emit emit);
 
-  [[nodiscard]] const libcompute::Device& device() const { return device_; }
   // Builds it on first use, and refuses a launch that the device does not allow.
   const libcompute::Kernel& kernel(Build build);
+  // Whether `kernel` succeeds.
+  bool builds(Build build);
   Outcome run(const Trial& trial);
+  [[nodiscard]] bool on_cpu() const { return device_.info().kind == COMPUTE_KIND_CPU; }
   // The seconds that the kernel took in the quickest whole run so far.
   [[nodiscard]] double quickest() const { return quickest_; }
   [[nodiscard]] double deadline() const { return deadline_; }

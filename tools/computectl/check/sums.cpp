@@ -41,20 +41,14 @@ Contents with_other_inputs(Examination& exam) {
 // on a CPU; a GPU then has the figure of its rehearsal.
 Contents with_fewer_items(Examination& exam) {
   const Launch& launch = exam.launch;
-  if (launch.traits.may_wait && exam.rig.device().info().kind != COMPUTE_KIND_CPU)
-    return exam.first;
+  if (launch.traits.may_wait && !exam.rig.on_cpu()) return exam.first;
   Shape global = launch.global;
   const int64_t group = launch.local.empty() ? 1 : launch.local[0];
   global[0] = std::max<int64_t>(global[0] / group / 3, 1) * group;
   const Trial trial{.title = "a run of a third of the work-items",
                     .build = {.whole_size = true},
                     .global = global};
-  try {
-    exam.rig.kernel(trial.build);
-  } catch (const libcompute::Error&) {
-    return exam.first;  // It does not build with its sizes redefined.
-  }
-  return exam.rig.run(trial).contents;
+  return exam.rig.builds(trial.build) ? exam.rig.run(trial).contents : exam.first;
 }
 
 }  // namespace

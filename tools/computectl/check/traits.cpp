@@ -106,11 +106,10 @@ std::set<std::string> tested_words(std::string_view code) {
   for (auto word = tokens.begin(); word != tokens.end(); ++word) {
     if (*word != "if" && *word != "for" && *word != "while" && *word != "min" && *word != "clamp")
       continue;
-    int depth = 0;
-    for (auto at = std::find(word, tokens.end(), "("); at != tokens.end(); ++at) {
-      depth += *at == "(" ? 1 : *at == ")" ? -1 : 0;
-      if (depth == 0) break;
-      if (is_word_character(at->front())) tested.emplace(*at);
+    const size_t open = std::find(word, tokens.end(), "(") - tokens.begin();
+    const size_t close = closing_bracket(tokens, open);
+    for (size_t at = open; at < close; ++at) {
+      if (is_word_character(tokens[at][0])) tested.emplace(tokens[at]);
     }
   }
   return tested;
