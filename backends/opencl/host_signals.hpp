@@ -11,7 +11,7 @@
 namespace libcompute::opencl {
 
 // Undoes what LLVM installs during its lifetime. Other changes stay: another thread's, and PoCL's
-// own handler of SIGFPE, which lets kernels divide by zero.
+// own handler of SIGFPE, which the core takes care of.
 class HostSignals {
  public:
   HostSignals() {

@@ -1,5 +1,6 @@
 // The C functions for device buffers, and for kernels from source that run on them.
 #include "api/boundary.hpp"
+#include "devices/division.hpp"
 
 using namespace libcompute;
 using namespace libcompute::core;
@@ -68,6 +69,7 @@ compute_status compute_kernel_launch(compute_kernel* kernel, int32_t dimensions,
     for (const compute_argument& argument : std::span(arguments, count)) {
       passed.push_back({argument.buffer, argument.value, argument.bytes});
     }
+    let_kernels_divide_by_zero();
     required(kernel, "kernel")
         .launch(Shape(global, global + dimensions),
                 local != nullptr ? Shape(local, local + dimensions) : Shape(), passed);

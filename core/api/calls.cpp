@@ -106,7 +106,8 @@ compute_status run_call(const compute_call* call, const MakeJob& make, const com
                         compute_report* report) {
   return guarded([&] {
     if (report != nullptr) size_of_struct(report, "report");
-    const Request request(call, make, out);
+    Request request(call, make, out);
+    request.settings.check_values = true;
     compute_report own{};
     call_on_host(request.devices, request.job, request.settings, own);
     if (report != nullptr) deliver(own, request.devices, report);

@@ -5,6 +5,8 @@
 #include <sched.h>
 
 #include <atomic>
+#include <functional>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
@@ -47,6 +49,33 @@ void for_each_piece(int64_t bytes, const Body& body) {
   };
   const auto helpers = start_helpers(bytes, work);
   work();
+}
+
+// Calls `body` for each index below `count`, from several threads, and `poll` from this one. Each
+// call takes as long as a pass over `bytes`, and either may throw.
+template <class Body>
+void in_parallel(int64_t count, int64_t bytes, const std::function<void()>& poll,
+                 const Body& body) {
+  std::atomic<int64_t> next = 0;
+  std::exception_ptr failure;
+  std::once_flag failed;
+  const auto work = [&](bool polls) {
+    try {
+      for (int64_t n = 0; (n = next++) < count;) {
+        if (polls) poll();
+        body(n);
+      }
+    } catch (...) {
+      next = count;
+      std::call_once(failed, [&] { failure = std::current_exception(); });
+    }
+  };
+  {
+    const auto helpers =
+        start_helpers(std::min(bytes, 4 * piece_bytes) * count, [&] { work(false); });
+    work(true);
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace libcompute

@@ -55,8 +55,7 @@ int64_t first_tap(const compute_convolve_axis& axis) {
 // Divides by the power of two that brings the largest tap near 1, so that the kernel's spectrum
 // neither overflows nor loses digits to underflow. Returns that power.
 double normalise(std::span<double> taps, Dtype dtype) {
-  double largest = 0;
-  for (const double tap : taps) largest = std::max(largest, std::abs(tap));
+  const double largest = extremes_of<false, double>(taps).magnitude();
   int exponent = 0;
   std::frexp(largest, &exponent);
   const int limit = is_double(dtype) ? 1022 : 126;
@@ -107,7 +106,14 @@ ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& opti
   const Dtype dtype = compute_type(precision, {grid.layout.dtype, kernel.layout.dtype});
   kernel_ = Array(Layout::dense(dtype, kernel.layout.shape));
   copy(kernel.host(), kernel_);
-  kernel.require_finite(kernel_);
+  taps_ = Guard::extremes(kernel_);
+  if (!taps_.finite) kernel.require_finite(kernel_);
+  if (is_double(kernel.layout.dtype) && !is_double(dtype)) {
+    const Array wide(Layout::dense(COMPUTE_FLOAT64, kernel.layout.shape));
+    copy(kernel.host(), wide);
+    wide_kernel_ = Argument::of(kernel.name, wide);
+    wide_kernel_->label = kernel.label;
+  }
   set_output(dtype, shape, grid.layout.order(), Order::c);
   add_input(std::move(grid), dtype);
 }
@@ -149,13 +155,22 @@ Array ConvolveJob::working_kernel(int64_t count) const {
   return taps;
 }
 
+const Route& ConvolveJob::own_route() const {
+  std::call_once(derived_route_, [&] {
+    route_ = derive_route(batch_, working_axes(), method_, COMPUTE_MODE_REPRODUCIBLE);
+  });
+  return route_;
+}
+
 std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
   if (fixed_work_) return fixed_work_;
   if (mode == COMPUTE_MODE_LIBRARY && method_ == COMPUTE_METHOD_DIRECT) {
     fail(COMPUTE_UNSUPPORTED, "library mode has no direct method; it always transforms");
   }
   const auto made = std::make_shared<Descriptor>();
-  const Route route = derive_route(batch_, working_axes(), method_, mode);
+  const Route route = mode == COMPUTE_MODE_LIBRARY
+                          ? derive_route(batch_, working_axes(), method_, mode)
+                          : own_route();
   int64_t count = 1;
   for (const compute_convolve_axis& axis : route.axes) count *= axis.taps;
   const Array taps = working_kernel(count);
@@ -180,6 +195,38 @@ std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
     made->work.axes[n].roots = made->roots[n].data();
   }
   return {made, &made->work};
+}
+
+Extremes ConvolveJob::checked_extremes(const Array& grid) const {
+  const Extremes cells = Guard::extremes(grid);
+  if (!cells.finite) inputs[0].given.require_finite(grid);
+  if (is_double(grid.dtype())) return cells;
+  const ConvolveJob& whole = whole_ != nullptr ? *whole_ : *this;
+  const auto taps = static_cast<double>(whole.kernel_.count());
+  if (wide_kernel_) wide_kernel_->require_no_underflow(cells.magnitude() * taps);
+  inputs[0].given.require_no_underflow(whole.taps_.magnitude() * taps);
+  return cells;
+}
+
+bool ConvolveJob::may_mend(int32_t mode) const {
+  return method_ == COMPUTE_METHOD_AUTO && mode != COMPUTE_MODE_LIBRARY &&
+         output.dense.count() > 0 && guard() != nullptr;
+}
+
+bool ConvolveJob::run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
+                              const Helpers& helpers) const {
+  if (!may_mend(helpers.mode)) return Job::run_checked(arrays, out, launch, helpers);
+  const Extremes cells = checked_extremes(arrays[0]);
+  launch();
+  const auto last_axes = [&](const Shape& origin) {
+    Size place{};
+    if (whole_ != nullptr) std::copy(origin.end() - rank_, origin.end(), place.end() - rank_);
+    return place;
+  };
+  const Guard::Part part{whole_ != nullptr ? axes_ : working_axes(), last_axes(output.given.origin),
+                         last_axes(inputs[0].given.origin)};
+  return guard()->apply(
+      part, arrays[0], cells, out, [&] { check_output(arrays, out); }, helpers);
 }
 
 std::optional<Layout> ConvolveJob::tally(int32_t mode) const {

@@ -49,6 +49,11 @@ Window narrow_fold(compute_convolve_work& work, int64_t first, int64_t outputs) 
   return {begin, begin + across.extent};
 }
 
+Window narrow_at(compute_convolve_work& work, size_t place, int64_t first, int64_t outputs) {
+  return work.fold != 0 ? narrow_fold(work, first, outputs)
+                        : narrow(work.axes[place], first, outputs);
+}
+
 }  // namespace
 
 ConvolveJob::ConvolveJob(const ConvolveJob& whole, const Axes& axes, Array kernel, Argument grid,
@@ -57,12 +62,46 @@ ConvolveJob::ConvolveJob(const ConvolveJob& whole, const Axes& axes, Array kerne
       rank_(whole.rank_),
       axes_(axes),
       kernel_(std::move(kernel)),
+      wide_kernel_(whole.wide_kernel_),
+      whole_(&whole),
       fixed_work_(std::move(work)) {
   const Shape shape = box.shape();
   for (size_t n = 0; n + rank_ < shape.size(); ++n) batch_ *= shape[n];
   set_output(kernel_.dtype(), shape, Order::c, Order::c);
   output.given.origin = box.begin;
   add_input(std::move(grid), kernel_.dtype());
+}
+
+// The guard's units are the smallest pieces.
+const Guard* ConvolveJob::guard() const {
+  if (whole_ != nullptr) return whole_->guard();
+  std::call_once(made_guard_, [&] {
+    const Axes working = working_axes();
+    const Route& route = own_route();
+    if (route.kind == COMPUTE_ROUTE_DIRECT) return;
+    compute_convolve_work work{
+        .rank = std::ssize(route.axes), .route = route.kind, .fold = route.fold};
+    std::ranges::copy(route.axes, work.axes);
+    std::array<Guard::Cuts, 3> cuts;
+    cuts.fill({1, [](int64_t first, int64_t outputs) {
+                 return std::array{first, first + outputs};
+               }});
+    for (size_t n = 0; n < route.origins.size(); ++n) {
+      const size_t place = route.axes.size() - route.origins.size() + n;
+      const compute_convolve_axis own = working[route.origins[n]];
+      const auto cells = [work, place, own](int64_t first, int64_t outputs) {
+        compute_convolve_work cut = work;
+        const Window window =
+            outputs == own.outputs ? Window{0, own.extent} : narrow_at(cut, place, first, outputs);
+        return std::array{window.begin, window.end};
+      };
+      cuts[route.origins[n]] = {grain_of(work, work.axes[place], false), cells};
+    }
+    guard_ = std::make_unique<Guard>(cuts, kernel_, taps_, [this, working] {
+      return working_kernel(working[0].taps * working[1].taps * working[2].taps);
+    });
+  });
+  return guard_.get();
 }
 
 void ConvolveJob::run_in_pieces(SplitCall& call) const {
@@ -96,9 +135,8 @@ void ConvolveJob::run_in_pieces(SplitCall& call) const {
       Window cells{0, own.extent};
       if (outputs < own.outputs) {
         const int64_t first = box.begin[axis];
-        cells = places[axis] < 0  ? Window{first, first + outputs}
-                : work->fold != 0 ? narrow_fold(*work, first, outputs)
-                                  : narrow(work->axes[places[axis]], first, outputs);
+        cells = places[axis] < 0 ? Window{first, first + outputs}
+                                 : narrow_at(*work, places[axis], first, outputs);
         own = {cells.end - cells.begin, own.taps, outputs, own.shift + first - cells.begin};
       }
       read.begin[axis] = cells.begin;

@@ -10,14 +10,6 @@ namespace libcompute::core {
 namespace {
 
 using Axes = ConvolveJob::Axes;
-using Size = std::array<int64_t, 3>;
-
-template <class Of>
-Size size_by(const Of& of) {
-  return {of(0), of(1), of(2)};
-}
-
-int64_t cells_in(const Size& size) { return size[0] * size[1] * size[2]; }
 
 template <class T>
 struct Grid {
@@ -194,7 +186,7 @@ void ConvolveJob::check_output(Inputs arrays, const Array& out) const {
 // The direct sum adds a rounding for each strip of taps. One bound serves every mode.
 Tolerance ConvolveJob::tolerance(Inputs arrays) const {
   if (output.dense.count() == 0) return {};
-  const Route route = derive_route(batch_, working_axes(), method_, COMPUTE_MODE_REPRODUCIBLE);
+  const Route& route = own_route();
   double levels = 0;
   double repeats = route.fold != 0 ? 2 : 1;
   double strips = route.kind == COMPUTE_ROUTE_DIRECT ? 1 : 0;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/support.hpp"
+#include "devices/division.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -85,6 +86,7 @@ void Plugin::enumerate() {
     const char* message = table_.last_error();
     throw Failure(status, message != nullptr ? message : "");
   };
+  const HostDivisionTrap kept;
   int64_t count = 0;
   check(table_.enumerate(&count));
   for (int64_t index = 0; index < count; ++index) {

@@ -104,7 +104,6 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
                 const Settings& settings, compute_report& report) {
   const Array destination = job->output.given.host();
   const std::vector<Array> inputs = host_inputs(*job);
-  job->check_inputs(inputs);
 
   // An input that is also the output must survive verification, and a refusal of the result.
   const Layout& dense = job->output.dense;
@@ -113,8 +112,9 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
                         return may_overlap(input, destination);
                       });
   const Array out = direct ? Array(dense, destination.data()) : Array(dense);
-  execute(device, job, settings, inputs, out, &report);
-  job->check_output(inputs, out);
+  job->run_checked(
+      inputs, out, [&] { execute(device, job, settings, inputs, out, &report); },
+      helpers_for(device, settings));
   if (settings.verify) verify(*device, job, settings, inputs, out, report);
   job->summarise(inputs, out, report);
   if (!direct) copy(out, destination);
@@ -163,6 +163,28 @@ void call_in_pieces(const Devices& devices, const Job& job, const Settings& sett
 }
 
 }  // namespace
+
+// The job's own launches have reported all of the progress, so these only listen for a cancel.
+Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& settings) {
+  const auto cancels = [](void* user, double /*done*/) {
+    const Progress& progress = *static_cast<const Progress*>(user);
+    return progress.callback != nullptr ? progress.callback(progress.user, 1) : 0;
+  };
+  return {settings.mode,
+          [=](const std::shared_ptr<const Job>& job) {
+            Progress outer = settings.progress;
+            compute_report unused{};
+            call_on_host({device}, job,
+                         {.memory_limit = settings.memory_limit,
+                          .profile = settings.profile,
+                          .progress = {cancels, &outer}},
+                         unused);
+          },
+          [cancels, outer = settings.progress]() mutable {
+            if (cancels(&outer, 1) != 0)
+              fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
+          }};
+}
 
 void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report) {

@@ -16,6 +16,9 @@ void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const 
              Settings settings, Inputs inputs, const Array& out, compute_report* report = nullptr,
              int64_t skipped = 0, Spares* spares = nullptr);
 
+// For a job that runs on this device within these settings.
+Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& settings);
+
 // The whole blocking call, on the host data that the job was given.
 void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report);

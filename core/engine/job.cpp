@@ -5,10 +5,26 @@
 namespace libcompute::core {
 namespace {
 
+std::string value_text(std::complex<double> value, Dtype dtype) {
+  return is_complex(dtype) ? fmt::format("{}{:+}i", value.real(), value.imag())
+                           : fmt::format("{}", value.real());
+}
+
 std::string value_text(const Array& dense, int64_t position) {
-  const std::complex<double> value = dense.value_at(position);
-  return is_complex(dense.dtype()) ? fmt::format("{}{:+}i", value.real(), value.imag())
-                                   : fmt::format("{}", value.real());
+  return value_text(dense.value_at(position), dense.dtype());
+}
+
+// Row by row, since it may be a mapped file that is larger than memory.
+bool has_value_kept_in_single(const Array& array) {
+  const Shape& shape = array.layout().shape;
+  Box row = Box::of(shape);
+  for (int64_t n = 0; n < (shape.size() > 1 ? shape[0] : 1); ++n) {
+    if (shape.size() > 1) row.end[0] = (row.begin[0] = n) + 1;
+    const Array dense = view_of(array, row).as(array.dtype());
+    const auto is_kept = [](double x) { return x != 0 && !is_lost_in_single(x); };
+    if (std::ranges::any_of(dense.values<const double>(), is_kept)) return true;
+  }
+  return false;
 }
 
 std::string in_brackets(const std::string& label) {
@@ -59,8 +75,8 @@ void Argument::reject_shape(std::string_view need) const {
 void Argument::reject_value(const Array& dense, int64_t position, std::string_view need) const {
   const std::string where = name + index_text(dense.layout(), position);
   const std::string value = value_text(dense, position);
-  if (data != nullptr && is_double(layout.dtype) && !is_double(dense.dtype())) {
-    const Array wide = host().as(Layout::dense(layout.dtype, layout.shape, dense.layout().order()));
+  if (data != nullptr) {
+    const Array wide = before_narrowing(dense);
     const std::string original = value_text(wide, position);
     if (original != value && std::isfinite(std::abs(wide.value_at(position)))) {
       reject("{} is {}{}, which becomes {} in single precision; {}", where, original,
@@ -80,6 +96,60 @@ void Argument::require_finite(const Array& dense) const {
   if (const auto position = first_non_finite(dense)) {
     reject_value(dense, *position, "every value must be finite");
   }
+}
+
+bool is_lost_in_single(double value) {
+  return std::abs(static_cast<float>(value) - value) > three_digits * std::abs(value);
+}
+
+// A few such values are the tails of a bell, and no loss unless the gain is so extreme that they
+// would be well within the range. The rest of a window's array decides too, so that a piece is
+// refused just when the whole is.
+void Argument::require_no_underflow(double gain) const {
+  constexpr double largest_lost = 0x1p-150 / three_digits;
+  const double least = smallest_normal(COMPUTE_FLOAT32);
+  if (!is_double(layout.dtype) || data == nullptr || largest_lost * gain < least) return;
+  const Array wide = host().as(layout.dtype);
+  const auto values = wide.values<const double>();
+  const auto loss = [](double x) {
+    return std::abs(x) < largest_lost && is_lost_in_single(x) ? std::abs(x) : 0;
+  };
+  const auto worst = std::ranges::max_element(values, {}, loss);
+  if (worst == values.end() || loss(*worst) * gain < least) return;
+  if (loss(*worst) * gain < 0x1p-80 &&
+      has_value_kept_in_single({whole.value_or(layout), data + offset}))
+    return;
+  const bool complex = is_complex(layout.dtype);
+  reject_value(wide.as(complex ? COMPUTE_COMPLEX64 : COMPUTE_FLOAT32),
+               (worst - values.begin()) / (complex ? 2 : 1),
+               "rescale the inputs, or use double precision");
+}
+
+Array Argument::before_narrowing(const Array& dense) const {
+  if (!is_double(layout.dtype) || is_double(dense.dtype())) return dense;
+  return host().as(Layout::dense(layout.dtype, layout.shape, dense.layout().order()));
+}
+
+void DigitCount::add(const Array& out, int64_t at, std::optional<std::complex<double>> value) {
+  ++checked;
+  if (value && std::abs(out.value_at(at) - *value) <= three_digits * std::abs(*value)) return;
+  if (lacking++ == 0) std::tie(position, right) = std::pair(at, value);
+}
+
+void Job::reject_digits(const DigitCount& digits, const Array& out, std::string_view advice) const {
+  fail(COMPUTE_CHECK_FAILED,
+       "verification failed: {} of {} sampled elements have fewer than three digits right; out{} "
+       "is {}, {}. {}",
+       digits.lacking, digits.checked, output.given.index_text(out.layout(), digits.position),
+       value_text(out, digits.position),
+       digits.right ? "and should be " + value_text(*digits.right, out.dtype())
+                    : "which is below the rounding of its terms",
+       advice);
+}
+
+const char* Job::cancellation_advice(Dtype dtype) {
+  return is_double(dtype) ? "The terms cancel beyond what double precision holds"
+                          : "The terms cancel, so use double precision";
 }
 
 void Job::bind_output(Argument out) {

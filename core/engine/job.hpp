@@ -4,6 +4,7 @@
 
 #include <libcompute/work.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -44,6 +45,10 @@ struct Argument {
   void require_real() const;
   // `dense` is this argument's data, converted.
   void require_finite(const Array& dense) const;
+  // Refuses float64 values that single precision loses, if times `gain` they would be a result.
+  void require_no_underflow(double gain) const;
+  // The caller's numbers in the layout of `dense`, if that has narrowed them; else `dense`.
+  [[nodiscard]] Array before_narrowing(const Array& dense) const;
 };
 
 struct Operand {
@@ -62,6 +67,31 @@ struct Sample {
   std::shared_ptr<const Job> job;
   std::vector<Array> inputs;
   std::vector<int64_t> positions;
+};
+
+// The relative error up to which a value counts as right.
+inline constexpr double three_digits = 1e-3;
+
+// Whether narrowing to float32 leaves a value fewer than that.
+bool is_lost_in_single(double value);
+
+// Outputs against values that are known to be right.
+struct DigitCount {
+  int64_t checked = 0;
+  int64_t lacking = 0;
+  int64_t position = 0;  // Of the first that lacks digits, and its value if that can be known.
+  std::optional<std::complex<double>> right;
+
+  void add(const Array& out, int64_t at, std::optional<std::complex<double>> value);
+};
+
+// What a job may ask of the call that runs it.
+struct Helpers {
+  int32_t mode;
+  // Runs another job, on its host arrays, on the same device.
+  std::function<void(const std::shared_ptr<const Job>&)> call;
+  // Throws if the caller cancels.
+  std::function<void()> poll;
 };
 
 class Job {
@@ -102,6 +132,19 @@ class Job {
   virtual void check_inputs(Inputs inputs) const = 0;
   // Refuses a NaN or an infinity from finite inputs, where the workload never delivers one.
   virtual void check_output(Inputs /*inputs*/, const Array& /*out*/) const {}
+  // Whether a result that passes through the host may be mended there.
+  [[nodiscard]] virtual bool may_mend(int32_t /*mode*/) const { return false; }
+  // Calls `launch`, which fills `out`, between those two checks. Says whether it mended `out`.
+  virtual bool run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
+                           const Helpers& /*helpers*/) const {
+    check_inputs(arrays);
+    launch();
+    check_output(arrays, out);
+    return false;
+  }
+  // Fails with COMPUTE_CHECK_FAILED unless a route of its own finds the digits right. That is for
+  // work in which two runs can agree and both be wrong. A piece gets its `share` of the effort.
+  virtual void audit(Inputs /*inputs*/, const Array& /*out*/, double /*share*/) const {}
 
   // Computes the output, and the tally if given, on the host in higher precision.
   virtual void reference(Inputs inputs, const Array& out, const Array* tally) const = 0;
@@ -127,6 +170,9 @@ class Job {
   void set_output(Dtype dtype, const Shape& shape, Order natural, Order dense);
   // Blames the inputs if they are `extreme` enough to overflow, and otherwise the device.
   [[noreturn]] void reject_non_finite(const Array& out, int64_t position, bool extreme) const;
+  [[noreturn]] void reject_digits(const DigitCount& digits, const Array& out,
+                                  std::string_view advice) const;
+  static const char* cancellation_advice(Dtype dtype);
 };
 
 // The job's inputs, taken from the host data it was given.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/host_call.hpp"
 #include "engine/repack.hpp"
 #include "engine/verify.hpp"
 
@@ -163,19 +164,24 @@ void Plan::launch(std::span<Buffer* const> buffers) {
   has_run_ = true;
 }
 
-Array Plan::download(size_t slot, Buffer& buffer) const {
+void Plan::download(size_t slot, Buffer& buffer, const Array& array) const {
   const Argument& view = slots_[slot].view;
   const int64_t lowest = view.layout.lowest();
   const Layout& dense = slots_[slot].dense;
-  Array array(dense);
   if (view.layout.matches(dense)) {
     if (dense.count() > 0) buffer.read(view.offset, array.data(), dense.bytes());
-    return array;
+    return;
   }
   const Array span(Layout::dense(COMPUTE_UINT8, {view.layout.highest() - lowest}));
   buffer.read(view.offset + lowest, span.data(), span.count());
   copy({view.layout, span.data() - lowest}, array);
-  return array;
+}
+
+void Plan::upload_output(const Array& out, Buffer& buffer) const {
+  const Slot& slot = slots_.back();
+  if (!slot.staging) return buffer.write(slot.view.offset, out.data(), slot.dense.bytes());
+  slot.staging->write(0, out.data(), slot.dense.bytes());
+  slot.repack->run(std::array{slot.staging.get(), &buffer}, {});
 }
 
 void Plan::run(std::span<Buffer* const> buffers) {
@@ -185,11 +191,20 @@ void Plan::run(std::span<Buffer* const> buffers) {
 
   verification_ = {};
   std::vector<Array> inputs;
-  for (size_t i = 0; i + 1 < slots_.size(); ++i) inputs.push_back(download(i, *buffers[i]));
-  if (settings_.check_values) job_->check_inputs(inputs);
-  launch(buffers);
-  const Array out = download(slots_.size() - 1, *buffers.back());
-  if (settings_.check_values) job_->check_output(inputs, out);
+  for (size_t i = 0; i + 1 < slots_.size(); ++i)
+    download(i, *buffers[i], inputs.emplace_back(slots_[i].dense));
+  const Array out(slots_.back().dense);
+  const auto launch_and_download = [&] {
+    launch(buffers);
+    download(slots_.size() - 1, *buffers.back(), out);
+  };
+  Settings remaining = settings_;
+  remaining.memory_limit -= scratch_bytes_;
+  if (!settings_.check_values) {
+    launch_and_download();
+  } else if (job_->run_checked(inputs, out, launch_and_download, helpers_for(device_, remaining))) {
+    upload_output(out, *buffers.back());
+  }
   if (settings_.verify) verify(*device_, job_, settings_, inputs, out, verification_);
 }
 

@@ -38,7 +38,8 @@ class Plan {
   Slot make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output) const;
   void check_buffers(std::span<Buffer* const> buffers) const;
   void launch(std::span<Buffer* const> buffers);
-  Array download(size_t slot, Buffer& buffer) const;
+  void download(size_t slot, Buffer& buffer, const Array& array) const;
+  void upload_output(const Array& out, Buffer& buffer) const;
 
   std::shared_ptr<Device> device_;
   std::shared_ptr<const Job> job_;

@@ -17,7 +17,7 @@ struct Settings {
   int32_t mode = COMPUTE_MODE_REPRODUCIBLE;
   int32_t precision = COMPUTE_PRECISION_OF_INPUT;
   bool verify = false;
-  bool check_values = false;
+  bool check_values = false;  // Always, in a blocking call.
   int64_t memory_limit = std::numeric_limits<int64_t>::max();
   std::string profile;
   Progress progress;
@@ -27,6 +27,6 @@ struct Settings {
 };
 
 // Raised by any change that alters the bits of a reproducible result.
-inline constexpr int32_t numerics_revision = 2;
+inline constexpr int32_t numerics_revision = 3;
 
 }  // namespace libcompute::core

@@ -35,6 +35,14 @@ std::shared_ptr<Device> second_device(const Device& tested) {
 
 void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
             Inputs inputs, const Array& out, compute_report& report, double share) {
+  if (job->runs_on_host()) {
+    job->audit(inputs, out, share);
+    set_text(report.verified_on, "host");
+    set_text(report.verification,
+             fmt::format("all {} elements, against the defining equation", out.count()));
+    report.verified_count = out.count();
+    return;
+  }
   std::shared_ptr<Device> second = second_device(tested);
   if (second && is_double(out.dtype()) && second->info().has_float64 == 0) second = nullptr;
   std::string remark;
@@ -47,15 +55,19 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
     second = open_device("reference");
   }
 
-  if (job->runs_on_host()) remark = " (both runs were on the host)";
-
   const auto effort = static_cast<double>(second->is_reference() ? reference_effort : cpu_effort);
   const auto sample = job->sample(inputs, static_cast<int64_t>(effort * share));
   const std::shared_ptr<const Job>& part = sample ? sample->job : job;
   const Inputs part_inputs = sample ? Inputs(sample->inputs) : inputs;
   const Array got = sample ? gather(out, sample->positions) : out;
   const Array expected(part->output.dense);
-  execute(second, part, {}, part_inputs, expected);
+  const auto repeat = [&] { execute(second, part, {}, part_inputs, expected); };
+  // What was mended in the first run must be in the second. The inputs have passed as a whole.
+  if (settings.check_values && job->may_mend(settings.mode)) {
+    part->run_checked(part_inputs, expected, repeat, helpers_for(second, {}));
+  } else {
+    repeat();
+  }
 
   const bool has_reference = tested.is_reference() || second->is_reference();
   const double own = settings.mode == COMPUTE_MODE_FAST ? job->fast_error_factor() : 1;
@@ -73,6 +85,8 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
     fail(COMPUTE_CHECK_FAILED, "verification failed: {} disagrees with {}: {}", tested.name(),
          second->name(), explain(difference, got, expected, index));
   }
+
+  job->audit(inputs, out, share);
 
   const std::string what =
       sample ? fmt::format("an even sample of {} of the {} elements", got.count(), out.count())

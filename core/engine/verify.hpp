@@ -1,4 +1,5 @@
-// The cross-check: the same work again, on a second device.
+// The cross-check: the same work again on a second device, and the workload's own audit of its
+// digits.
 #pragma once
 
 #include "devices/device.hpp"

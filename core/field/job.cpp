@@ -147,6 +147,10 @@ double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
   for (size_t i = 0; i < 3; ++i) inputs[i].given.require_finite(arrays[i]);
   const double distance = reach(arrays[0], arrays[1]);
   check_reach(distance, is_whole);
+  if (distance > 0 && !is_double(output.dense.dtype)) {
+    const double divisor = options_.form == COMPUTE_FORM_GREEN ? 4 * pi.hi : scale_of(options_);
+    inputs[2].given.require_no_underflow(static_cast<double>(work_.sources) / (divisor * distance));
+  }
   return distance;
 }
 

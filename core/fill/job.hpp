@@ -19,6 +19,7 @@ class FillJob final : public Job {
   void read_tally(const Array& tally, compute_report& report) const override;
   void summarise(Inputs arrays, const Array& out, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override;
+  void audit(Inputs arrays, const Array& out, double share) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   // Backends name a cell in 32 bits.
   [[nodiscard]] bool is_too_large() const override { return output.dense.count() > INT32_MAX; }

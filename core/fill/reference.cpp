@@ -39,6 +39,8 @@ class Flood {
     if constexpr (std::is_floating_point_v<T>) {
       if (epsilon_ > 0)
         level = std::max(level + static_cast<T>(epsilon_), std::nextafter(level, T{INFINITY}));
+      // A cell that is raised must not become missing.
+      if (is_missing(level, work_.grid)) level = std::nextafter(level, T{INFINITY});
     }
     return level == 0 ? 0 : level;
   }

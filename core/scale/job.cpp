@@ -77,11 +77,49 @@ std::shared_ptr<const void> ScaleJob::descriptor(int32_t /*mode*/) const {
 
 void ScaleJob::check_inputs(Inputs arrays) const {
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i].given.require_finite(arrays[i]);
-  if (work_.has_over == 0) return;
-  if (const auto zero = first_zero(arrays[2])) {
-    inputs[2].given.reject_value(arrays[2], *zero, "every divisor must be non-zero");
+  if (work_.has_over != 0) {
+    if (const auto zero = first_zero(arrays[2])) {
+      inputs[2].given.reject_value(arrays[2], *zero, "every divisor must be non-zero");
+    }
+    require_no_underflow(inputs[1].given, arrays[1], inputs[2].given, arrays[2]);
   }
-  require_no_underflow(inputs[1].given, arrays[1], inputs[2].given, arrays[2]);
+  require_products_kept(arrays);
+}
+
+// A block's value or its factor can be lost in single precision although their product is not.
+void ScaleJob::require_products_kept(Inputs arrays) const {
+  const auto is_narrowed = [&](size_t n) {
+    return n < inputs.size() && is_double(inputs[n].given.layout.dtype) &&
+           !is_double(output.dense.dtype);
+  };
+  const bool has_narrowed_factors = is_narrowed(1) || is_narrowed(2);
+  if ((!is_narrowed(0) && !has_narrowed_factors) || arrays[0].count() == 0) return;
+  std::vector<double> factors(work_.batch, 1);
+  for (size_t n = 1; n < inputs.size(); ++n) {
+    const Array wide = inputs[n].given.before_narrowing(arrays[n]);
+    for (int64_t i = 0; i < work_.batch; ++i) {
+      const double value = wide.value_at(wide.count() == 1 ? 0 : i).real();
+      factors[i] = n == 1 ? value : factors[i] / value;
+    }
+  }
+  // No lost value is large enough for a factor under 2^14 to bring it into the range.
+  const auto is_risky = [&](double factor) {
+    return (has_narrowed_factors && is_lost_in_single(factor)) ||
+           (is_narrowed(0) && std::abs(factor) >= 0x1p14);
+  };
+  if (std::ranges::none_of(factors, is_risky)) return;
+  const Array blocks = inputs[0].given.before_narrowing(arrays[0]);
+  for (int64_t n = 0; n < blocks.count(); ++n) {
+    const int64_t i = n / work_.inner % work_.batch;
+    const double value = blocks.value_at(n).real();
+    if (std::abs(value * factors[i]) < smallest_normal(COMPUTE_FLOAT32)) continue;
+    constexpr std::string_view need =
+        "its product would fit, so rescale the inputs or use double precision";
+    if (is_lost_in_single(value)) inputs[0].given.reject_value(arrays[0], n, need);
+    if (has_narrowed_factors && std::abs(factors[i]) < 1 && is_lost_in_single(factors[i])) {
+      inputs[1].given.reject_value(arrays[1], arrays[1].count() == 1 ? 0 : i, need);
+    }
+  }
 }
 
 // The definition fixes both roundings, so the reference has the output's own precision, and the

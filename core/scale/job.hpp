@@ -18,6 +18,8 @@ class ScaleJob final : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
+  void require_products_kept(Inputs arrays) const;
+
   compute_scale_options options_;
   compute_scale_work work_{};
 };

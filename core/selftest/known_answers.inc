@@ -1,4 +1,4 @@
-// Numerics revision 2. Written by tools/update-known-answers.
+// Numerics revision 3. Written by tools/update-known-answers.
 {"field/no-targets", "2d06800538d394c2"},
 {"field/no-sources", "114ddfda264d5aa9"},
 {"field/1x1", "aac3b9796f99563d"},

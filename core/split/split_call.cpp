@@ -42,7 +42,6 @@ void SplitCall::run(std::vector<Cut> cuts, const std::function<Piece(const Box&)
 
 void SplitCall::run_piece(const Lane& lane, const Piece& piece, const Box& box) {
   const std::vector<Array> inputs = host_inputs(*piece.job);
-  piece.job->check_inputs(inputs);
   const Layout& dense = piece.job->output.dense;
   const Box kept = Box::at(piece.corner, box.shape());
   const bool has_halo = kept.count() < dense.count();
@@ -54,9 +53,17 @@ void SplitCall::run_piece(const Lane& lane, const Piece& piece, const Box& box) 
                       Layout{dense.dtype, box.shape(), dense.strides}.matches(stretch);
   const Array out = direct ? Array(stretch, place.data()) : Array(dense);
   compute_report report{};
-  execute(lane.device, piece.job, lane.settings, inputs, out, &report,
-          direct ? dense.offset_of(piece.corner) : 0, lane.spares.get());
-  if (!(direct && has_halo)) check(lane, piece.job, inputs, out, box.count(), report);
+  const auto launch = [&] {
+    execute(lane.device, piece.job, lane.settings, inputs, out, &report,
+            direct ? dense.offset_of(piece.corner) : 0, lane.spares.get());
+  };
+  Helpers helpers = helpers_for(lane.device, lane.settings);
+  helpers.call = [&, call = helpers.call](const std::shared_ptr<const Job>& job) {
+    if (lane.spares) lane.spares->clear();  // They count towards the lane's memory.
+    call(job);
+  };
+  piece.job->run_checked(inputs, out, launch, helpers);
+  verify_piece(lane, piece.job, inputs, out, box.count(), report);
   if (!direct) deliver(view_of(out, kept), box.begin);
   count(report);
 }
@@ -64,6 +71,11 @@ void SplitCall::run_piece(const Lane& lane, const Piece& piece, const Box& box) 
 void SplitCall::check(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
                       const Array& out, int64_t cells, compute_report& report) const {
   job->check_output(inputs, out);
+  verify_piece(lane, job, inputs, out, cells, report);
+}
+
+void SplitCall::verify_piece(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+                             const Array& out, int64_t cells, compute_report& report) const {
   if (!settings_.verify) return;
   const double share = static_cast<double>(cells) / static_cast<double>(job_.output.dense.count());
   verify(*lane.device, job, settings_, inputs, out, report, share);
@@ -115,13 +127,14 @@ void SplitCall::count(const compute_report& piece) {
   if (known.find(piece.verified_on) == std::string::npos) {
     set_text(report_.verified_on, known + (known.empty() ? "" : ",") + piece.verified_on);
   }
+  set_text(report_.verification, piece.verification);
   only_same_bits_ &= std::string_view(piece.verification).find(same_bits_text) != std::string::npos;
 }
 
 compute_report SplitCall::report() const {
   compute_report report = report_;
   report.volume = std::isfinite(volume_.hi) ? volume_.hi : INFINITY;
-  if (settings_.verify && report.pieces > 0) {
+  if (settings_.verify && report.pieces > 0 && !job_.runs_on_host()) {
     set_text(report.verification,
              fmt::format("{} of the {} elements, piece by piece, {}", report.verified_count,
                          job_.output.dense.count(),

@@ -43,6 +43,8 @@ class SplitCall {
 
  private:
   void run_piece(const Lane& lane, const Piece& piece, const Box& box);
+  void verify_piece(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+                    const Array& out, int64_t cells, compute_report& report) const;
   void pass_to_sink(int32_t array, const Layout& whole, const Array& values, const Shape& corner);
 
   Devices devices_;

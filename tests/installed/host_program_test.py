@@ -1,5 +1,7 @@
 """What a host program may do around the library: set a locale, and end at any moment."""
 
+import platform
+import signal
 import unittest
 
 import numpy as np
@@ -39,6 +41,14 @@ class HostProgram(Consumer):
         for where in ("heap", "static", "thread", "fork", "fork-when-idle"):
             done = attempt(program, where)
             self.assertEqual((where, done.returncode, done.stderr), (where, 0, b""))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "other processors do not trap")
+    def test_a_division_by_zero_traps_in_the_host_and_not_in_a_kernel(self):
+        program = self.build(HERE / "dividing.cpp")
+        for words in ([], ["kernel"]):
+            for handler, status in [([], -signal.SIGFPE), (["handler"], 42)]:
+                done = attempt(program, *words, *handler)
+                self.assertEqual((done.stdout, done.returncode), (b"dividing\n", status))
 
 
 if __name__ == "__main__":

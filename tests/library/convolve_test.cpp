@@ -1,4 +1,4 @@
-#include "support/support.hpp"
+#include "support/convolution.hpp"
 
 using namespace tests;
 
@@ -10,51 +10,6 @@ constexpr double single_bound = 16 * 0x1p-24;
 constexpr std::array all_shapes{ConvolveShape::same, ConvolveShape::full, ConvolveShape::valid,
                                 ConvolveShape::circular};
 const ConvolveOptions by_fft{.method = ConvolveMethod::fft};
-
-// For one axis, the outputs and the cell that each tap meets at each: -1 if there is none.
-std::vector<std::vector<int64_t>> cells_met(int64_t n, int64_t k, int64_t origin,
-                                            ConvolveShape shape) {
-  const bool full = shape == ConvolveShape::full;
-  const bool valid = shape == ConvolveShape::valid;
-  const int64_t shift = full ? 0 : valid ? k - 1 : origin;
-  std::vector<std::vector<int64_t>> cells(full ? n + k - 1 : valid ? n - k + 1 : n);
-  for (int64_t o = 0; o < std::ssize(cells); ++o) {
-    for (int64_t i = o + shift; i > o + shift - k; --i) {
-      cells[o].push_back(shape == ConvolveShape::circular ? (i % n + n) % n : i < n ? i : -1);
-    }
-  }
-  return cells;
-}
-
-// The definition, in float64, for float32 arrays of one rank in C order.
-Array by_definition(const Array& grid, const Array& kernel, const ConvolveOptions& options) {
-  Shape n = grid.shape();
-  Shape size;
-  std::vector<std::vector<std::vector<int64_t>>> met(3 - n.size(), {{0}});
-  for (size_t axis = 0; axis < n.size(); ++axis) {
-    const int64_t k = kernel.shape()[axis];
-    met.push_back(cells_met(n[axis], k, options.origin.empty() ? (k - 1) / 2 : options.origin[axis],
-                            options.shape));
-    size.push_back(std::ssize(met.back()));
-  }
-  n.insert(n.begin(), 3 - n.size(), 1);
-  Array out(COMPUTE_FLOAT64, size);
-  const auto cells = grid.values<float>();
-  for (int64_t o = 0; o < out.count(); ++o) {
-    const float* tap = kernel.values<float>().data();
-    double sum = 0;
-    for (const int64_t z : met[0][o / met[2].size() / met[1].size()]) {
-      for (const int64_t y : met[1][o / met[2].size() % met[1].size()]) {
-        for (const int64_t x : met[2][o % met[2].size()]) {
-          if (z >= 0 && y >= 0 && x >= 0) sum += double{*tap} * cells[(z * n[1] + y) * n[2] + x];
-          ++tap;
-        }
-      }
-    }
-    out.values<double>()[o] = sum;
-  }
-  return out;
-}
 
 Array noise(const Shape& shape, unsigned seed) {
   return random_array(COMPUTE_FLOAT32, shape, -1, 1, seed);
@@ -98,7 +53,7 @@ TEST_CASE("seeded ranks, shapes and origins agree with the definition, by either
     CAPTURE(seed);
     const Array grid = positive(n, seed);
     const Array kernel = positive(k, seed + 1000);
-    const Array expected = by_definition(grid, kernel, options);
+    const Array expected = defining_sum(grid, kernel, options);
     for (const ConvolveMethod method : {ConvolveMethod::fft, ConvolveMethod::direct}) {
       options.method = method;
       CHECK(relative_l2(convolve(on_device(), grid, kernel, options), expected) < single_bound);
@@ -121,7 +76,7 @@ TEST_CASE("long axes go in tiles, and long kernels whole or in rows, along any a
       CAPTURE(name);
       const Array grid = noise(n, 1);
       const Array kernel = noise(k, 2);
-      const Array expected = by_definition(grid, kernel, {shape});
+      const Array expected = defining_sum(grid, kernel, {shape});
       CHECK(relative_l2(convolve(on_device(), grid, kernel, {shape, {}, ConvolveMethod::fft}),
                         expected) < single_bound);
       CHECK(relative_l2(convolve(on_reference(), grid, kernel, {shape}), expected) < 0x1p-24);
@@ -161,7 +116,7 @@ TEST_CASE("circular lengths of every radix are right, as are the lengths just pa
         const Array kernel = noise({40}, 2);
         const ConvolveOptions circular{ConvolveShape::circular, {}, ConvolveMethod::fft};
         CHECK(relative_l2(convolve(on_device(), line, kernel, circular),
-                          by_definition(line, kernel, circular)) < single_bound);
+                          defining_sum(line, kernel, circular)) < single_bound);
       }
     }
   }
@@ -176,7 +131,9 @@ TEST_CASE("the direct method never turns non-negative data negative, and small k
   CHECK(least(convolve(on_device(), grid, small)) == 0);
   CHECK(least(convolve(on_device(), grid, large, {.method = ConvolveMethod::direct})) == 0);
   CHECK(least(convolve(on_device(), grid, small, by_fft)) < 0);
-  CHECK(same_bits(convolve(on_device(), grid, large), convolve(on_device(), grid, large, by_fft)));
+  const Array dense = positive(grid.shape(), 1);
+  CHECK(
+      same_bits(convolve(on_device(), dense, large), convolve(on_device(), dense, large, by_fft)));
 }
 
 TEST_CASE("the bits depend on neither the schedule nor the memory order") {
@@ -234,7 +191,7 @@ TEST_CASE("library mode gives a second opinion on every shape and rank") {
     const Array grid = noise(cells, 1);
     const Array kernel = noise(taps, 2);
     const Result got = convolve(library, grid, kernel, {shape});
-    return relative_l2(got, by_definition(grid, kernel, {shape})) < single_bound &&
+    return relative_l2(got, defining_sum(grid, kernel, {shape})) < single_bound &&
            got.report.spectrum_checksum > 0;
   };
   // Every axis pads to 16.
@@ -255,8 +212,8 @@ TEST_CASE("a kernel at either end of the type's range loses nothing") {
   for (const double size : {1e-36, 1e36}) {
     const Array kernel = random_array(COMPUTE_FLOAT32, {5, 5}, 0, size, 2);
     const Array grid = noise({25, 25}, 1);
-    CHECK(relative_l2(convolve(on_device(), grid, kernel, by_fft),
-                      by_definition(grid, kernel, {})) < single_bound);
+    CHECK(relative_l2(convolve(on_device(), grid, kernel, by_fft), defining_sum(grid, kernel, {})) <
+          single_bound);
   }
 }
 

@@ -237,8 +237,8 @@ typedef struct compute_call {
   int64_t device_count;
   int32_t mode;
   int32_t precision;
-  int32_t verify;       /**< Repeat the work on a second device, and fail on a mismatch. */
-  int32_t check_values; /**< Plans: refuse the values that calls on host arrays refuse. */
+  int32_t verify;       /**< Check the result by another route, and fail if it is wrong. */
+  int32_t check_values; /**< Plans: refuse and mend what calls on host arrays do. */
   int64_t
       memory_limit; /**< Bytes on each device, or 0. A call splits its work to fit; a plan fails. */
   const char* profile; /**< A backend's schedule and changes to it: "amd,stencil.rows=2". */
@@ -442,7 +442,7 @@ enum { COMPUTE_METHOD_AUTO = 0, COMPUTE_METHOD_FFT = 1, COMPUTE_METHOD_DIRECT = 
 typedef struct compute_convolve_options {
   size_t size;
   int32_t shape;
-  int32_t method;      /**< COMPUTE_METHOD_AUTO chooses from the shapes alone. */
+  int32_t method;      /**< COMPUTE_METHOD_AUTO keeps the small values that a transform loses. */
   int64_t origin_rank; /**< Indices in `origin`: the kernel's rank, or 0 for (K - 1) / 2. */
   int64_t origin[3];   /**< The kernel's centre cell, for `same` and `circular`. */
 } compute_convolve_options;

@@ -308,6 +308,21 @@ BenchWork convolve_work(const std::string& kind, const ConvolveOptions& options,
           [=](const Call& call) { return plan_convolve(call, grid, kernel, out, options); }};
 }
 
+// A blocking call on host arrays. In hot data a few cells of 10^12 drown the rest.
+BenchWork as_call(BenchWork work, const std::string& data, const ConvolveOptions& options) {
+  const Array grid = floats(work.shapes[0], data == "hot" ? 0 : -1, 1, 1);
+  const Array kernel = floats(work.shapes[1], data == "hot" ? 0 : -1, 1, 2);
+  for (int64_t at = 0; at < grid.count() && data != "call"; at += 64 * kernel.count() + 1)
+    grid.values<float>()[at] = 1e12F;
+  work.description += ", from and to host arrays";
+  work.inputs = {grid};
+  work.plan = nullptr;
+  work.call = [=](const Call& call, const Array& out) {
+    return convolve_into(call, grid, kernel, out, options);
+  };
+  return work;
+}
+
 BenchRow named(const char* name, BenchRow row) {
   row.name = name;
   return row;
@@ -316,7 +331,10 @@ BenchRow named(const char* name, BenchRow row) {
 }  // namespace
 
 BenchRow convolution_row(const std::string& name) {
-  const std::vector<std::string> parts = split(name, ':');
+  std::vector<std::string> parts = split(name, ':');
+  const bool is_call = parts[0] == "call" || parts[0] == "hot" || parts[0] == "hot-signed";
+  const std::string data = parts[0];
+  if (is_call) parts.erase(parts.begin());
   if (parts.size() != 3 && parts.size() != 4) {
     reject("the row '{}' must be SHAPE:GRID:KERNEL[:METHOD], as in same:4000x3000:129x129", name);
   }
@@ -332,7 +350,8 @@ BenchRow convolution_row(const std::string& name) {
   const Shape cells = shape_in(name, parts[1]);
   const Shape taps = shape_in(name, parts[2]);
   const auto make = [=](Limits& /*limits*/, double size) {
-    return convolve_work(parts[0], options, cells, taps, size);
+    const BenchWork work = convolve_work(parts[0], options, cells, taps, size);
+    return is_call ? as_call(work, data, options) : work;
   };
   return {.name = name, .make = make, .has_library_mode = true};
 }

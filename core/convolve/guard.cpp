@@ -1,0 +1,336 @@
+#include "convolve/guard.hpp"
+
+#include <numeric>
+
+#include "base/random.hpp"
+#include "base/threads.hpp"
+#include "convolve/exact.hpp"
+#include "convolve/job.hpp"
+
+namespace libcompute::core {
+namespace {
+
+// The noise in one output stays under 16 u times the level of the signal.
+template <class Real>
+Real suspect_below(double level) {
+  const double u = std::numeric_limits<Real>::epsilon() / 2;
+  return static_cast<Real>(16 * u / three_digits * level);
+}
+
+bool has_few_suspects(const Extremes& outputs, int64_t count) { return 16 * outputs.small < count; }
+
+// In a fixed order, with several chains of additions so that it runs in vectors.
+template <class Sum, class Term>
+double sum_of(size_t count, const Term& term) {
+  constexpr size_t chains = 64 / sizeof(Sum);
+  std::array<Sum, chains> sums{};
+  size_t at = 0;
+  for (; at + chains <= count; at += chains) {
+#pragma GCC unroll 1
+    for (size_t n = 0; n < chains; ++n) sums[n] += term(at + n);
+  }
+  for (; at < count; ++at) sums[0] += term(at);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+// The extremes of each unit of the output, in C order, and how many outputs are under `bound`.
+template <class Real>
+std::vector<Extremes> survey(const Array& out, const Size& outputs, const Size& grains,
+                             Real bound) {
+  const Size counts = Block{{}, outputs}.counts(grains);
+  std::vector<Extremes> units(out.count() / cells_in(outputs) * cells_in(counts));
+  std::mutex mutex;
+  for_each_piece(out.layout().bytes(), [&](int64_t begin, int64_t end) {
+    size_t unit = 0;
+    Extremes found;
+    const auto hand_in = [&] {
+      const std::lock_guard lock(mutex);
+      units[unit].add(std::exchange(found, {}));
+    };
+    const int64_t stop = end / static_cast<int64_t>(sizeof(Real));
+    for (int64_t at = begin / static_cast<int64_t>(sizeof(Real)), count = 0; at < stop;
+         at += count) {
+      const Size index = index_in(outputs, at % cells_in(outputs));
+      const size_t next = at / cells_in(outputs) * cells_in(counts) +
+                          position_in(counts, size_by([&](int n) { return index[n] / grains[n]; }));
+      if (next != unit) hand_in();
+      unit = next;
+      count = cells_in(counts) == 1
+                  ? cells_in(outputs) - at % cells_in(outputs)
+                  : std::min(grains[2] - index[2] % grains[2], outputs[2] - index[2]);
+      count = std::min(count, stop - at);
+      found.add(extremes_of<true>(out.values<const Real>().subspan(at, count), bound));
+    }
+    hand_in();
+  });
+  return units;
+}
+
+}  // namespace
+
+template <class Real>
+class Guard::Unit {
+ public:
+  // `grid` and `out` are those of its grid of the batch.
+  Unit(const Guard& guard, const Part& part, const Real* grid, Real* out, const Block& block)
+      : guard_(guard), part_(part), axes_(part.axes), grid_(grid), out_(out), block_(block) {}
+
+  // `outputs` has its suspects counted by a bound that is no lower than this unit's own.
+  [[nodiscard]] bool has_lost_values(const Extremes& outputs) {
+    return !has_few_suspects(outputs, cells_in(block_.size)) && lacks_digits() &&
+           has_own_suspects(outputs);
+  }
+
+  // Says whether it did, which is where no cell that the unit is a sum of is negative.
+  [[nodiscard]] bool zero_negative_outputs(bool all_non_negative) const {
+    if (!all_non_negative && has_cell(block_, [](Real cell) { return cell < 0; })) return false;
+    for_each_row(block_, [](std::span<Real> row) {
+      for (Real& cell : row) cell = cell < 0 ? 0 : cell;
+    });
+    return true;
+  }
+
+  void compute_again(const Helpers& helpers) const {
+    for_each_row(block_, [](std::span<Real> row) { std::ranges::fill(row, 0); });
+    const auto shape_of = [](const Size& size) { return Shape(size.begin(), size.end()); };
+    const Dtype dtype = sizeof(Real) == 8 ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32;
+    const Block& block = reached_;
+    const Block cells = cells_of(axes_, block);
+    const Array window(Layout::dense(dtype, shape_of(cells.size)));
+    std::ranges::fill(window.values<Real>(), 0);
+    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t at) {
+      std::ranges::copy(run, &window.values<Real>()[at]);
+      return true;
+    });
+    const Array kernel(Layout::dense(COMPUTE_FLOAT64, shape_of(taps())));
+    std::ranges::reverse_copy(guard_.reversed_taps(), kernel.values<double>().begin());
+    const Array out =
+        view_of({Layout::dense(dtype, shape_of(outputs())), reinterpret_cast<std::byte*>(out_)},
+                Box::at(shape_of(block.first), shape_of(block.size)));
+    if (!suits_direct_sum(block)) return convolve_exactly(window, kernel, out, helpers.poll);
+    const auto job = std::make_shared<ConvolveJob>(
+        precision_of(dtype),
+        compute_convolve_options{.shape = COMPUTE_SHAPE_VALID, .method = COMPUTE_METHOD_DIRECT},
+        Argument::of("grid", window), Argument::of("kernel", kernel.as(dtype)));
+    job->bind_output(Argument::of("out", out));
+    helpers.call(job);
+  }
+
+ private:
+  [[nodiscard]] Size outputs() const {
+    return size_by([&](int n) { return axes_[n].outputs; });
+  }
+  [[nodiscard]] Size taps() const {
+    return size_by([&](int n) { return axes_[n].taps; });
+  }
+
+  template <class Visitor>
+  void for_each_row(const Block& block, const Visitor& visitor) const {
+    for (int64_t z = block.first[0]; z < block.first[0] + block.size[0]; ++z) {
+      for (int64_t y = block.first[1]; y < block.first[1] + block.size[1]; ++y) {
+        visitor(std::span(out_ + position_in(outputs(), {z, y, block.first[2]}), block.size[2]));
+      }
+    }
+  }
+
+  // Among the cells that these outputs are sums of.
+  template <class Test>
+  [[nodiscard]] bool has_cell(const Block& block, const Test& test) const {
+    return !for_each_run(
+        axes_, grid_, cells_of(axes_, block),
+        [&](std::span<const Real> run, int64_t) { return std::ranges::none_of(run, test); });
+  }
+
+  [[nodiscard]] Extremes extremes_in(const Block& cells) const {
+    Extremes found;
+    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t) {
+      found.add(extremes_of<false>(run));
+      return true;
+    });
+    return found;
+  }
+
+  // The first test again, by the cells of this unit alone, which are all that a piece may have.
+  [[nodiscard]] bool has_own_suspects(const Extremes& outputs) const {
+    Block read;
+    for (int n = 0; n < 3; ++n) {
+      const auto [first, end] =
+          guard_.cuts_[n].cells(part_.first_output[n] + block_.first[n], block_.size[n]);
+      read.first[n] = first - part_.first_cell[n];
+      read.size[n] = end - first;
+    }
+    const Real bound = suspect_below<Real>(
+        std::max(extremes_in(read).magnitude() * guard_.gain_, outputs.magnitude()));
+    Extremes own;
+    for_each_row(block_,
+                 [&](std::span<const Real> row) { own.add(extremes_of<true>(row, bound)); });
+    return !has_few_suspects(own, cells_in(block_.size));
+  }
+
+  [[nodiscard]] static Size any_in(const Block& block, Random& random) {
+    const Size within =
+        index_in(block.size, static_cast<int64_t>(random.bits() % cells_in(block.size)));
+    return size_by([&](int n) { return block.first[n] + within[n]; });
+  }
+
+  // Nothing for an output that is zero, or too small for its type to have three digits.
+  [[nodiscard]] std::optional<double> relative_error(const Size& index) const {
+    const std::span<const double> taps = guard_.reversed_taps();
+    double sum = 0;
+    for_each_run(axes_, grid_, cells_of(axes_, {index, {1, 1, 1}}),
+                 [&](std::span<const Real> run, int64_t at) {
+                   sum += sum_of<double>(run.size(), [cell = run.data(), tap = &taps[at]](
+                                                         size_t n) { return cell[n] * tap[n]; });
+                   return true;
+                 });
+    if (std::abs(sum) < std::numeric_limits<Real>::min()) return std::nullopt;
+    return std::abs((out_[position_in(outputs(), index)] - sum) / sum);
+  }
+
+  // The noise is much the same everywhere, so the smallest outputs have the fewest digits. These
+  // are the 2nd, 3rd, 5th, 9th, 17th and 33rd of 64.
+  [[nodiscard]] bool has_digits_to_spare(Random& random) const {
+    std::array<Size, 64> drawn{};
+    for (Size& index : drawn) index = any_in(block_, random);
+    std::ranges::sort(drawn, {}, [&](const Size& index) {
+      return std::pair(std::abs(out_[position_in(outputs(), index)]), index);
+    });
+    for (size_t rank = 1; rank < drawn.size(); rank *= 2) {
+      if (relative_error(drawn[rank]).value_or(1) > three_digits / 10) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool lacks_digits() {
+    Random random(1);
+    if (has_digits_to_spare(random)) return false;
+
+    // The non-zero outputs may be few, so they are sought where they can be.
+    const Size side = size_by([&](int n) { return std::max<int64_t>(axes_[n].taps, 16); });
+    std::vector<Block> reached;
+    for (int64_t n = 0; n < cells_in(block_.counts(side)); ++n) {
+      const Block block = block_.part(side, n);
+      if (has_cell(block, [](Real cell) { return cell != 0; })) reached.push_back(block);
+    }
+    if (reached.empty()) return false;
+    reached_ = block_around(reached);
+    int64_t found = 0;
+    int64_t wrong = 0;
+    const int64_t draws = std::clamp<int64_t>((1 << 24) / cells_in(taps()), 256, 1 << 14);
+    for (int64_t n = 0; n < draws && found < 64 && wrong < 8; ++n) {
+      const Block& block = reached[random.bits() % reached.size()];
+      // A block at the edge is smaller, and so must be drawn less often.
+      const auto room = static_cast<uint64_t>(cells_in(block_.part(side, 0).size));
+      if (static_cast<int64_t>(random.bits() % room) >= cells_in(block.size) && n < draws / 2)
+        continue;
+      const std::optional<double> error = relative_error(any_in(block, random));
+      found += error ? 1 : 0;
+      wrong += error > three_digits ? 1 : 0;
+    }
+    return wrong > 0 && 8 * wrong >= found;
+  }
+
+  // A direct sum rounds once for each strip of 8 taps down a column, and one transformed cell of
+  // the exact way costs as much as some 2^14 of its terms.
+  [[nodiscard]] bool suits_direct_sum(const Block& block) const {
+    const Size size = taps();
+    const auto terms =
+        static_cast<double>(cells_in(block.size)) * static_cast<double>(cells_in(size));
+    return size[0] * divide_up(size[1], 8) * size[2] <= (1 << 15) &&
+           terms <= 0x1p14 * exact_effort(block.size, size) && guard_.kernel_.has_one_sign() &&
+           extremes_in(cells_of(axes_, block)).has_one_sign();
+  }
+
+  const Guard& guard_;
+  const Part& part_;
+  const ConvolveAxes& axes_;
+  const Real* grid_;
+  Real* out_;
+  Block block_;
+  Block reached_{};  // Around the outputs that a non-zero cell reaches.
+};
+
+Guard::Guard(std::array<Cuts, 3> cuts, const Array& kernel, const Extremes& extremes,
+             std::function<Array()> taps)
+    : cuts_(std::move(cuts)), kernel_(extremes), make_taps_(std::move(taps)) {
+  visit_real(kernel.dtype(), [&]<class Real>(Real) {
+    const double unit = std::max(kernel_.magnitude(), smallest_normal(kernel.dtype()));
+    const auto scaled = [tap = kernel.values<const Real>().data(),
+                         scale = static_cast<Real>(1 / unit)](size_t n) { return tap[n] * scale; };
+    const auto count = static_cast<size_t>(kernel.count());
+    gain_ = unit * std::abs(sum_of<Real>(count, scaled));
+    if (kernel_.has_one_sign()) return;
+    // The spectrum of random taps peaks at about four times their norm.
+    gain_ = std::max(
+        gain_,
+        4 * unit * std::sqrt(sum_of<Real>(count, [&](size_t n) { return scaled(n) * scaled(n); })));
+  });
+}
+
+Extremes Guard::extremes(const Array& array) {
+  Extremes found;
+  std::mutex mutex;
+  visit_real(array.dtype(), [&]<class Real>(Real) {
+    for_each_piece(array.layout().bytes(), [&](int64_t begin, int64_t end) {
+      const Extremes own = extremes_of<false>(
+          array.values<const Real>().subspan(begin / sizeof(Real), (end - begin) / sizeof(Real)));
+      const std::lock_guard lock(mutex);
+      found.add(own);
+    });
+  });
+  return found;
+}
+
+std::span<const double> Guard::reversed_taps() const {
+  std::call_once(made_taps_, [&] {
+    taps_ = make_taps_();
+    std::ranges::reverse(taps_.values<double>());
+  });
+  return taps_.values<const double>();
+}
+
+bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
+                  const std::function<void()>& refuse, const Helpers& helpers) const {
+  const Size extents = size_by([&](int n) { return part.axes[n].extent; });
+  const Block whole{{}, size_by([&](int n) { return part.axes[n].outputs; })};
+  const Size grains = size_by([&](int n) { return cuts_[n].grain; });
+  return visit_real(out.dtype(), [&]<class Real>(Real) {
+    // The level is a guess until the outputs are seen, and a margin saves most second passes.
+    const double guess = cells.magnitude() * gain_ * 1.01;
+    std::vector<Extremes> units = survey(out, whole.size, grains, suspect_below<Real>(guess));
+    Extremes all;
+    for (const Extremes& unit : units) all.add(unit);
+    if (!all.finite) refuse();
+    if (all.magnitude() > guess)
+      units = survey(out, whole.size, grains, suspect_below<Real>(all.magnitude()));
+
+    std::vector<int64_t> doubtful;
+    const int64_t per_grid = cells_in(whole.counts(grains));
+    const auto is_negative = [&](int64_t n) { return units[n].least < 0 && kernel_.least == 0; };
+    for (int64_t n = 0; n < std::ssize(units); ++n) {
+      if (is_negative(n) ||
+          !has_few_suspects(units[n], cells_in(whole.part(grains, n % per_grid).size)))
+        doubtful.push_back(n);
+    }
+    std::atomic<bool> changed = false;
+    std::vector<std::optional<Unit<Real>>> lost(doubtful.size());
+    const int64_t bytes = out.layout().bytes() / std::ssize(units);
+    in_parallel(
+        std::ssize(doubtful), bytes, [] {},
+        [&](int64_t at) {
+          const int64_t n = doubtful[at];
+          Unit<Real> unit(*this, part, &grid.values<const Real>()[n / per_grid * cells_in(extents)],
+                          &out.values<Real>()[n / per_grid * cells_in(whole.size)],
+                          whole.part(grains, n % per_grid));
+          if (unit.has_lost_values(units[n])) lost[at].emplace(unit);
+          if (lost[at] || (is_negative(n) && unit.zero_negative_outputs(cells.least == 0)))
+            changed = true;
+        });
+    for (const auto& unit : lost) {
+      if (unit) unit->compute_again(helpers);
+    }
+    return changed.load();
+  });
+}
+
+}  // namespace libcompute::core
