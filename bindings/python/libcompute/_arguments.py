@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _missing, _native
 from ._errors import InvalidArgumentError
 
 Array = NDArray[Any]
@@ -62,7 +62,31 @@ def _view_of(name: str, array: Array) -> _native.View:
 
 
 def input_view(name: str, given: ArrayLike) -> _native.View:
-    return _view_of(name, host_array(name, given))
+    """For work that needs a number in every cell."""
+    array = host_array(name, given)
+    require_complete(name, given)
+    return _view_of(name, array)
+
+
+def require_complete(name: str, given: object) -> None:
+    if (marked := _missing.marked_cells(given)) is not None:
+        index = [int(n) for n in np.argwhere(marked)[0]]
+        raise InvalidArgumentError(
+            f"{name}{index} is missing, as its attrs say; this work needs a number in every cell"
+        )
+
+
+def mask_view(name: str, given: ArrayLike) -> _native.View:
+    """A mask's missing cells mean "no"."""
+    return input_view(name, _missing.with_marked_as(given, unmasked(name, given), 0))
+
+
+def grid_cells(name: str, given: ArrayLike, nodata: Real | None) -> tuple[Array, Real | None]:
+    """The cells and their marker, which by default is the one that the array declares."""
+    cells = unmasked(name, given)
+    if nodata is None and (declared := _missing.markers(given)):
+        return _missing.with_marked_as(given, cells, declared[0]), declared[0].item()
+    return cells, nodata
 
 
 def output_view(name: str, given: object) -> _native.View:
@@ -102,10 +126,10 @@ def cell_value(name: str, given: Real | None) -> float | None:
     return number
 
 
-def marker(grid: Array, nodata: Real | None) -> float | None:
+def marker(dtype: np.dtype[Any], nodata: Real | None) -> float | None:
     """The library rounds a marker to the grid's type, but sees a float16 grid only widened."""
     number = cell_value("nodata", nodata)
-    if number is None or grid.dtype.type is not np.float16:
+    if number is None or dtype.type is not np.float16:
         return number
     with np.errstate(all="ignore"):
         half = float(np.float16(number))
@@ -114,6 +138,12 @@ def marker(grid: Array, nodata: Real | None) -> float | None:
             f"nodata is {nodata}, which the float16 cells of the grid cannot hold"
         )
     return half
+
+
+def edge_value(dtype: np.dtype[Any], value: Real | None, nodata: Real | None) -> Real | None:
+    """One that is the marker must be rounded with it."""
+    is_marker = value is not None and nodata is not None and real("value", value) == nodata
+    return marker(dtype, nodata) if is_marker else value
 
 
 def integers(name: str, given: SupportsIndex | Sequence[SupportsIndex]) -> list[int]:

@@ -6,8 +6,19 @@ from typing import Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _jobs, _native
-from ._arguments import Array, Real, host_array, input_view, marker, output_view, real, unmasked
+from . import _jobs, _missing, _native
+from ._arguments import (
+    Array,
+    Real,
+    edge_value,
+    grid_cells,
+    host_array,
+    input_view,
+    marker,
+    output_view,
+    real,
+    require_complete,
+)
 from ._devices import resolve
 from ._options import CallOptions, Report, native_call, warn_of_flaws
 
@@ -61,13 +72,14 @@ def stencil(
     Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
     beyond a "constant" edge. NaN and `nodata` cells stay missing, and are no one's neighbours.
     """
-    cells = unmasked("grid", grid)
-    missing = marker(cells, nodata)
-    if value is not None and missing is not None and real("value", value) == nodata:
-        value = missing
+    cells, missing = grid_cells("grid", grid, nodata)
+    value = edge_value(cells.dtype, value, missing)
     view = input_view("grid", cells)
-    job = _jobs.stencil(view, neighbours, size, footprint, max, edge, value, missing)
-    return _run(job, out, options)
+    job = _jobs.stencil(
+        view, neighbours, size, footprint, max, edge, value, marker(cells.dtype, missing)
+    )
+    result = _run(job, out, options)
+    return _missing.like(grid, result) if out is None and missing is not nodata else result
 
 
 def fill(
@@ -88,10 +100,13 @@ def fill(
     flats a slope. A float64 array passed as `depth` receives how far each cell was raised.
     """
     depths = None if depth is None else output_view("depth", depth)
-    cells = unmasked("grid", grid)
+    cells, missing = grid_cells("grid", grid, nodata)
     view = input_view("grid", cells)
-    job = _jobs.fill(view, neighbours, epsilon, holes, outlets, marker(cells, nodata), depths)
-    return _run(job, out, options)
+    job = _jobs.fill(
+        view, neighbours, epsilon, holes, outlets, marker(cells.dtype, missing), depths
+    )
+    result = _run(job, out, options)
+    return _missing.like(grid, result) if out is None and missing is not nodata else result
 
 
 def _quotient(by: object, over: object) -> float | None:
@@ -121,6 +136,8 @@ def scale(
     if (quotient := _quotient(by, over)) is not None:
         by, over = quotient, None
     given = {"blocks": blocks, "by": by} | ({} if over is None else {"over": over})
+    for name, value in given.items():
+        require_complete(name, value)
     arrays = {
         name: host_array(name, real(name, value) if type(value) is int else value)
         for name, value in given.items()

@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arguments import Array, element_type, host_array, input_view, integers, output_view
+from ._arguments import (
+    Array,
+    Real,
+    element_type,
+    grid_cells,
+    host_array,
+    input_view,
+    integers,
+    output_view,
+)
 from ._devices import Device, resolve
 from ._errors import InvalidArgumentError
 
@@ -50,6 +59,9 @@ class DeviceArray:
         self._layout = Layout.of(extents, element_type("the array", np.dtype(dtype)), order)
         if min(extents, default=0) < 0 or len(extents) > _native.max_rank or self.nbytes >= 2**63:
             raise InvalidArgumentError(f"no array can have shape {self.shape}")
+        # What a plan needs to know of the cells before they were widened, and of their marker.
+        self._host_dtype: np.dtype[Any] = np.dtype(dtype)
+        self._nodata: Real | None = None
         self._device = resolve(device)
         self._buffer = _native.Buffer.allocate(self._device._handle, self.nbytes)
 
@@ -103,7 +115,11 @@ class DeviceArray:
 
     def __copy__(self) -> "DeviceArray":
         """A copy on the same device, made by way of the host."""
-        return to_device(self.read(), self.device)
+        return to_device(self.read(), self.device)._with_cells_like(self)
+
+    def _with_cells_like(self, other: "DeviceArray") -> "DeviceArray":
+        self._host_dtype, self._nodata = other._host_dtype, other._nodata
+        return self
 
     def __deepcopy__(self, memo: object) -> "DeviceArray":
         return self.__copy__()
@@ -114,8 +130,10 @@ class DeviceArray:
 
 def to_device(values: ArrayLike, device: Device | str = "auto") -> DeviceArray:
     """Copies an array to a device. It is in Fortran order there if it was here."""
-    array = host_array("values", values)
+    array, nodata = grid_cells("values", values, None)
+    element_type("values", array.dtype)
     order: Order = "F" if array.flags.f_contiguous else "C"
     copy = DeviceArray(array.shape, array.dtype, order=order, device=device)
+    copy._nodata = nodata
     copy.write(array)
     return copy

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Real, cell_value, input_view, integers, real, word
+from ._arguments import Real, cell_value, input_view, integers, mask_view, real, word
 from ._errors import InvalidArgumentError
 from ._native import Job, View
 
@@ -30,7 +30,7 @@ def _neighbour_count(neighbours: Neighbours) -> int:
 
 
 def _mask(name: str, given: ArrayLike | None) -> View | None:
-    return None if given is None else input_view(name, given)
+    return None if given is None else mask_view(name, given)
 
 
 def field(targets: View, sources: View, weights: View, k: Wavenumber, form: Form) -> Job:

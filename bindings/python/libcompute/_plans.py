@@ -5,7 +5,7 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from . import _jobs, _native
-from ._arguments import Real
+from ._arguments import Real, edge_value, marker
 from ._device_array import DeviceArray, Layout
 from ._errors import InvalidArgumentError
 from ._options import PlanOptions, Report, native_call, warn_of_flaws
@@ -32,7 +32,9 @@ class Plan:
         inputs: dict[str, DeviceArray],
         options: PlanOptions,
         waits: bool = False,
+        keeps_cells: bool = False,
     ) -> None:
+        self._keeps_cells = keeps_cells
         self.device = next(iter(inputs.values())).device
         call = native_call(self.device, options, PlanOptions)
         dtype, shape, fortran = job.output(call)
@@ -62,7 +64,7 @@ class Plan:
             if _layout_of(name, array) != planned:
                 raise InvalidArgumentError(f"{name} is {array._layout}; the plan is for {planned}")
         self._handle.run([array._buffer for array in arrays], self._progress)
-        return out
+        return out._with_cells_like(inputs[0]) if self._keeps_cells else out
 
     def report(self) -> Report:
         """Waits for the last run, and reports on it."""
@@ -98,8 +100,10 @@ def plan_stencil(
 ) -> Plan:
     """Plans `stencil`, to be run as `plan(grid)`. The footprint is a host array."""
     view = _layout_of("grid", grid).view()
+    nodata = grid._nodata if nodata is None else nodata
+    value, nodata = edge_value(grid._host_dtype, value, nodata), marker(grid._host_dtype, nodata)
     job = _jobs.stencil(view, neighbours, size, footprint, max, edge, value, nodata)
-    return Plan(job, {"grid": grid}, options)
+    return Plan(job, {"grid": grid}, options, keeps_cells=True)
 
 
 def plan_fill(
@@ -113,8 +117,10 @@ def plan_fill(
     **options: Unpack[PlanOptions],
 ) -> Plan:
     """Plans `fill`, to be run as `plan(grid)`, which waits. The outlets are a host array."""
-    job = _jobs.fill(_layout_of("grid", grid).view(), neighbours, epsilon, holes, outlets, nodata)
-    return Plan(job, {"grid": grid}, options, waits=True)
+    view = _layout_of("grid", grid).view()
+    nodata = marker(grid._host_dtype, grid._nodata if nodata is None else nodata)
+    job = _jobs.fill(view, neighbours, epsilon, holes, outlets, nodata)
+    return Plan(job, {"grid": grid}, options, waits=True, keeps_cells=True)
 
 
 def plan_scale(
