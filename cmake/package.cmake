@@ -22,7 +22,7 @@ foreach(package IN ITEMS ocl-icd-opencl-dev libclfft-dev libclblast-dev libxxhas
   endif()
 endforeach()
 
-install(FILES README.md DESTINATION share/doc/libcompute)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/libcompute)
 install(DIRECTORY docs DESTINATION share/doc/libcompute)
 
 set(CPACK_GENERATOR TGZ)

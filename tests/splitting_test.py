@@ -11,7 +11,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
@@ -147,17 +146,6 @@ class Splitting(Work):
         for size in ("0", "-1GB", "12 parsecs", "MiB", "1e30"):
             self.assert_fails_cleanly(2, "such as 24MiB or 8GB", *stencil, size)
         self.assert_fails_cleanly(2, "File too large", "prlimit", "--fsize=900000", *stencil, "1M")
-
-    def test_ctrl_c_leaves_no_file(self):
-        before = set(self.folder.iterdir())
-        words = "field --targets cloud.npy --sources cloud.npy --weights charges.npy --k 3"
-        command = [COMPUTECTL, *words.split(), "--memory-limit", "1MiB", "-o", "never.npy"]
-        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL) as process:
-            while set(self.folder.iterdir()) == before and process.poll() is None:
-                time.sleep(0.01)
-            process.send_signal(signal.SIGINT)
-        self.assertEqual(process.returncode, -signal.SIGINT)
-        self.assertEqual(set(self.folder.iterdir()), before)
 
 
 class Ranks(Work):

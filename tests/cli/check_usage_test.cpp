@@ -165,8 +165,8 @@ TEST_CASE_FIXTURE(WithSaxpy, "the compiler's warnings keep to a line that has mo
 
 TEST_CASE_FIXTURE(WithSaxpy, "--save replaces no file that the check reads") {
   save("out.npy", array_of<float>({4}, {9, 9, 9, 9}));
-  check_fails(2, "would replace out.npy", whole + " --expect out=out.npy --save .");
-  check_fails(2, "would replace out.npy",
+  check_fails(2, "would replace the input out.npy", whole + " --expect out=out.npy --save .");
+  check_fails(2, "would replace the input out.npy",
               saxpy + " --arg inout:out.npy --arg in:x.npy --arg float32:1 --arg int32:4 --save .");
   CHECK(vector_of<float>(load("out.npy")) == std::vector<float>{9, 9, 9, 9});
 }

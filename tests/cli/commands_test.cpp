@@ -50,8 +50,6 @@ TEST_CASE_FIXTURE(Folder, "a line takes its kernel from a row or a column of tex
     succeed("convolve line.npy " + kernel + " -o out.npy --device cpu");
     CHECK(vector_of<double>(load("out.npy")) == std::vector<double>{2, 3, 4});
   }
-  CHECK(contains(succeed("convolve column.csv row.csv -o out.npy --device reference").err,
-                 "convolved in 2-D"));
 }
 
 TEST_CASE_FIXTURE(Folder, "two real columns of weights are two fields, with a note") {

@@ -34,6 +34,15 @@ TEST_CASE_FIXTURE(Folder, "every command reads text, in any locale") {
         1e-15);
 }
 
+TEST_CASE_FIXTURE(Folder, "a row is not convolved with a column by mistake") {
+  write("row.txt", "2 4 8\n");
+  write("column.txt", "1\n1\n");
+  check_fails(2, "save both as rows", "convolve row.txt column.txt -o out.csv" + on_host);
+  write("taps.txt", "1 1\n");
+  succeed("convolve row.txt taps.txt -o out.csv" + on_host);
+  CHECK(read("out.csv") == "2.0,6.0,12.0\n");
+}
+
 TEST_CASE_FIXTURE(Folder, "raw binary is read in either order, and must have the stated size") {
   write("a:b.img", {1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 1});
   succeed("scale 'a:b.img:int16[2,3]' --by 1 -o out.csv" + on_host);

@@ -97,12 +97,6 @@ TEST_CASE_FIXTURE(WithRaster, "damaged rasters, and those that would be misread,
   translate("whole.asc in.tif");
   write("cut.tif", read("in.tif").substr(0, read("in.tif").size() - 9));
   refused("damaged or truncated", "cut.tif");
-  translate("-b 1 -b 1 whole.asc in.tif");
-  refused("has 2 bands", "in.tif");
-  translate("-a_scale 0.1 whole.asc in.tif");
-  refused("packed with scale 0.1", "in.tif");
-  translate("-a_nodata none -mask mask holed.asc in.tif");
-  refused("with a mask", "in.tif");
   translate("-a_ullr 0 0 3 2 whole.asc south-up.tif");
   check_fails(2, "not north-up", "stencil south-up.tif -o out.asc --device amd:7");
 }
@@ -117,16 +111,9 @@ TEST_CASE_FIXTURE(WithRaster, "a header that claims a terabyte is refused") {
 }
 
 TEST_CASE_FIXTURE(WithRaster, "only plain local files are opened") {
-  translate("-of VRT whole.asc virtual.tif");
-  refused("not a GeoTIFF or an ESRI ASCII grid", "virtual.tif");
   refused("not a local file", "/vsisubfile/0," + path("whole.asc"));
   refused("not a local file", "file://" + path("whole.asc"));
   check_fails(2, "not a local file", "stencil whole.asc -o /vsimem/out.tif");
-  translate("whole.asc in.tif");
-  write("in.tif.aux.xml",
-        "<PAMDataset><Metadata domain='OVERVIEWS'><MDI key='OVERVIEW_FILE'>whole.asc</MDI>"
-        "</Metadata></PAMDataset>");
-  refused("names another file", "in.tif");
 }
 
 TEST_CASE_FIXTURE(WithRaster, "GDAL is loaded only for a raster, and its absence is explained") {

@@ -10,10 +10,11 @@ Array terrain(const std::string& name) {
   return computectl::read_dataset(data_path("dem/" + name)).array;
 }
 
+// As a raster, which keeps the input's marker in its missing cells, as the answers do.
 Array filled(const Folder& folder, const std::string& name, const std::string& options) {
   folder.succeed(
-      fmt::format("fill '{}' {} --verify -o out.npy", data_path("dem/" + name), options));
-  return folder.load("out.npy");
+      fmt::format("fill '{}' {} --verify -o out.tif", data_path("dem/" + name), options));
+  return computectl::read_dataset(folder.path("out.tif")).array;
 }
 
 }  // namespace

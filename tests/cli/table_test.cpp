@@ -24,7 +24,10 @@ void check_table(const std::string& text, const Shape& shape, const Values& valu
   CHECK(array.shape() == shape);
   const Values cells =
       computectl::visit_cells(array, [](auto all) { return Values(all.begin(), all.end()); });
-  CHECK(cells == values);
+  const auto same = [](auto a, auto b) {
+    return a == b || (std::isnan(a.real()) && std::isnan(b.real()));
+  };
+  CHECK(std::ranges::equal(cells, values, same));
 }
 
 void refused(const std::string& text, const std::string& words, Want want = Want::grid) {
@@ -124,15 +127,97 @@ TEST_CASE("a damaged row is refused with its line, and never taken for a heading
   refused("1m,2m,3m\n4,5,6\n", "line 1, column 1: '1m'");
   refused("w\nabout 1.5\n2\n", "line 2", Want::vector);
   refused("w\n\uFF11\n2\n", "line 2, column 1", Want::vector);
-  refused("1;(4,75)\n", "write a negative one as -1.5");
-  refused("1 ******\n", "overflowed its Fortran format");
+  refused("1;(4,75)\n", "'(4,75)' is not a number");
+  refused("1 ******\n", "too wide for its column");
   refused("1 1e999\n", "range of float64");
   refused("1;1.234,5\n", "thousands separators");
-  refused(",a,b\n0,1.5,2\n1,3,4\n", "counts the rows");
-  refused("0,1,2\n1.5,2.0,3.0\n", "may number the columns");
   refused("x,y,z\n", "no rows of numbers");
   refused("", "is empty");
-  refused("1\0\0\0"s, "for raw binary give the type and shape");
+  refused("1\0\0\0"s, "is not text");
+}
+
+TEST_CASE("labels are never data") {
+  for (const char* text : {
+           ",a,b\n3,1.5,2.5\n7,3.5,4.5\n",
+           ",0,1\n0,1.5,2.5\n1,3.5,4.5\n",
+           ",0,1\n3,1.5,2.5\n7,3.5,4.5\n",
+           ",10,20\nnorth,1.5,2.5\nNew York,3.5,4.5\n",
+           "\ta\tb\n0\t1.5\t2.5\n1\t3.5\t4.5\n",
+           ",a,b\n2024-01-01 10:00:00,1.5,2.5\nplot #3,3.5,4.5\n",
+           ",,a,b\nx,1,1.5,2.5\nx,2,3.5,4.5\n",
+           ",A,A\n,a,b\nsite,,\n3,1.5,2.5\n7,3.5,4.5\n",
+           ",Unnamed: 0,a,b\n0,0,1.5,2.5\n1,1,3.5,4.5\n",
+           "id,0,1\n3,1.5,2.5\n7,3.5,4.5\n",
+           "#,a,b\n1,1.5,2.5\n2,3.5,4.5\n",
+           "date,site,a,b\n2024-01-01,A,1.5,2.5\n2024-01-02,B,3.5,4.5\n",
+           "\"\",\"V1\",\"V2\"\n\"1\",1.5,2.5\n\"2\",3.5,4.5\n",
+           "\"\";\"1\";\"2\"\n\"1\";1,5;2,5\n\"2\";3,5;4,5\n",
+           "\"V1\" \"V2\"\n\"1\" 1.5 2.5\n\"2\" 3.5 4.5\n",
+           "\"10\",\"20\"\n1.5,2.5\n3.5,4.5\n",
+           "a\tb\n1\t1.5\t2.5\n2\t3.5\t4.5\n",
+           "index,n\n1.5,2.5\n3.5,4.5\n",
+           ",height\ntime,least\n1.5,2.5\n3.5,4.5\n",
+       }) {
+    check_table(text, {2, 2}, {1.5, 2.5, 3.5, 4.5});
+  }
+  for (const char* text : {",0\n0,5\n1,7\n", "id,w\n10,5\n11,7\n", "\"\",\"x\"\n\"1\",5\n\"2\",7\n",
+                           ",w\nplot 2,5\nplot 3,7\n"}) {
+    check_table(text, {2}, {5, 7}, Want::vector);
+  }
+  check_table(",re,im\n0,1,2\n1,3,4\n", {2}, {{1, 2}, {3, 4}}, Want::vector);
+  check_table(",0,1,2\n0,1,2,3\n", {1, 3}, {1, 2, 3}, Want::points);
+  for (const char* text : {"id,x,y\n5,0,3\n9,0,4\n", "# x y t\n5 0 3\n", ",X,Y\n0,1,2\n"}) {
+    refused(text, "no column z", Want::points);
+  }
+  refused("x,y,x,z\n1,2,3,4\n", "more than one column x", Want::points);
+}
+
+TEST_CASE("a data frame's missing values and truth values are read") {
+  check_table(",a,b\nfoo,,\nbar,3,\n", {2, 2}, {NAN, NAN, 3, NAN});
+  check_table("a,b\n,2\n3,\n", {2, 2}, {NAN, 2, 3, NAN});
+  check_table("\"\",\"a\",\"b\"\n\"1\",NA,-Inf\n\"2\",1e+05,NA\n", {2, 2},
+              {NAN, -INFINITY, 1e5, NAN});
+  check_table("a\n1\n\"\"\n", {2, 1}, {1, NAN});
+  check_table(",a,b\n0,True,False\n1,FALSE,TRUE\n", {2, 2}, {1, 0, 0, 1});
+}
+
+TEST_CASE("data is never a comment, in any language") {
+  for (const std::string cell :
+       {"#####", "###", "#N/A", "#NV", "#WERT!", "#\u00A1DIV/0!", "#NOM?", "#\u041D/\u0414",
+        "#HI\u00C1NYZIK", "#YOK", "#Num!", "#Error", "Err:502"}) {
+    refused("1,5;2,5\n" + cell + ";2,5\n3,5;4,5\n", "line 2, column 1");
+    refused(cell + " 2\n3 4\n", "line 1, column 1");
+    refused("1\t" + cell + "\n3\t" + cell + "\n", "line 1, column 2");
+    refused("a,b\n1,2\n" + cell + "," + cell + "\n", "line 3, column 1");
+    refused("w\n" + cell + "\n2\n", "line 2, column 1", Want::vector);
+  }
+  check_table("#####\n# Run 3\n#####\n#-----\n#note\n1\n#2\n3 ## last\n", {2, 1}, {1, 3});
+  check_table("#NX 2\n########\n1 2 3\n#4 5 6\n", {1, 3}, {1, 2, 3});
+}
+
+TEST_CASE("the advice in a refusal leads to the right result") {
+  const auto follow = [](const std::string& text, const std::string& advice, const Shape& shape,
+                         const Values& values) {
+    refused(text, advice);
+    check_table(advice + "\n" + text, shape, values);
+  };
+  follow("0,1,2\n9,8,7\n", "header=yes", {1, 3}, {9, 8, 7});
+  follow("0,1,2\n9,8,7\n", "header=no", {2, 3}, {0, 1, 2, 9, 8, 7});
+  follow("0,1\n1.5,2.5\n", "header=yes", {1, 2}, {1.5, 2.5});
+  follow(",10,20\n3,1,2\n7,3,4\n", "header=yes", {2, 2}, {1, 2, 3, 4});
+  follow("site,2020,2021\nA,1,2\nB,3,4\n", "header=yes", {2, 2}, {1, 2, 3, 4});
+  follow("A,1,2\nB,3,4\n", "labels=1", {2, 2}, {1, 2, 3, 4});
+  follow("t,a\n10:00,1\n10:05,2\n", "labels=1", {2, 1}, {1, 2});
+  follow("   a  b\n0  5  6\n1  7  8\n", "labels=1", {2, 2}, {5, 6, 7, 8});
+  follow("Two words\n0 5 6\n1 7 8\n", "labels=0", {2, 3}, {0, 5, 6, 1, 7, 8});
+  follow("7\t1,234\n", "decimal=,", {1, 2}, {7, 1.234});
+  follow("1,000,2\n", "sep=,", {1, 3}, {1, 0, 2});
+
+  refused(",a\n#f00,1\nred,2\n", "put '#f00' in quotes, and if not, start it with '# '");
+  check_table(",a\n\"#f00\",1\nred,2\n", {2, 1}, {1, 2});
+  check_table(",a\n# f00,1\nred,2\n", {1, 1}, {2});
+  refused("a,b\n1,\n,\n", "line 3: the row is empty; delete it, or write nan");
+  check_table("a,b\n1,\nnan,nan\n", {2, 2}, {1, NAN, NAN, NAN});
 }
 
 TEST_CASE("what is written as .csv reads back with the same bits") {
@@ -144,5 +229,7 @@ TEST_CASE("what is written as .csv reads back with the same bits") {
       array_of<double>({1, 6}, {-0.0, 5e-324, 1.7976931348623157e308, -INFINITY, NAN, 2});
   CHECK(same_bits(parse(computectl::csv_text(edges)), edges));
   CHECK(parse(computectl::csv_text(array_of<float>({1}, {0.1F}))).values<double>()[0] == 0.1F);
+  const Array counting = array_of<int32_t>({2, 3}, {0, 1, 2, 3, 4, 5});
+  CHECK(same_bits(parse(computectl::csv_text(counting)), counting));
   CHECK(computectl::csv_text(array_of<int8_t>({2}, {-7, 65})) == "-7\n65\n");
 }

@@ -1,6 +1,6 @@
 // Whatever the table reader accepts must survive being written as .csv and read again.
-#include "files/ascii_grid.hpp"
 #include "files/table.hpp"
+#include "files/text_grid.hpp"
 #include "files/text_output.hpp"
 #include "fuzz.hpp"
 
@@ -14,8 +14,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     const std::string csv = csv_text(*array);
     fuzz::require(csv_text(read_table(csv, "output", Want::grid)) == csv);
   }
-  if (starts_like_ascii_grid(bytes)) {
-    fuzz::unless_refused([&] { return read_ascii_cells(bytes, {2, 2}, -9999, "input"); });
-  }
+  if (has_grid_header(bytes)) fuzz::unless_refused([&] { return read_text_grid(bytes, "input"); });
   return 0;
 }

@@ -1,9 +1,12 @@
 // Preloaded, this fills the disk: files under the folder MOCK_DISK take MOCK_DISK_BYTES in all.
 // With MOCK_DISK_LATE the writes seem to succeed, and close reports it, as a network disk's does.
+// With MOCK_DISK_NAMES no disk has files without a name, as NFS has none.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstdarg>
 #include <cstdlib>
 #include <filesystem>
 
@@ -36,6 +39,19 @@ EXPORT ssize_t write(int descriptor, const void* data, size_t bytes) {
   if (taken > 0) return written;
   errno = ENOSPC;
   return -1;
+}
+
+EXPORT int open(const char* path, int flags, ...) {
+  const bool unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+  if (unnamed && std::getenv("MOCK_DISK_NAMES") != nullptr) {
+    errno = EOPNOTSUPP;
+    return -1;
+  }
+  va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = unnamed || (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return openat(AT_FDCWD, path, flags, mode);
 }
 
 EXPORT int close(int descriptor) {

@@ -9,6 +9,7 @@
 
 #include "check/options.hpp"
 #include "commands/commands.hpp"
+#include "files/ledger.hpp"
 #include "files/numbers.hpp"
 
 namespace computectl {
@@ -46,7 +47,7 @@ class CommandLine {
     app_.description("Field, stencil, fill, scale and convolve with the same bits on every GPU.");
     app_.footer(
         "Run `computectl COMMAND --help` for an example.\n"
-        "Inputs: .npy, text tables, GeoTIFF, ESRI ASCII, or raw as 'FILE:float32[51,51,51]'.\n"
+        "Inputs: .npy, text tables, rasters, or raw as 'FILE:float32[51,51,51]'.\n"
         "Exit status: 0 success, 1 a check failed, 2 bad usage or input, 3 a device problem.");
     app_.set_version_flag("--version", fmt::format("computectl {} (numerics revision {})",
                                                    compute_version(), compute_numerics_revision()));
@@ -121,6 +122,9 @@ class CommandLine {
     command->add_option("-o,--output", output, "The file to write: .npy, .csv, .tif or .asc")
         ->required()
         ->type_name("FILE");
+    command->add_option("--co", common_.creation_options, "A GDAL creation option for .tif files")
+        ->allow_extra_args(false)
+        ->type_name("NAME=VALUE");
     command->add_option("--plot", common_.plot, "Also draw the result")->type_name("FILE.png");
     command
         ->add_option("--device", common_.device,
@@ -137,7 +141,7 @@ class CommandLine {
     add_choice(command, "--precision", common_.precision,
                {{"single", Precision::float32}, {"double", Precision::float64}},
                "Default: that of the inputs");
-    command->add_flag("--verify", common_.verify, "Repeat the work on the CPU, and compare");
+    command->add_flag("--verify", common_.verify, "Check the result by another route");
     add_profile(command);
   }
 
@@ -344,7 +348,7 @@ class CommandLine {
                {{"auto", ConvolveMethod::automatic},
                 {"fft", ConvolveMethod::fft},
                 {"direct", ConvolveMethod::direct}},
-               "Default: direct for small kernels, else fft");
+               "auto (default) keeps small values; fft is the plain transform");
     add_workload_options(command, convolve_.output);
   }
 
@@ -372,6 +376,7 @@ ExitStatus run_command_line(int argc, char** argv, Team& team) {
     return status;
   };
   try {
+    const Ledger ledger;
     const ExitStatus status = CommandLine(team).run(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       reject("cannot write the report to standard output");

@@ -118,10 +118,9 @@ Argument parse_argument(const std::string& spec, size_t index) {
     argument.role = head == "in" ? Role::in : Role::inout;
     argument.random = rest.starts_with("random:");
     const std::string made = rest.substr(rest.find(':') + 1);
-    if (!argument.random && !rest.starts_with("zeros:")) argument.file = rest;
-    argument.array = argument.random         ? random_array(made, index, title)
-                     : argument.file.empty() ? zeros_like(array_for(made, title))
-                                             : read_dataset(rest, Want::vector).array;
+    argument.array = argument.random              ? random_array(made, index, title)
+                     : rest.starts_with("zeros:") ? zeros_like(array_for(made, title))
+                                                  : read_dataset(rest, Want::vector).array;
   } else if (head == "local") {
     const int64_t bytes = parse_integer(rest).value_or(0);
     if (bytes < 1 || bytes > 1 << 30)

@@ -82,8 +82,7 @@ void judge_warnings(Inquiry& inquiry, const Source& source, const std::string& c
   if (!others.empty()) inquiry.report.add(Note{"warnings", "The compiler warns:" + others});
 }
 
-std::map<size_t, DatasetOutput> outputs_in(const std::string& folder, const Launch& launch,
-                                           const std::vector<Expectation>& expectations) {
+std::map<size_t, DatasetOutput> outputs_in(const std::string& folder, const Launch& launch) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) reject("--save {}: cannot make the folder: {}", folder, error.message());
@@ -92,14 +91,7 @@ std::map<size_t, DatasetOutput> outputs_in(const std::string& folder, const Laun
     const Argument& argument = launch.arguments[index];
     if (!argument.is_output()) continue;
     const auto path = std::filesystem::path(folder) / (argument.name + ".npy");
-    const auto spare = [&](const std::string& file) {
-      if (!std::filesystem::equivalent(path, file, error)) return;
-      reject("--save {} would replace {}, which this check reads; choose another folder", folder,
-             file);
-    };
-    for (const Argument& other : launch.arguments) spare(other.file);
-    for (const Expectation& expectation : expectations) spare(expectation.file);
-    outputs.try_emplace(index, path);
+    outputs.try_emplace(index, path, OutputRole::side);
   }
   return outputs;
 }
@@ -143,7 +135,7 @@ ExitStatus run(const Common& common, const Options& options) {
     expectations.push_back(read_expectation(spec, inquiry.launch));
   }
   std::map<size_t, DatasetOutput> outputs;
-  if (options.save) outputs = outputs_in(*options.save, inquiry.launch, expectations);
+  if (options.save) outputs = outputs_in(*options.save, inquiry.launch);
 
   const std::optional<Contents> contents = inquiry.examine();
   judge_warnings(inquiry, source, code);

@@ -24,7 +24,6 @@ struct Argument {
   // An output's elements are not set, and local memory is so many bytes that are not.
   Array array{COMPUTE_UINT8, {0}};
   std::string spec;  // As the user wrote it.
-  std::string file;  // That the values came from, if any.
   bool random = false;
 
   // From the kernel's signature.

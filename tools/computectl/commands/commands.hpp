@@ -17,6 +17,7 @@ struct Common {
   libcompute::Precision precision = libcompute::Precision::of_input;
   std::string profile;
   std::optional<std::string> plot;
+  std::vector<std::string> creation_options;
   int64_t memory_limit = 0;
   bool verify = false;
   bool json = false;

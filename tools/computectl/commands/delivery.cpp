@@ -13,10 +13,17 @@ using libcompute::Result;
 
 Delivery::Delivery(const Common& common, const std::string& workload, const std::string& output,
                    const std::optional<std::string>& depth)
-    : common_(common), workload_(workload), outputs_{DatasetOutput(output)}, progress_(workload) {
+    : common_(common),
+      workload_(workload),
+      outputs_{DatasetOutput(output, OutputRole::main, common.creation_options)},
+      progress_(workload) {
   // Otherwise glibc keeps each size of freed piece, and the process outgrows the limit.
   if (common.memory_limit > 0) mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  if (depth) outputs_.emplace_back(*depth);
+  if (depth) outputs_.emplace_back(*depth, OutputRole::side, common.creation_options);
+  if (!common.creation_options.empty() &&
+      std::ranges::none_of(outputs_, &DatasetOutput::is_geotiff)) {
+    reject("--co is for .tif files, and the output is {}", output);
+  }
   can_stream_ = !common.plot && std::ranges::all_of(outputs_, &DatasetOutput::can_stream);
   if (common.team->size() > 1 && !can_stream_) {
     reject("ranks write their parts of one .npy file, so {}",
@@ -26,7 +33,7 @@ Delivery::Delivery(const Common& common, const std::string& workload, const std:
   if (extension_of(*common.plot) != ".png") {
     reject("--plot is '{}'; plots are written as .png files", *common.plot);
   }
-  plot_.emplace(*common.plot);
+  plot_.emplace(*common.plot, OutputRole::side);
 }
 
 bool Delivery::must_split() const { return common_.memory_limit > 0 || common_.team->size() > 1; }
@@ -62,21 +69,22 @@ libcompute::Device Delivery::open() const {
   return libcompute::Device(device_for_rank(common_.device, devices, common_.team->local_rank()));
 }
 
-// Once all ranks have their inputs and devices, so that none fails without knowing what to remove.
 void Delivery::open_streams() {
   Team& team = *common_.team;
   require_same_work(team, common_.request + inputs_);
+  const auto naming =
+      team.size() > 1 ? Temporary::Naming::for_other_processes : Temporary::Naming::none;
   for (const DatasetOutput& output : outputs_) {
-    const std::string temporary = team.broadcast(team.leads() ? group_.reserve(output.file()) : "");
-    streams_.emplace_back(output.file(), temporary);
+    Temporary* temporary = team.leads() ? &group_.reserve(output.file(), naming) : nullptr;
+    streams_.push_back({&team.share(temporary, output.path()), temporary});
   }
 }
 
 void Delivery::write(const libcompute::Piece& piece) {
-  const StreamedNpy& stream = streams_.at(piece.array);
-  if (common_.team->leads() && !std::exchange(allocated_.at(piece.array), true))
-    stream.allocate({libcompute::View(piece.whole), nullptr});
-  stream.write(piece);
+  Stream& stream = streams_.at(piece.array);
+  if (const Temporary* temporary = std::exchange(stream.to_allocate, nullptr))
+    temporary->allocate(npy_bytes({libcompute::View(piece.whole), nullptr}));
+  write_npy_piece(*stream.file, piece);
   // Pages that a piece still needs come back from the system's cache.
   for (const libcompute::Array& input : mapped_) release_pages(input);
 }
@@ -98,7 +106,6 @@ Result Delivery::run(const std::function<Result(libcompute::Call)>& workload) {
   const bool shows = team.leads() && Progress::is_watched();
   progress_.start();
   call.progress = [&, next_release = 0.0](double done) mutable {
-    OutputGroup::require_uninterrupted();
     if (shows) progress_.show(done);
     // A fill's first passes write nothing.
     if (done >= next_release) {
@@ -107,8 +114,16 @@ Result Delivery::run(const std::function<Result(libcompute::Call)>& workload) {
     }
     return true;
   };
-  Result result = workload(call);
-  for (const StreamedNpy& stream : streams_) stream.flush();
+  // A change is the likely cause of anything that was wrong with the data.
+  Result result = [&] {
+    try {
+      return workload(call);
+    } catch (const libcompute::Error&) {
+      Ledger::require_unchanged_inputs();
+      throw;
+    }
+  }();
+  Ledger::require_unchanged_inputs();
   if (team.has_ranks()) ranks_ = merge_shares(team, result);
   return result;
 }
@@ -118,9 +133,11 @@ ExitStatus Delivery::deliver(const Result& result, const Extras& extras) {
   const bool leads = common_.team->leads();
   for (size_t n = 0; n < streams_.size(); ++n) {
     const compute_dtype dtype = n == COMPUTE_PIECE_OF_DEPTH ? COMPUTE_FLOAT64 : result.dtype();
-    if (leads) streams_[n].write_header({{dtype, result.shape(), result.order()}, nullptr});
-    streams_[n].close();
+    if (leads)
+      write_npy_header(*streams_[n].file, {{dtype, result.shape(), result.order()}, nullptr});
+    streams_[n].file->finish();
   }
+  common_.team->gather({});  // The output takes its name only once no rank can fail.
   if (!leads) return exit_ok;
   const std::string png =
       plot_ ? plot_png(result, {workload_, extras.metadata.nodata, extras.batch_is_last}) : "";

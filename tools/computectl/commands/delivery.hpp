@@ -2,8 +2,6 @@
 // the device, show progress, write the files whole or in pieces, and report.
 #pragma once
 
-#include <deque>
-
 #include "commands/commands.hpp"
 #include "commands/progress.hpp"
 #include "commands/report.hpp"
@@ -44,6 +42,11 @@ class Delivery {
   ExitStatus deliver(const libcompute::Result& result, const Extras& extras);
 
  private:
+  struct Stream {
+    PieceWriter* file;
+    const Temporary* to_allocate;  // The leader's, until the first piece gives the size.
+  };
+
   [[nodiscard]] bool must_split() const;
   [[nodiscard]] libcompute::Device open() const;
   std::optional<Dataset> map(const std::string& spec);
@@ -61,8 +64,7 @@ class Delivery {
   std::vector<libcompute::Array> mapped_;
   std::string inputs_;  // As the ranks compare them.
   OutputGroup group_;
-  std::deque<StreamedNpy> streams_;
-  std::array<bool, 2> allocated_{};
+  std::vector<Stream> streams_;
   Json ranks_;
 };
 

@@ -2,32 +2,20 @@
 #include <cmath>
 
 #include "commands/delivery.hpp"
+#include "commands/depths.hpp"
 #include "files/cells.hpp"
 #include "files/dataset.hpp"
+#include "files/missing.hpp"
+#include "files/npy_header.hpp"
 #include "files/numbers.hpp"
 
 namespace computectl {
 namespace {
 
-using libcompute::Array;
-
 std::optional<double> number_in(const std::optional<std::string>& text, const char* option) {
   const std::optional<double> number = text ? parse_real(*text) : std::nullopt;
   if (text && !number) reject("{} is '{}'; it must be a number", option, *text);
   return number;
-}
-
-// NaN finds NaN.
-void replace_cells(const Array& array, double marker, double replacement) {
-  const std::optional<double> wanted = as_cell(marker, array.dtype());
-  visit_cells(array, [&]<class T>(std::span<T> cells) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      for (T& cell : cells) {
-        if (std::isnan(marker) ? std::isnan(cell) : cell == wanted)
-          cell = static_cast<T>(replacement);
-      }
-    }
-  });
 }
 
 std::array<int64_t, 2> window_in(const std::string& text) {
@@ -41,23 +29,29 @@ std::array<int64_t, 2> window_in(const std::string& text) {
   return {side(text.substr(0, cross)), side(text.substr(cross + 1))};
 }
 
-// A marker travels as a float64, and one that was rounded on the way would mark other cells.
-void require_exact(const std::string& text, double marker) {
-  if (std::abs(marker) >= 0x1p53 && fmt::format("{:.0f}", marker) != text) {
+// A cell's value travels as a float64, and one that was rounded on the way would be another cell.
+std::optional<double> cell_in(const std::optional<std::string>& text, const char* option,
+                              const Dataset& grid) {
+  const std::optional<double> number = number_in(text, option);
+  if (number && is_integer(grid.array.dtype()) && std::abs(*number) >= 0x1p53 &&
+      fmt::format("{:.0f}", *number) != *text) {
     reject(
-        "--nodata is {}, and a marker that large must be a whole number that float64 holds "
-        "exactly; "
-        "give the missing cells another value",
-        text);
+        "{} is {}, and a number that large must be a whole one that float64 holds exactly, such as "
+        "{:.0f}",
+        option, *text, *number);
   }
+  return number;
 }
 
 Dataset read_grid(const std::string& path, const std::optional<std::string>& nodata,
                   Delivery& delivery) {
-  const std::optional<double> marker = number_in(nodata, "--nodata");
+  number_in(nodata, "--nodata");
   Dataset grid = delivery.read(path);
-  if (marker && is_integer(grid.array.dtype())) require_exact(*nodata, *marker);
-  if (marker) grid.mark_missing(*marker);
+  if (const auto marker = cell_in(nodata, "--nodata", grid)) grid.replace_marker(*marker);
+  if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty()) {
+    reject("{0} is a stack of shape {1}, and this command takes one grid; choose it, as in '{0}:1'",
+           path, shape_text(grid.array.shape()));
+  }
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
   return grid;
 }
@@ -66,28 +60,20 @@ Dataset read_grid(const std::string& path, const std::optional<std::string>& nod
 std::optional<Dataset> read_mask(const std::optional<std::string>& path) {
   if (!path) return std::nullopt;
   Dataset mask = read_dataset(*path);
-  if (const auto marker = mask.metadata.nodata) replace_cells(mask.array, *marker, 0);
+  if (!mask.metadata.pages.empty())
+    set_missing(mask.array, validity_of(mask.array, mask.metadata.nodata), 0);
   return mask;
 }
 
-// The grid's marker serves for the depths too, unless it could be a depth.
-Metadata for_depths(Metadata metadata) {
-  if (metadata.nodata && *metadata.nodata >= 0) metadata.nodata = -9999;
-  return metadata;
-}
-
-libcompute::Call with_depth_marker(libcompute::Call call, std::optional<double> marker) {
-  if (!call.sink || !marker) return call;
-  call.sink = [sink = call.sink, marker](libcompute::Piece piece) {
-    if (piece.array != COMPUTE_PIECE_OF_DEPTH) return sink(piece);
-    const auto* first = static_cast<const double*>(piece.values.data);
-    std::vector<double> depths(first, first + libcompute::View(piece.values).count());
-    std::ranges::replace_if(
-        depths, [](double depth) { return std::isnan(depth); }, *marker);
-    piece.values.data = depths.data();
-    sink(piece);
-  };
-  return call;
+// Whether a cell can be left without a neighbour, and so become missing.
+bool may_lack_neighbours(const Dataset& grid, const std::optional<Dataset>& footprint,
+                         const libcompute::StencilOptions& options) {
+  if (options.edge != libcompute::Edge::ignore || options.window[0] > 0) return false;
+  if (!footprint) return grid.array.count() == 1;
+  const libcompute::Shape shape = footprint->array.shape();
+  const libcompute::Shape steps = steps_of(footprint->array);
+  if (shape.size() != 2 || footprint->array.count() == 0) return false;
+  return validity_of(footprint->array, 0)[shape[0] / 2 * steps[0] + shape[1] / 2 * steps[1]] == 0;
 }
 
 }  // namespace
@@ -97,15 +83,22 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   if (arguments.size) options.window = window_in(*arguments.size);
   if (arguments.value && options.edge != libcompute::Edge::constant)
     reject("--value needs --edge constant");
-  options.edge_value = number_in(arguments.value, "--value").value_or(0);
+  number_in(arguments.value, "--value");
   Delivery delivery(common, "stencil", arguments.output);
-  const Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
-  options.nodata = grid.metadata.nodata;
-  // The marker may have been rounded to the grid's type.
-  if (arguments.value && options.edge_value == number_in(arguments.nodata, "--nodata"))
-    options.edge_value = *options.nodata;
+  Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
   const std::optional<Dataset> footprint = read_mask(arguments.footprint);
   if (footprint) options.footprint = footprint->view();
+  options.edge_value = cell_in(arguments.value, "--value", grid).value_or(0);
+  // The marker may have been rounded to the grid's type.
+  const std::optional<double> marker = grid.metadata.nodata;
+  const bool edge_is_missing = arguments.value && marker &&
+                               (options.edge_value == number_in(arguments.nodata, "--nodata") ||
+                                as_cell(options.edge_value, grid.array.dtype()) == marker);
+  if (!arguments.nodata && !delivery.output().is_raster()) {
+    grid.drop_marker(may_lack_neighbours(grid, footprint, options));
+  }
+  options.nodata = grid.metadata.nodata;
+  if (edge_is_missing) options.edge_value = options.nodata.value_or(NAN);
   const auto stencil = [&](const libcompute::Call& call) {
     return libcompute::stencil(call, grid.view(), options);
   };
@@ -116,48 +109,42 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
   libcompute::FillOptions options = arguments.options;
   options.epsilon = number_in(arguments.epsilon, "--epsilon").value_or(0);
   Delivery delivery(common, "fill", arguments.output, arguments.depth);
-  if (arguments.depth &&
-      std::filesystem::weakly_canonical(std::filesystem::absolute(*arguments.depth)) ==
-          std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output))) {
-    reject("--depth and --output both name {}", arguments.output);
-  }
-  const Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
-  options.nodata = grid.metadata.nodata;
+  Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
+  const libcompute::Shape shape = grid.array.shape();
   const std::optional<Dataset> outlets = read_mask(arguments.outlets);
+  if (outlets && outlets->array.shape() == shape) {
+    if (const auto difference =
+            place_difference(outlets->metadata.place, grid.metadata.place, shape)) {
+      reject("the mask {} lies elsewhere than {}: {}; put it on the same grid with gdalwarp",
+             outlets->label, grid.label, *difference);
+    }
+  }
   if (outlets) options.outlets = outlets->view();
-  const libcompute::View like(COMPUTE_FLOAT64, grid.array.shape(), grid.array.order());
-  const bool holds_depths = arguments.depth && !delivery.streams();
-  const Array depths =
-      holds_depths ? Array(like.dtype(), like.shape(), grid.array.order()) : Array(like, nullptr);
-  const Metadata depth_metadata = for_depths(grid.metadata);
-  if (arguments.depth) options.depth = depths;
+  Depths depths(grid, arguments, delivery);
+  if (!arguments.nodata && !delivery.output().is_raster()) grid.drop_marker();
+  options.nodata = grid.metadata.nodata;
+  options.depth = depths.view();
 
   const libcompute::Result result = delivery.run([&](const libcompute::Call& call) {
-    return libcompute::fill(with_depth_marker(call, depth_metadata.nodata), grid.view(), options);
+    return libcompute::fill(depths.watching(call), grid.view(), options);
   });
   const libcompute::Report& report = result.report;
-  const Georeferencing& place = grid.metadata.georeferencing;
-  const double volume = report.volume * place.cell_area();
+  const Volume volume = depths.complete(result);
+  const std::string unit = grid.metadata.unit();
   Extras extras{grid.metadata,
                 {{"cells_raised", report.cells_raised},
                  {"greatest_depth", report.greatest_depth},
-                 {"volume", volume},
-                 {"cell_area", place.cell_area()},
+                 {"volume", volume.total},
+                 {"cell_area", volume.cell_area},
+                 {"area_unit", volume.area_unit},
                  {"cells_unreached", report.cells_unreached}},
-                fmt::format("Cells raised: {}, by up to {:g}; volume {:g} (height x {})\n",
-                            report.cells_raised, report.greatest_depth, volume,
-                            place.transform ? "square map units" : "cells")};
+                fmt::format("Cells raised: {}, by up to {:g}; volume {:g} ({} x {})\n",
+                            report.cells_raised, report.greatest_depth, volume.total,
+                            unit.empty() ? "height" : unit, volume.area_unit)};
   if (report.cells_unreached > 0)
     extras.lines +=
         fmt::format("Cells that reach no outlet, left unchanged: {}\n", report.cells_unreached);
   if (options.epsilon > 0) extras.lines += "With an epsilon, the host does the filling.\n";
-  if (holds_depths) {
-    if (depth_metadata.nodata) replace_cells(depths, NAN, *depth_metadata.nodata);
-    // A single row or column is in both orders, and its file names that of the result.
-    const Array named({like.dtype(), like.shape(), result.order()},
-                      {depths.raw().data, [](void*) {}});
-    delivery.depth_output().add_to(delivery.group(), named, depth_metadata);
-  }
   return delivery.deliver(result, extras);
 }
 

@@ -3,6 +3,7 @@
 
 #include "commands/report.hpp"
 #include "errors.hpp"
+#include "files/temporary.hpp"
 
 namespace computectl {
 
@@ -24,6 +25,11 @@ class Team {
   virtual std::vector<Json> gather(const Json& own) { return {own}; }
   // All get the leader's.
   virtual Json broadcast(const Json& own) { return own; }
+
+  // The same for an output that all write pieces of. Only the leader has made its `temporary`.
+  virtual PieceWriter& share(Temporary* temporary, const std::string& /*name*/) {
+    return *temporary;
+  }
 
   // Reports a failure, and ends the other ranks.
   virtual void fail(const std::string& message, ExitStatus status);

@@ -2,6 +2,7 @@
 #include "commands/delivery.hpp"
 #include "files/cells.hpp"
 #include "files/dataset.hpp"
+#include "files/missing.hpp"
 #include "files/numbers.hpp"
 
 namespace computectl {
@@ -34,7 +35,7 @@ class Factor {
 
 // No cell of the result is missing, so one that happens to equal the marker must not look it.
 Metadata for_complete_result(Metadata metadata, const Array& result) {
-  if (metadata.nodata && result.raw().data != nullptr && find_cell(result, *metadata.nodata))
+  if (metadata.nodata && result.raw().data != nullptr && !can_mark(result, *metadata.nodata))
     metadata.nodata.reset();
   return metadata;
 }
@@ -112,10 +113,11 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
   const Shape cells = grid.array.shape();
   const Dataset kernel =
       read_complete_dataset(arguments.kernel, cells.size() == 1 ? Want::vector : Want::grid);
-  if (are_crossed_lines(cells, kernel.array.shape())) {
-    fmt::print(
-        stderr,
-        "note: one of {} and {} is a row and the other a column, so they are convolved in 2-D\n",
+  // A table cannot say that it has one dimension, and in two the lines would meet in a single cell.
+  if ((grid.is_table || kernel.is_table) && arguments.options.shape != ConvolveShape::full &&
+      are_crossed_lines(cells, kernel.array.shape())) {
+    reject(
+        "one of {} and {} is a row and the other a column; save both as rows, or both as columns",
         arguments.grid, arguments.kernel);
   }
   delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
@@ -126,9 +128,15 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
   Extras extras{for_complete_result(grid.metadata, result)};
   Shape taps = kernel.array.shape();
   taps.insert(taps.begin(), 1);  // A 1-D kernel has one row.
-  extras.metadata.georeferencing.move_origin(
+  extras.metadata.place.move_origin(
       first_output_cell(arguments.options.shape, taps[taps.size() - 2]),
       first_output_cell(arguments.options.shape, taps.back()));
+  // TIFF libraries keep an array's shape in this item.
+  for (Page& page : extras.metadata.pages) {
+    std::erase_if(page.items, [&](const std::string& item) {
+      return result.shape() != cells && item.starts_with("TIFFTAG_IMAGEDESCRIPTION=");
+    });
+  }
   if (common.mode == libcompute::Mode::library) {
     extras.figures["spectrum_checksum"] = result.report.spectrum_checksum;
   }

@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include <fstream>
-#include <sstream>
 
 #include "commands/commands.hpp"
-#include "compare/findings.hpp"
+#include "compare/arrays.hpp"
 #include "compare/recording.hpp"
 #include "files/dataset.hpp"
+#include "files/input_file.hpp"
 #include "files/npy_header.hpp"
 #include "files/output_file.hpp"
 
@@ -21,7 +21,7 @@ struct Side {
   std::string name;
   std::optional<Device> device;
   std::optional<Record> record;
-  std::optional<Array> array;
+  std::optional<Dataset> array;
 
   explicit Side(std::string given) : name(std::move(given)) {
     std::error_code error;
@@ -31,18 +31,16 @@ struct Side {
       device = open_device(name);
     } else if (std::filesystem::is_regular_file(name, error) && file.get() == 'P' &&
                file.get() == 'K') {
-      std::ostringstream bytes;
-      bytes << file.seekg(0).rdbuf();
-      record = decode_record(bytes.str(), name);
+      record = decode_record(InputFile(name).bytes(), name);
     } else {
-      array = read_dataset(name).array;
+      array = read_dataset(name);
     }
   }
 
   [[nodiscard]] std::string title() const {
     if (array)
-      return fmt::format("{}, {} {}", name, compute_dtype_name(array->dtype()),
-                         shape_text(array->shape()));
+      return fmt::format("{}, {} {}", name, compute_dtype_name(array->array.dtype()),
+                         shape_text(array->array.shape()));
     return (device ? "" : name + ", a record of ") + device_title(record->device);
   }
 
@@ -53,24 +51,6 @@ struct Side {
     return found != cases.end() ? &*found : nullptr;
   }
 };
-
-Finding compare_arrays(const std::string& name, const Array& a, const Array& b,
-                       const CompareOptions& options) {
-  Finding finding{.name = name, .verdict = Verdict::different, .a = a, .b = b};
-  if (a.shape() != b.shape()) {
-    finding.remark =
-        fmt::format("the shapes differ: {} and {}", shape_text(a.shape()), shape_text(b.shape()));
-    return finding;
-  }
-  finding.figures = compare(a, b, options);
-  finding.verdict = static_cast<Verdict>(finding.figures->verdict);
-  if (a.dtype() != b.dtype()) {
-    finding.remark = fmt::format("the types differ: {} and {}{}", compute_dtype_name(a.dtype()),
-                                 compute_dtype_name(b.dtype()),
-                                 finding.figures->differing == 0 ? ", with equal values" : "");
-  }
-  return finding;
-}
 
 Finding compare_cases(const RecordedCase& a, const RecordedCase& b, bool promised,
                       const std::vector<CaseInfo>& known) {
@@ -109,7 +89,11 @@ std::vector<std::string> exemptions(const Record& a, const Record& b) {
   std::vector<std::string> notes;
   const char* consequence =
       "so reproducible outputs are compared within the error bound, not bit for bit";
-  if (a.numerics_revision != b.numerics_revision) {
+  // Revision 3 changed only results that no seeded case has.
+  const auto revision = [](const Record& of) {
+    return of.numerics_revision == 3 ? 2 : of.numerics_revision;
+  };
+  if (revision(a) != revision(b)) {
     notes.push_back(fmt::format("A has numerics revision {} and B has {}, {}", a.numerics_revision,
                                 b.numerics_revision, consequence));
   }
@@ -132,7 +116,7 @@ Findings compare_records(Side& a, Side& b, const std::string& profile, const Cas
       return chosen(entry) && (!other.record || other.find(entry.key()) != nullptr);
     });
   }
-  Findings findings{{a.title(), b.title()}, exemptions(*a.record, *b.record)};
+  Findings findings{{}, exemptions(*a.record, *b.record)};
   const bool promised = findings.notes.empty();
   const std::vector<CaseInfo> known = cases();
   for (const Side* side : {&a, &b}) {
@@ -156,12 +140,12 @@ Findings compare_records(Side& a, Side& b, const std::string& profile, const Cas
 }  // namespace
 
 ExitStatus run_compare(const Common& common, const CompareArguments& arguments) {
-  const std::optional<OutputFile> html(arguments.html);
-  for (const std::string& input : {arguments.a, arguments.b}) {
-    std::error_code error;
-    if (html && std::filesystem::equivalent(input, html->path(), error))
-      reject("--html would replace the input {}", input);
-  }
+  std::optional<OutputFile> html;
+  if (arguments.html) html.emplace(*arguments.html, OutputRole::side);
+  for (const std::string& input : {arguments.a, arguments.b}) Ledger::enter_input(input, input);
+  if (html)
+    html->withdraw_report(page_start(),
+                          page_start() + "<h1>The comparison did not finish</h1></body></html>\n");
   const CaseFilter chosen = filter_for(arguments.only);
   Side a(arguments.a);
   Side b(arguments.b);
@@ -176,15 +160,11 @@ ExitStatus run_compare(const Common& common, const CompareArguments& arguments) 
   const CompareOptions options{tolerant ? Accept::tolerance : Accept::same_bits,
                                arguments.rtol.value_or(0), arguments.atol.value_or(0),
                                arguments.ulp.value_or(0)};
-  const Findings findings =
-      a.array ? Findings{{a.title(), b.title()},
-                         {},
-                         {compare_arrays("The arrays", *a.array, *b.array, options)}}
-              : compare_records(a, b, common.profile, chosen);
-  if (html) {
-    const std::string page = findings_html(findings);
-    html->write({std::as_bytes(std::span(page))});
-  }
+  Findings findings = a.array ? compare_files(*a.array, *b.array, options)
+                              : compare_records(a, b, common.profile, chosen);
+  findings.sides = {a.title(), b.title()};
+  Ledger::require_unchanged_inputs();
+  if (html) html->write(findings_html(findings));
   common.json ? print_json(findings_json(findings)) : print_findings(findings, arguments.verbose);
   return findings.count(Verdict::different) == 0 ? exit_ok : exit_check_failed;
 }

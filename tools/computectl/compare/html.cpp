@@ -67,6 +67,8 @@ std::string section(const Finding& finding, size_t index) {
 
 }  // namespace
 
+std::string page_start() { return head; }
+
 std::string findings_html(const Findings& findings) {
   std::string html = head + fmt::format("<h1>Comparison: {}</h1><table>", findings.summary());
   html += row("A", findings.sides[0]) + row("B", findings.sides[1]);

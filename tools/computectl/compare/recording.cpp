@@ -82,8 +82,7 @@ ExitStatus run_record(const Common& common, const RecordArguments& arguments) {
     if (!entry.output) fmt::print(stderr, "{} has no output: {}\n", entry.key(), entry.error);
   }
   if (outputs + errors == 0) reject("none of the chosen cases runs on this device");
-  const std::string bytes = encode_record(record);
-  file.write({std::as_bytes(std::span(bytes))});
+  file.write(encode_record(record));
   if (common.json) {
     print_json({{"output", file.path()},
                 {"device", record.device},

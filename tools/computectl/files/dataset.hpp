@@ -11,14 +11,20 @@ struct Dataset {
   libcompute::Array array;
   Metadata metadata;
   bool was_float16 = false;
+  bool is_table = false;
+  // Whether the file's missing cells are those with its marker, and not those that a mask hides.
+  bool has_own_marker = false;
 
   [[nodiscard]] libcompute::View view() const { return array.labelled(label.c_str()); }
 
-  // Applies --nodata. Says so on stderr if cells with the raster's own marker turn into numbers.
-  void mark_missing(double nodata);
+  // Applies --nodata. Says so on stderr if cells with the file's own marker turn into numbers.
+  void replace_marker(double nodata);
+  // Makes the missing cells NaN. Integers become float64 if there are any, or `may_gain_some`.
+  void drop_marker(bool may_gain_some = false);
 };
 
-// `spec` is a path, or FILE:TYPE[SHAPE] for raw binary. The content decides the format.
+// `spec` is a path, FILE:PART for one page, variable or band of a raster, or FILE:TYPE[SHAPE] for
+// raw binary. The content decides the format.
 Dataset read_dataset(const std::string& spec, Want want = Want::grid);
 
 // The same for work that has no notion of a missing cell: a nodata cell is refused.

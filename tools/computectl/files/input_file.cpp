@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "errors.hpp"
+#include "files/ledger.hpp"
 #include "files/limits.hpp"
 
 namespace computectl {
@@ -15,6 +16,7 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (fs::is_directory(path_, error)) reject("cannot read {}: it is a directory", path_);
   file_.open(path_, std::ios::binary);
   if (!file_) reject("cannot read {}: {}", path_, std::strerror(errno));
+  Ledger::enter_input(path_, path_);
   if (fs::is_regular_file(path_, error)) size_ = static_cast<int64_t>(fs::file_size(path_, error));
   append(start_, 4096);
 }

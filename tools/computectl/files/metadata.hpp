@@ -1,38 +1,32 @@
 // What a raster knows about its cells, apart from their values.
 #pragma once
 
-#include <array>
-#include <cmath>
-#include <libcompute/compute.hpp>
-#include <optional>
+#include "files/place.hpp"
 
 namespace computectl {
 
-struct Georeferencing {
-  // GDAL's affine transform t. The corner of a cell is at
-  // x = t[0] + column t[1] + row t[2], y = t[3] + column t[4] + row t[5].
-  std::optional<std::array<double, 6>> transform;
-  std::string crs;            // As WKT, or empty.
-  std::string area_or_point;  // GeoTIFF's word for what a cell's value describes, or empty.
+// GDAL's metadata, each as NAME=VALUE.
+using Items = std::vector<std::string>;
 
-  // In the square of the map's unit; 1 without a transform.
-  [[nodiscard]] double cell_area() const {
-    if (!transform) return 1;
-    return std::abs((*transform)[1] * (*transform)[5] - (*transform)[2] * (*transform)[4]);
-  }
+struct Band {
+  std::string unit;
+  std::string description;
+  Items items;
+};
 
-  // For a grid whose first cell is this one's cell (row, column).
-  void move_origin(double row, double column) {
-    if (!transform) return;
-    std::array<double, 6>& t = *transform;
-    t[0] += column * t[1] + row * t[2];
-    t[3] += column * t[4] + row * t[5];
-  }
+// Only a TIFF stack has more than one.
+struct Page {
+  Items items;
+  std::vector<Band> bands;
 };
 
 struct Metadata {
   std::optional<double> nodata;
-  Georeferencing georeferencing;  // Empty for anything but a raster.
+  // These two are empty for anything but a raster.
+  Place place;
+  std::vector<Page> pages;
+
+  [[nodiscard]] std::string unit() const { return pages.empty() ? "" : pages[0].bands.at(0).unit; }
 };
 
 }  // namespace computectl

@@ -1,12 +1,12 @@
 #include "files/output_file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "errors.hpp"
 
@@ -17,8 +17,9 @@ namespace fs = std::filesystem;
 
 using Parts = std::initializer_list<std::span<const std::byte>>;
 
-// Writes and closes. Returns errno, or 0.
-int write_all(int descriptor, Parts parts) {
+// Also closes the descriptor, which is when a network file system reports its errors.
+void write_all(int descriptor, Parts parts, const std::string& name) {
+  if (descriptor < 0) reject_output(name, errno);
   int error = 0;
   for (std::span<const std::byte> part : parts) {
     while (!part.empty() && error == 0) {
@@ -27,57 +28,49 @@ int write_all(int descriptor, Parts parts) {
       if (written < 0 && errno != EINTR) error = errno;
     }
   }
-  return close(descriptor) != 0 && error == 0 ? errno : error;
+  if (close(descriptor) != 0 && error == 0) error = errno;
+  if (error != 0) reject_output(name, error);
 }
 
-}  // namespace
-
-// Holds back the signals that would end the process while a temporary file exists.
-class OutputGroup::DeferredSignals {
+// Holds back the signals that would end the process between two files of a group.
+class DeferredSignals {
  public:
   DeferredSignals() {
     received = 0;
-    for (size_t i = 0; i < signals.size(); ++i) {
-      struct sigaction deferring {};
-      deferring.sa_handler = [](int number) { received = number; };
-      sigaction(signals[i], nullptr, &previous_[i]);
-      if (previous_[i].sa_handler != SIG_IGN) sigaction(signals[i], &deferring, nullptr);
-    }
+    struct sigaction deferring {};
+    deferring.sa_handler = [](int number) { received = number; };
+    for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &deferring, &previous_[i]);
   }
   DeferredSignals(const DeferredSignals&) = delete;
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals() {
     for (size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
-    if (interrupted()) raise(received.load());
+    if (received != 0) raise(received.load());
   }
 
-  // A size limit is reported through the failed write instead.
-  static bool interrupted() { return received != 0 && received != SIGXFSZ; }
-
  private:
-  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
   static inline std::atomic<int> received = 0;
   std::array<struct sigaction, signals.size()> previous_{};
 };
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+}  // namespace
+
+OutputFile::OutputFile(std::string path, OutputRole role) : path_(std::move(path)) {
   if (path_.empty()) reject("the output's name is empty");
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
-  if (fs::is_directory(status)) fail(EISDIR);
-  if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) fail(errno);
+  if (fs::is_directory(status)) reject_output(path_, EISDIR);
+  if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) reject_output(path_, errno);
   if (fs::is_other(status)) return;
 
   target_ = fs::absolute(path_);
   for (int links = 0; fs::is_symlink(target_, error); ++links) {
-    if (links == 40) fail(ELOOP);
+    if (links == 40) reject_output(path_, ELOOP);
     target_ = target_.parent_path() / fs::read_symlink(target_);
   }
-  if (access(target_.parent_path().c_str(), W_OK | X_OK) != 0) fail(errno);
-}
-
-void OutputFile::fail(int error) const {
-  reject("cannot write {}: {}", path_, std::strerror(error));
+  if (access(target_.parent_path().c_str(), W_OK | X_OK) != 0) reject_output(path_, errno);
+  Ledger::enter_output(path_, target_, role);
 }
 
 void OutputFile::write(Parts parts) const {
@@ -86,54 +79,42 @@ void OutputFile::write(Parts parts) const {
   group.commit();
 }
 
-OutputGroup::OutputGroup() = default;
-
-OutputGroup::~OutputGroup() {
-  for (const auto& entry : temporaries_) unlink(entry.second.c_str());
+void OutputFile::withdraw_report(std::string_view start, std::string_view unfinished) const {
+  std::string found(start.size(), '\0');
+  std::ifstream(target_, std::ios::binary).read(found.data(), std::ssize(found));
+  if (found == start) write(unfinished);
 }
+
+// A limit on a file's size is then reported through the write that fails.
+OutputGroup::OutputGroup() { std::signal(SIGXFSZ, SIG_IGN); }
 
 void OutputGroup::add(const OutputFile& file, Parts parts) {
-  // A device or a pipe is written to, not replaced.
-  if (file.target_.empty()) {
-    const int descriptor = open(file.path_.c_str(), O_WRONLY | O_CLOEXEC);
-    if (const int error = descriptor < 0 ? errno : write_all(descriptor, parts)) file.fail(error);
-    return;
-  }
-  if (const int error = write_all(open_temporary(file), parts)) file.fail(error);
+  write_all(file.is_regular() ? dup(reserve(file, Temporary::Naming::none).descriptor())
+                              : open(file.path().c_str(), O_WRONLY | O_CLOEXEC),
+            parts, file.path());
 }
 
-std::string OutputGroup::reserve(const OutputFile& file) {
-  close(open_temporary(file));
-  return temporaries_.back().second;
+void OutputGroup::add_sidecar(const fs::path& path, const OutputFile& owner,
+                              std::string_view bytes) {
+  const Temporary& temporary =
+      temporaries_.emplace_back(path, path, owner.target(), Temporary::Naming::none);
+  write_all(dup(temporary.descriptor()), {std::as_bytes(std::span(bytes))}, path);
 }
 
-void OutputGroup::require_uninterrupted() {
-  if (DeferredSignals::interrupted()) throw libcompute::Error(COMPUTE_CANCELLED, "interrupted");
-}
-
-int OutputGroup::open_temporary(const OutputFile& file) {
-  if (!deferred_) deferred_ = std::make_unique<DeferredSignals>();
-  std::string temporary = file.target_.parent_path() / ".computectl-XXXXXX";
-  const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) file.fail(errno);
-  temporaries_.emplace_back(file, temporary);
-  const mode_t mask = umask(0);
-  umask(mask);
-  struct stat old {};
-  fchmod(descriptor, stat(file.target_.c_str(), &old) == 0 ? old.st_mode & 0777 : 0666 & ~mask);
-  return descriptor;
+Temporary& OutputGroup::reserve(const OutputFile& file, Temporary::Naming naming) {
+  return temporaries_.emplace_back(file.path(), file.target(), file.target(), naming);
 }
 
 // In reverse, so that the file added first appears only once its companions are there.
 void OutputGroup::commit() {
-  if (!temporaries_.empty() && DeferredSignals::interrupted())
-    temporaries_.front().first.fail(EINTR);
-  for (; !temporaries_.empty(); temporaries_.pop_back()) {
-    const auto& [file, temporary] = temporaries_.back();
-    if (rename(temporary.c_str(), file.target_.c_str()) != 0) file.fail(errno);
+  Ledger::require_unchanged_inputs();
+  const DeferredSignals deferred;
+  for (; !temporaries_.empty(); temporaries_.pop_back()) temporaries_.back().install();
+  for (const fs::path& path : stale_) {
+    if (unlink(path.c_str()) == 0 || errno == ENOENT) continue;
+    reject("{} describes the file that was replaced, and cannot be removed: {}", path.string(),
+           std::strerror(errno));
   }
-  for (const std::string& path : stale_) unlink(path.c_str());
-  deferred_.reset();
 }
 
 }  // namespace computectl

@@ -1,63 +1,58 @@
-// An output file that appears whole or not at all.
+// Output files, which appear whole or not at all.
 #pragma once
 
-#include <filesystem>
+#include <deque>
 #include <initializer_list>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
+
+#include "files/ledger.hpp"
+#include "files/temporary.hpp"
 
 namespace computectl {
 
 class OutputFile {
  public:
   // Refuses a path that cannot be written, before any work is spent on it. Creates nothing.
-  explicit OutputFile(std::string path);
+  explicit OutputFile(std::string path, OutputRole role = OutputRole::main);
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  // With symbolic links followed. Empty for a pipe or a device, which is written to, not replaced.
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+  [[nodiscard]] bool is_regular() const { return !target_.empty(); }
+
   // On failure, a file that was there before stays as it was.
   void write(std::initializer_list<std::span<const std::byte>> parts) const;
-  // Not a pipe or a device.
-  [[nodiscard]] bool is_regular() const { return !target_.empty(); }
-  [[noreturn]] void fail(int error) const;
+  void write(std::string_view bytes) const { write({std::as_bytes(std::span(bytes))}); }
+  // An earlier run's report must not pass for this one's, however this one ends. If the file
+  // starts as all such reports do, it becomes `unfinished`.
+  void withdraw_report(std::string_view start, std::string_view unfinished) const;
 
  private:
-  friend class OutputGroup;
-
   std::string path_;
-  std::filesystem::path target_;  // With symbolic links followed.
+  std::filesystem::path target_;
 };
 
 // Files that belong together, such as a grid, its .prj and its plot. Nothing is replaced until all
-// are written, so a failure or Ctrl-C before `commit` leaves the folder as it was.
+// are written, so a failure or a kill before `commit` leaves the folder as it was.
 class OutputGroup {
  public:
   OutputGroup();
-  OutputGroup(const OutputGroup&) = delete;
-  OutputGroup& operator=(const OutputGroup&) = delete;
-  ~OutputGroup();
 
   void add(const OutputFile& file, std::initializer_list<std::span<const std::byte>> parts);
   void add(const OutputFile& file, std::string_view bytes) {
     add(file, {std::as_bytes(std::span(bytes))});
   }
-  // Makes an empty file that takes this regular one's place at the commit, and gives its path.
-  std::string reserve(const OutputFile& file);
-  // Throws if a signal is waiting for a group to go, so that long work ends soon.
-  static void require_uninterrupted();
+  // A file that describes `owner`, and has the same access. A link at `path` is not followed.
+  void add_sidecar(const std::filesystem::path& path, const OutputFile& owner,
+                   std::string_view bytes);
+  // An empty file that takes this regular one's place at the commit.
+  Temporary& reserve(const OutputFile& file, Temporary::Naming naming);
   // For a file that would describe what was there before.
-  void remove(const std::string& path) { stale_.push_back(path); }
+  void remove(const std::filesystem::path& path) { stale_.push_back(path); }
   void commit();
 
  private:
-  class DeferredSignals;
-
-  int open_temporary(const OutputFile& file);
-
-  std::unique_ptr<DeferredSignals> deferred_;
-  std::vector<std::pair<OutputFile, std::string>> temporaries_;
-  std::vector<std::string> stale_;
+  std::deque<Temporary> temporaries_;
+  std::vector<std::filesystem::path> stale_;
 };
 
 }  // namespace computectl

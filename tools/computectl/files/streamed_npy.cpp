@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <atomic>
+#include <csignal>
 #include <fstream>
-#include <utility>
 
 #include "errors.hpp"
 #include "files/npy.hpp"
@@ -16,10 +16,48 @@ namespace computectl {
 using libcompute::Array;
 using libcompute::View;
 
+namespace {
+
+struct Mapping {
+  std::span<const std::byte> memory;
+  std::string last_words;
+};
+
+// Never freed, since the handler may read it at any time.
+std::deque<Mapping>& mappings() {
+  static auto* const all = new std::deque<Mapping>;
+  return *all;
+}
+
+// A page beyond the end of a file that was truncated cannot be read, in whichever thread tries.
+void on_bus_error(int number, siginfo_t* info, void* /*context*/) {
+  const auto* address = static_cast<const std::byte*>(info->si_addr);
+  for (const auto& [memory, last_words] : mappings()) {
+    if (address < memory.data() || address >= memory.data() + memory.size()) continue;
+    static std::atomic_flag ending;
+    while (ending.test_and_set()) pause();
+    std::ignore = write(STDERR_FILENO, last_words.data(), last_words.size());
+    _exit(exit_bad_input);
+  }
+  std::signal(number, SIG_DFL);
+  raise(number);
+}
+
+void watch(std::span<const std::byte> memory, const std::string& path) {
+  mappings().push_back({memory, fmt::format("computectl: {}\n", changed_input(path))});
+  struct sigaction action {};
+  action.sa_sigaction = on_bus_error;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGBUS, &action, nullptr);
+}
+
+}  // namespace
+
 std::optional<Array> map_npy(const std::string& path, int64_t least_bytes) {
   std::error_code error;
   const auto size = static_cast<int64_t>(std::filesystem::file_size(path, error));
   if (error || size < least_bytes) return std::nullopt;
+  Ledger::enter_input(path, path);
   std::ifstream stream(path, std::ios::binary);
   if (stream.peek() != 0x93) return std::nullopt;
   const NpyHeader header = read_npy_header(stream, path);
@@ -30,9 +68,10 @@ std::optional<Array> map_npy(const std::string& path, int64_t least_bytes) {
 
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   void* const memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
-  ::close(descriptor);
+  close(descriptor);
   // Not every file system can map.
   if (memory == MAP_FAILED) return std::nullopt;
+  watch({static_cast<std::byte*>(memory), static_cast<size_t>(size)}, path);
   const std::shared_ptr<void> elements(static_cast<std::byte*>(memory) + start,
                                        [=](void*) { munmap(memory, size); });
   return Array(View(dtype, header.shape, header.order), elements);
@@ -44,30 +83,9 @@ void release_pages(const Array& mapped) {
   madvise(memory.data() - into_page, into_page + memory.size(), MADV_DONTNEED);
 }
 
-StreamedNpy::StreamedNpy(OutputFile file, std::string temporary)
-    : file_(std::move(file)),
-      temporary_(std::move(temporary)),
-      descriptor_(open(temporary_.c_str(), O_WRONLY | O_CLOEXEC)) {
-  if (descriptor_ >= 0) return;
-  if (errno == ENOENT) reject("cannot write {}: all hosts must share its folder", file_.path());
-  file_.fail(errno);
-}
+int64_t npy_bytes(const Array& whole) { return std::ssize(npy_preamble(whole)) + whole.bytes(); }
 
-StreamedNpy::~StreamedNpy() {
-  if (descriptor_ < 0) return;
-  ::close(descriptor_);
-  unlink(temporary_.c_str());
-}
-
-void StreamedNpy::allocate(const Array& whole) const {
-  const int64_t bytes = std::ssize(npy_preamble(whole)) + whole.bytes();
-  if (fallocate(descriptor_, 0, 0, bytes) == 0) return;
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) {
-    reject("cannot write {}, of {} bytes: {}", file_.path(), bytes, std::strerror(errno));
-  }
-}
-
-void StreamedNpy::write(const libcompute::Piece& piece) const {
+void write_npy_piece(PieceWriter& file, const libcompute::Piece& piece) {
   const compute_array& whole = piece.whole;
   const compute_array& values = piece.values;
   // The piece lies in the file in runs: of its fastest axes, up to the first that it does not fill.
@@ -91,32 +109,13 @@ void StreamedNpy::write(const libcompute::Piece& piece) const {
       position += rest % values.shape[axis] * whole.strides[axis];
       rest /= values.shape[axis];
     }
-    write_at(position, all.subspan(index * run, run));
+    file.write_at(position, all.subspan(index * run, run));
   }
 }
 
-void StreamedNpy::write_header(const Array& whole) const {
+void write_npy_header(PieceWriter& file, const Array& whole) {
   const std::string preamble = npy_preamble(whole);
-  write_at(0, std::as_bytes(std::span(preamble)));
-}
-
-void StreamedNpy::flush() const {
-  // A network file system writes back, and reports its errors, at every close.
-  if (::close(dup(descriptor_)) != 0) file_.fail(errno);
-}
-
-void StreamedNpy::close() {
-  if (::close(std::exchange(descriptor_, -1)) != 0) file_.fail(errno);
-}
-
-void StreamedNpy::write_at(int64_t position, std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), position);
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) file_.fail(errno);
-    bytes = bytes.subspan(written);
-    position += written;
-  }
+  file.write_at(0, std::as_bytes(std::span(preamble)));
 }
 
 }  // namespace computectl

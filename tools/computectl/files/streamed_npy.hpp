@@ -15,30 +15,9 @@ std::optional<libcompute::Array> map_npy(const std::string& path, int64_t least_
 // Gives a mapped array's pages back to the system. They are read again when they are next used.
 void release_pages(const libcompute::Array& mapped);
 
-// A file that OutputGroup::reserve made, perhaps in another process. Any number of processes may
-// write pieces that do not overlap. It is no .npy file until one of them writes the header.
-class StreamedNpy {
- public:
-  StreamedNpy(OutputFile file, std::string temporary);
-  StreamedNpy(const StreamedNpy&) = delete;
-  StreamedNpy& operator=(const StreamedNpy&) = delete;
-  // Without `close`, this removes the file.
-  ~StreamedNpy();
-
-  // Fails at once, and not at the end, if the disk is too small.
-  void allocate(const libcompute::Array& whole) const;
-  void write(const libcompute::Piece& piece) const;
-  void write_header(const libcompute::Array& whole) const;
-  // Has the pieces reach the file's server, so that another host sees them.
-  void flush() const;
-  void close();
-
- private:
-  void write_at(int64_t position, std::span<const std::byte> bytes) const;
-
-  OutputFile file_;
-  std::string temporary_;
-  int descriptor_;
-};
+// The size of the file for an array of this layout.
+int64_t npy_bytes(const libcompute::Array& whole);
+void write_npy_piece(PieceWriter& file, const libcompute::Piece& piece);
+void write_npy_header(PieceWriter& file, const libcompute::Array& whole);
 
 }  // namespace computectl

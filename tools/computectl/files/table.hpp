@@ -1,4 +1,4 @@
-// Tables of numbers in text. docs/files.md has the rules.
+// Tables of numbers in text. docs/tables.md has the rules.
 #pragma once
 
 #include <libcompute/compute.hpp>

@@ -14,10 +14,10 @@ struct Line {
   std::string_view text;
 };
 
-// Refuses the start of a file that is binary, or in an encoding that decode_text does not know.
-void require_text(std::string_view start, const std::string& name);
+// Of the start of a file.
+bool is_text(std::string_view start);
 
-// Drops a byte-order mark, turns UTF-16 into UTF-8, and the typographic minus into '-'.
+// As UTF-8, without a byte-order mark.
 std::string decode_text(std::string bytes, const std::string& name);
 
 // Ended by LF, CRLF or CR. Lines of white space alone are left out.

@@ -13,19 +13,23 @@ namespace {
 // Room for every digit of a float64 in fixed notation. It also bounds the search in parse_sum.
 constexpr size_t longest_number = 2500;
 
+constexpr std::string_view minus = "\u2212";
+
 bool is_sign(char c) { return c == '+' || c == '-'; }
 bool all_digits(std::string_view text) { return std::all_of(text.begin(), text.end(), is_digit); }
 
 bool may_be_grouped(std::string_view text) {
-  if (is_sign(text[0])) text.remove_prefix(1);
+  text.remove_prefix(text.starts_with(minus) ? minus.size() : is_sign(text[0]) ? 1 : 0);
   const size_t mark = text.find_first_of(".,");
   return mark >= 1 && mark <= 3 && text[0] != '0' && text.size() == mark + 4 &&
          all_digits(text.substr(mark + 1));
 }
 
-// Respells a decimal comma, and the exponents of Fortran (1.0D+00, 1.0+100) and Julia (1.0f0).
+// Respells a decimal comma, a typographic minus, and the exponents of Fortran (1.0D+00, 1.0+100)
+// and Julia (1.0f0).
 std::optional<double> parse_respelled(std::string_view text) {
   std::string plain(text);
+  for (size_t at = 0; (at = plain.find(minus)) != npos;) plain.replace(at, minus.size(), 1, '-');
   for (size_t at = 0; at < plain.size(); ++at) {
     const bool after_digits = at > 0 && (is_digit(plain[at - 1]) || plain[at - 1] == '.');
     if (plain[at] == ',') plain[at] = '.';
@@ -34,7 +38,7 @@ std::optional<double> parse_respelled(std::string_view text) {
   const size_t sign = plain.size() - 4;
   if (plain.size() > 6 && is_sign(plain[sign]) && is_digit(plain[sign - 1]) &&
       plain[sign + 1] != '0' && plain.find('.') <= 2) {
-    plain.insert(sign, "e");
+    plain.insert(sign, 1, 'e');
   }
   return parse_real(plain);
 }
@@ -104,45 +108,41 @@ std::optional<TextNumber> parse_text_number(std::string_view text) {
     return sum ? sum : parse_pair(text);
   }
   const auto real = parse_part(text);
-  return real ? real : parse_sum(text);
+  if (real) return real;
+  // As pandas and R write a mask.
+  if (text == "True" || text == "TRUE") return parse_part("1");
+  return text == "False" || text == "FALSE" ? parse_part("0") : parse_sum(text);
 }
 
 std::string why_not_a_number(std::string_view text) {
   if (text.empty()) return "the cell is empty; write nan for a missing value";
-  const auto has = [&](std::string_view part) { return text.find(part) != npos; };
-  const auto is_mark = [](char c) { return c == '.' || c == ','; };
-  const char* cause = "is not a number";
-  if (is_missing_word(text)) {
-    cause = "is not a number; write nan for a missing value";
-  } else if (text.starts_with("**")) {
-    cause = "is a number that overflowed its Fortran format; print it with a wider one";
-  } else if (!starts_like_number(text)) {
-    cause = "is not a number; a table must hold only numbers below its heading";
-  } else if (static_cast<uint8_t>(text[0]) > 127) {
-    cause = "is not written in the digits 0 to 9";
-  } else if (text.starts_with('(') || text.ends_with('-')) {
-    cause = "is not a number; write a negative one as -1.5, and a complex one as (1.0,2.0) or 1+2j";
-  } else if (std::count_if(text.begin(), text.end(), is_mark) > 1 || has(" ") || has("'") ||
-             has("\xA0") || has("\xE2\x80\xAF")) {
-    cause = "is not one number; save the table without thousands separators or units";
-  } else if (text.find_first_not_of("0123456789+-.eEdD") == npos && is_digit(text.back()) &&
-             text.find_first_of("eEdD") != npos) {
-    cause = "is not a number within the range of float64";
+  if (text.starts_with("##") || text.starts_with("**")) {
+    return excerpt(text) +
+           " is a number that was too wide for its column; save it with a wider one";
   }
-  return excerpt(text) + " " + cause;
+  return excerpt(text) +
+         (starts_like_number(text)
+              ? " is not a number in the range of float64; write one as -1234.5 or 1+2j, without "
+                "thousands separators or units"
+              : " is not a number; write nan for a missing value");
 }
 
-bool starts_with_spreadsheet_error(std::string_view text) {
-  if (!text.starts_with('#')) return false;
-  const std::string_view word = text.substr(0, text.find_first_of(",; \t"));
-  const bool shouted = word.size() > 3 && (word.ends_with('!') || word.ends_with('?')) &&
-                       word.find_first_of("abcdefghijklmnopqrstuvwxyz") == npos;
-  return shouted || word == "#NV" || (word.size() == 4 && word.starts_with("#N/"));
+// Every language has its own words, so they are told by their form.
+bool is_error_cell(std::string_view text) {
+  if (!text.starts_with('#') || text.size() < 2) return false;
+  const std::string_view word = text.substr(std::min(text.find_first_not_of('#'), text.size()));
+  const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_letter = [](char c) {
+    return (c >= 'A' && c <= 'Z') || static_cast<uint8_t>(c) > 127;
+  };
+  if (word.empty() || word == "Error") return true;
+  return word.size() > 1 && is_letter(word[0]) && word.find('=') == npos &&
+         (word.ends_with('!') || word.ends_with('?') || std::ranges::none_of(word, is_small));
 }
 
 bool is_missing_word(std::string_view text) {
-  constexpr std::array words{"na", "n/a", "<na>", "null", "none", "missing", "?"};
-  return starts_with_spreadsheet_error(text) ||
+  constexpr std::array words{"na", "n/a", "n.a.", "<na>", "null", "none", "missing", "?"};
+  return is_error_cell(text) || text.starts_with("Err:") || text.starts_with("***") ||
          std::find(words.begin(), words.end(), lower_case(text)) != words.end();
 }
 
@@ -151,7 +151,7 @@ bool starts_like_number(std::string_view text) {
   if (at == npos) return false;
   // Full-width and Arabic-Indic digits, in UTF-8.
   const std::string_view wide = text.substr(at, 3);
-  return is_digit(text[at]) || (wide >= "\uFF10" && wide <= "\uFF19") ||
+  return is_digit(text[at]) || wide == minus || (wide >= "\uFF10" && wide <= "\uFF19") ||
          (wide >= "\u0660" && wide < "\u066A");
 }
 

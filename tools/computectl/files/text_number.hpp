@@ -22,8 +22,8 @@ std::optional<TextNumber> parse_text_number(std::string_view text);
 // Why parse_text_number refused the text, and the remedy.
 std::string why_not_a_number(std::string_view text);
 
-// As #DIV/0! and #N/A, which are cells although they start as comments do.
-bool starts_with_spreadsheet_error(std::string_view text);
+// A spreadsheet's #DIV/0!, #NV or #####, which are cells although they start as comments do.
+bool is_error_cell(std::string_view text);
 // Those, and words such as NA and null.
 bool is_missing_word(std::string_view text);
 // As 12 m and (4.5): a number or a damaged one, and so no heading.

@@ -2,16 +2,54 @@
 // and writes its own part of the output.
 #include <mpi.h>
 
+#include <deque>
 #include <thread>
 
 #include "command_line.hpp"
-#include "files/output_file.hpp"
 #include "isolation/worker.hpp"
 
 namespace computectl {
 namespace {
 
 using namespace std::chrono_literals;
+
+// On NFS, a host that writes part of a page without a lock may send the whole page back, with zeros
+// in another rank's part. MPI-IO takes the locks that the file system needs.
+class MpiFile final : public PieceWriter {
+ public:
+  MpiFile(const std::string& path, std::string name) : name_(std::move(name)) {
+    check(MPI_File_open(MPI_COMM_WORLD, path.c_str(), MPI_MODE_WRONLY, MPI_INFO_NULL, &file_),
+          "; all hosts must share its folder");
+  }
+
+  void write_at(int64_t position, std::span<const std::byte> bytes) override {
+    for (int written = 0; !bytes.empty(); bytes = bytes.subspan(written), position += written) {
+      const auto count = static_cast<int>(std::min<size_t>(bytes.size(), 1 << 30));
+      MPI_Status status;
+      check(MPI_File_write_at(file_, position, bytes.data(), count, MPI_BYTE, &status));
+      MPI_Get_count(&status, MPI_BYTE, &written);
+      if (written <= 0) check(MPI_ERR_IO);
+    }
+  }
+
+  // All ranks close together, so one that fails leaves the file open, and ends the job instead.
+  void finish() override {
+    check(MPI_File_sync(file_));
+    check(MPI_File_close(&file_));
+  }
+
+ private:
+  void check(int code, const char* advice = "") const {
+    if (code == MPI_SUCCESS) return;
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(code, text.data(), &length);
+    reject("cannot write {}: {}{}", name_, text.data(), advice);
+  }
+
+  std::string name_;
+  MPI_File file_ = MPI_FILE_NULL;
+};
 
 class MpiTeam final : public Team {
  public:
@@ -64,6 +102,11 @@ class MpiTeam final : public Team {
     return Json::from_cbor(bytes);
   }
 
+  PieceWriter& share(Temporary* temporary, const std::string& name) override {
+    if (size_ == 1) return *temporary;
+    return files_.emplace_back(broadcast(leads() ? temporary->path() : ""), name);
+  }
+
   void fail(const std::string& message, ExitStatus status) override {
     // A mistake in the command fails every rank, and the leader's word for it is enough.
     if (!leads()) std::this_thread::sleep_for(2s);
@@ -72,13 +115,11 @@ class MpiTeam final : public Team {
   }
 
  private:
-  // MPI's own waits spin, which takes a core from the ranks that still work, and ignore the signal
-  // by which the launcher ends a job.
+  // MPI's own waits spin, which takes a core from the ranks that still work.
   static void wait_for_all() {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
-      OutputGroup::require_uninterrupted();
       std::this_thread::sleep_for(1ms);
     }
   }
@@ -86,6 +127,7 @@ class MpiTeam final : public Team {
   int rank_ = 0;
   int size_ = 1;
   int local_rank_ = 0;
+  std::deque<MpiFile> files_;
 };
 
 }  // namespace

@@ -1,46 +1,21 @@
-#include <cpl_conv.h>
-#include <ogr_srs_api.h>
-
+// The cells and the mask of the selected pages and bands, as one array.
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "errors.hpp"
 #include "files/limits.hpp"
+#include "files/npy_header.hpp"
 #include "raster/gdal.hpp"
 
 namespace computectl::gdal {
 namespace {
 
-std::string item(GDALMajorObjectH object, const char* key, const char* domain) {
-  const char* value = GDALGetMetadataItem(object, key, domain);
-  return value == nullptr ? "" : value;
-}
+using Bands = std::vector<GDALRasterBandH>;
+using libcompute::Shape;
 
-Handle open(const std::string& path, const char* driver, const char* option) {
-  // GDAL gives meanings to prefixes such as /vsizip/ and GTIFF_DIR:, but none to this one.
-  const std::string local = "/." + std::filesystem::absolute(path).string();
-  const std::array<const char*, 2> drivers{driver};
-  const std::array<const char*, 2> options{option};
-  CPLErrorReset();
-  Handle dataset(GDALOpenEx(local.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, drivers.data(),
-                            options.data(), nullptr),
-                 GDALClose);
-  if (!dataset && EQUAL(driver, "AAIGrid")) {
-    reject(
-        "{} has a damaged header; from line 1 on, it needs ncols, nrows, xllcorner, yllcorner and "
-        "cellsize, and then the cells (GDAL says: {})",
-        path, CPLGetLastErrorMsg());
-  }
-  if (!dataset) reject("{} is damaged or truncated; GDAL says: {}", path, CPLGetLastErrorMsg());
-  if (!item(dataset.get(), "OVERVIEW_FILE", "OVERVIEWS").empty()) {
-    reject("{} names another file for its overviews; copy it with gdal_translate -nomd", path);
-  }
-  if (const int bands = GDALGetRasterCount(dataset.get()); bands != 1) {
-    reject("{} has {} bands; pick one with gdal_translate -b 1", path, bands);
-  }
-  return dataset;
-}
-
-std::optional<double> nodata_of(GDALRasterBandH band, const std::string& path) {
+// Nothing also for a marker that float64 would round. The mask still knows its cells.
+std::optional<double> nodata_of(GDALRasterBandH band) {
   int present = 0;
   long double exact = 0;
   switch (GDALGetRasterDataType(band)) {
@@ -48,99 +23,146 @@ std::optional<double> nodata_of(GDALRasterBandH band, const std::string& path) {
     case GDT_UInt64: exact = GDALGetRasterNoDataValueAsUInt64(band, &present); break;
     default: exact = GDALGetRasterNoDataValue(band, &present);
   }
-  if (present == 0) return std::nullopt;
   const auto nodata = static_cast<double>(exact);
-  if (nodata == exact || std::isnan(nodata)) return nodata;
-  reject("{} has a nodata value that float64 cannot hold; change it with gdalwarp -dstnodata",
-         path);
+  return present != 0 && (nodata == exact || std::isnan(nodata)) ? std::optional(nodata)
+                                                                 : std::nullopt;
 }
 
-// GDAL makes this one up for a GeoTIFF that names none. Written out, it would gain a unit, metres.
-bool is_placeholder(OGRSpatialReferenceH crs) {
-  char* unit = nullptr;
-  OSRGetLinearUnits(crs, &unit);
-  return OSRIsLocal(crs) != 0 && EQUAL(unit, "unknown") && EQUAL(OSRGetName(crs), "unnamed");
-}
-
-Georeferencing georeferencing_of(GDALDatasetH dataset, const std::string& path) {
-  Georeferencing place{.area_or_point = item(dataset, GDALMD_AREA_OR_POINT, nullptr)};
-  std::array<double, 6> transform{};
-  if (GDALGetGeoTransform(dataset, transform.data()) == CE_None) {
-    place.transform = transform;
-  } else if (GDALGetGCPCount(dataset) > 0) {
-    reject("{} is placed by control points; put it on a regular grid with gdalwarp", path);
-  }
-  if (OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset);
-      crs != nullptr && !is_placeholder(crs)) {
-    const std::array<const char*, 2> options{"FORMAT=WKT2_2019"};
-    char* wkt = nullptr;
-    if (OSRExportToWktEx(crs, &wkt, options.data()) == OGRERR_NONE) place.crs = wkt;
-    CPLFree(wkt);
-  }
-  return place;
-}
-
-RasterHeader header_of(GDALDatasetH dataset, const std::string& path) {
-  return {{GDALGetRasterYSize(dataset), GDALGetRasterXSize(dataset)},
-          {nodata_of(GDALGetRasterBand(dataset, 1), path), georeferencing_of(dataset, path)}};
-}
-
-compute_dtype dtype_of(GDALRasterBandH band, const std::string& path) {
-  const GDALDataType type = GDALGetRasterDataType(band);
+// The least type that holds all the bands.
+compute_dtype dtype_of(const Bands& bands, const std::string& path) {
+  GDALDataType type = GDALGetRasterDataType(bands[0]);
+  for (GDALRasterBandH band : bands) type = GDALDataTypeUnion(type, GDALGetRasterDataType(band));
   if (type == GDT_Byte) {
-    const bool is_signed = item(band, "PIXELTYPE", "IMAGE_STRUCTURE") == "SIGNEDBYTE";
-    return is_signed ? COMPUTE_INT8 : COMPUTE_UINT8;
+    const char* kind = GDALGetMetadataItem(bands[0], "PIXELTYPE", "IMAGE_STRUCTURE");
+    return kind != nullptr && EQUAL(kind, "SIGNEDBYTE") ? COMPUTE_INT8 : COMPUTE_UINT8;
   }
   for (compute_dtype dtype = 1; compute_dtype_size(dtype) > 0; ++dtype) {
     if (band_type(dtype) == type) return dtype;
   }
-  reject("{} has the type {}; convert it with gdal_translate -ot", path, GDALGetDataTypeName(type));
+  if (GDALDataTypeIsComplex(type) == 0) return COMPUTE_FLOAT32;
+  if (GDALGetDataTypeSizeBytes(type) > 8)
+    reject("{} has the type {}", path, GDALGetDataTypeName(type));
+  return type == GDT_CInt32 ? COMPUTE_COMPLEX128 : COMPUTE_COMPLEX64;
 }
 
-// Refuses a band whose stored numbers are not the whole truth about its cells.
-void require_plain(GDALRasterBandH band, const std::string& path) {
-  const double scale = GDALGetRasterScale(band, nullptr);
-  const double offset = GDALGetRasterOffset(band, nullptr);
-  if (scale != 1 || offset != 0) {
-    reject(
-        "{} is packed with scale {} and offset {}; unpack it with gdal_translate -unscale -ot "
-        "Float64",
-        path, scale, offset);
-  }
-  if ((GDALGetMaskFlags(band) & (GMF_ALL_VALID | GMF_NODATA)) == 0) {
-    reject("{} marks missing cells with a mask; turn it into a value with gdalwarp -dstnodata",
-           path);
-  }
-}
-
-}  // namespace
-
-Raster read_geotiff(const std::string& path) {
-  const Handle dataset = open(path, "GTiff", nullptr);
-  GDALRasterBandH band = GDALGetRasterBand(dataset.get(), 1);
-  const RasterHeader header = header_of(dataset.get(), path);
-  const compute_dtype dtype = dtype_of(band, path);
-  require_within_limits(header.shape, compute_dtype_size(dtype), path);
+void read_band(GDALRasterBandH band, GDALDataType type, void* cells, const std::string& path) {
+  const int rows = GDALGetRasterBandYSize(band);
+  const int columns = GDALGetRasterBandXSize(band);
   // GDAL allocates a whole tile, however small the grid.
   int tile_columns = 0;
   int tile_rows = 0;
   GDALGetBlockSize(band, &tile_columns, &tile_rows);
-  require_within_limits({tile_rows, tile_columns}, compute_dtype_size(dtype), "a tile of " + path);
-  require_plain(band, path);
-
-  const libcompute::Array array(dtype, header.shape);
-  const auto rows = static_cast<int>(header.shape[0]);
-  const auto columns = static_cast<int>(header.shape[1]);
-  if (GDALRasterIO(band, GF_Read, 0, 0, columns, rows, array.memory().data(), columns, rows,
-                   band_type(dtype), 0, 0) != CE_None) {
-    reject("{} is damaged or truncated; GDAL says: {}", path, CPLGetLastErrorMsg());
-  }
-  return {array, header.metadata};
+  require_within_limits({tile_rows, tile_columns}, GDALGetDataTypeSizeBytes(type),
+                        "a tile of " + path);
+  const CPLErr status =
+      GDALRasterIO(band, GF_Read, 0, 0, columns, rows, cells, columns, rows, type, 0, 0);
+  require_sound(path);
+  if (status != CE_None) reject("{} is damaged or truncated", path);
 }
 
-RasterHeader read_ascii_header(const std::string& path) {
-  // As float32, GDAL would round the nodata value.
-  return header_of(open(path, "AAIGrid", "DATATYPE=Float64").get(), path);
+Shape shape_of(GDALDatasetH dataset) {
+  return {GDALGetRasterYSize(dataset), GDALGetRasterXSize(dataset)};
+}
+
+// An alpha band that only says which cells are missing is no data.
+Bands bands_of(GDALDatasetH dataset, int only, const std::string& path) {
+  if (only > 0) return {GDALGetRasterBand(dataset, only)};
+  Bands bands;
+  for (int n = 1; n <= GDALGetRasterCount(dataset); ++n)
+    bands.push_back(GDALGetRasterBand(dataset, n));
+  if (bands.empty()) reject("{} has no band of cells", path);
+  if (bands.size() == 1 || (GDALGetMaskFlags(bands[0]) & GMF_ALPHA) == 0) return bands;
+  const Shape shape = shape_of(dataset);
+  require_within_limits(shape, sizeof(uint16_t), path);
+  std::vector<uint16_t> alpha(shape[0] * shape[1]);
+  read_band(bands.back(), GDT_UInt16, alpha.data(), path);
+  const uint16_t opaque = std::ranges::max(alpha);
+  const auto is_plain = [&](uint16_t a) { return a == 0 || a == opaque; };
+  if (opaque >= UINT8_MAX && std::ranges::all_of(alpha, is_plain)) bands.pop_back();
+  return bands;
+}
+
+Packing packing_of(GDALRasterBandH band) {
+  return {GDALGetRasterScale(band, nullptr), GDALGetRasterOffset(band, nullptr)};
+}
+
+// Appends a page to all that `raster` holds.
+void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const std::string& path) {
+  const Shape shape = shape_of(dataset);
+  const compute_dtype dtype = raster.array.dtype();
+  for (GDALRasterBandH band : bands) {
+    const int64_t first = std::ssize(raster.packing) * shape[0] * shape[1];
+    read_band(band, band_type(dtype), &raster.array.memory()[first * compute_dtype_size(dtype)],
+              path);
+    raster.packing.push_back(packing_of(band));
+    if ((GDALGetMaskFlags(band) & GMF_ALL_VALID) != 0) continue;
+    raster.valid.resize(raster.array.count(), 1);
+    read_band(GDALGetMaskBand(band), GDT_Byte, &raster.valid[first], path);
+  }
+  raster.metadata.pages.push_back(page_of(dataset, bands));
+}
+
+}  // namespace
+
+std::optional<Raster> read(const RasterRequest& request) {
+  const std::string& path = request.path;
+  const Selection selection = select(request);
+  std::optional<Raster> raster;
+  std::string first_form;
+  for (const std::string& name : selection.pages) {
+    const Handle dataset = open(name, path);
+    const Bands bands = bands_of(dataset.get(), selection.band, path);
+    const compute_dtype dtype = dtype_of(bands, path);
+    const Place place = place_of(dataset.get());
+    Shape shape = shape_of(dataset.get());
+    if (bands.size() > 1) shape.insert(shape.begin(), std::ssize(bands));
+    const std::string form = fmt::format("{} {}", compute_dtype_name(dtype), shape_text(shape));
+    if (!raster) {
+      first_form = form;
+      if (selection.pages.size() > 1) shape.insert(shape.begin(), std::ssize(selection.pages));
+      require_within_limits(shape, compute_dtype_size(dtype), path);
+      raster = {.array = {dtype, shape}, .metadata = {nodata_of(bands[0]), place}};
+    }
+    const bool elsewhere = place.transform && place.transform != raster->metadata.place.transform;
+    if (form != first_form || elsewhere) {
+      reject(
+          "the pages of {0} make no stack: the first is {1}, and page {2} is {3}; choose one, as "
+          "in '{0}:1'",
+          path, first_form, raster->metadata.pages.size() + 1,
+          elsewhere ? "in another place" : form);
+    }
+    read_page(dataset.get(), bands, *raster, path);
+  }
+  return raster;
+}
+
+// GDAL gets the header as a file of its own, with copies of the grid's sidecars beside it.
+Raster describe_text_grid(const RasterRequest& request, const std::string& header) {
+  const MemoryFolder folder;
+  const std::string& path = request.path;
+  const std::string stem = std::filesystem::path(path).replace_extension();
+  MemoryFolder::write("grid.asc", header);
+  for (const auto& [own, copy] : {std::pair{stem + ".PRJ", "grid.prj"},
+                                  {stem + ".prj", "grid.prj"},
+                                  {path + ".aux.xml", "grid.asc.aux.xml"},
+                                  {path + ".msk", "grid.asc.msk"}}) {
+    request.on_file(own);
+    std::ostringstream bytes;
+    if (bytes << std::ifstream(own, std::ios::binary).rdbuf())
+      MemoryFolder::write(copy, bytes.str());
+  }
+  const Handle dataset = open(MemoryFolder::path("grid.asc"), path);
+  GDALRasterBandH band = GDALGetRasterBand(dataset.get(), 1);
+  const Shape shape = shape_of(dataset.get());
+  Raster raster{{{COMPUTE_FLOAT64, shape}, nullptr},
+                {},
+                {packing_of(band)},
+                {std::nullopt, place_of(dataset.get()), {page_of(dataset.get(), {band})}}};
+  if (GDALGetMaskFlags(band) == GMF_PER_DATASET) {
+    raster.valid.resize(shape[0] * shape[1]);
+    read_band(GDALGetMaskBand(band), GDT_Byte, raster.valid.data(), path);
+  }
+  return raster;
 }
 
 }  // namespace computectl::gdal

@@ -35,21 +35,26 @@ std::vector<std::string> device_names(const std::string& list, double deadline) 
 
 constexpr std::string_view no_device = "no-device";
 
+DeviceResult never_started(const std::string& name, const std::string& why,
+                           std::string_view diagnosis) {
+  return {name,
+          nullptr,
+          {{.name = "driver/start",
+            .layer = "driver",
+            .detail = why,
+            .diagnosis = std::string(diagnosis),
+            .replay = "computectl devices",
+            .outcome = COMPUTE_CHECK_FAIL,
+            .faults = 1}}};
+}
+
 // One missing device must not cost the others their report.
 DeviceResult supervise_one_of_many(const std::string& name, const Regime& regime) {
   try {
     return supervise(name, regime);
   } catch (const libcompute::Error& error) {
     if (error.status() != COMPUTE_NO_DEVICE) throw;
-    return {name,
-            nullptr,
-            {{.name = "driver/start",
-              .layer = "driver",
-              .detail = error.what(),
-              .diagnosis = std::string(no_device),
-              .replay = "computectl devices",
-              .outcome = COMPUTE_CHECK_FAIL,
-              .faults = 1}}};
+    return never_started(name, error.what(), no_device);
   }
 }
 
@@ -79,16 +84,33 @@ std::vector<DeviceResult> test_fleet(const Common& common, const Regime& regime,
   return ranks;
 }
 
-}  // namespace
-
-ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments) {
+std::vector<DeviceResult> test(const Common& common, const SelftestArguments& arguments,
+                               const std::optional<OutputFile>& junit) {
+  const auto failure = [&](const char* why, std::string_view diagnosis) {
+    return junit_xml({never_started(common.device, why, diagnosis)});
+  };
+  if (junit) junit->withdraw_report(junit_start, failure("The run did not finish", "unfinished"));
   const Regime regime{arguments.only, common.profile, arguments.full,
                       seconds_in(arguments.deadline, "--deadline"),
                       arguments.soak ? seconds_in(*arguments.soak, "--soak") : 0};
+  try {
+    return (common.team->has_ranks() ? test_fleet : test_devices)(common, regime,
+                                                                  arguments.verbose);
+  } catch (const libcompute::Error& error) {
+    if (junit && exit_status_for(error.status()) == exit_device) {
+      junit->write(
+          failure(error.what(), error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error"));
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments) {
   const bool is_fleet = common.team->has_ranks();
   const std::optional<OutputFile> junit(common.team->leads() ? arguments.junit : std::nullopt);
-  const std::vector<DeviceResult> results =
-      (is_fleet ? test_fleet : test_devices)(common, regime, arguments.verbose);
+  const std::vector<DeviceResult> results = test(common, arguments, junit);
   if (!common.team->leads()) return exit_ok;
   const bool passed = std::ranges::all_of(results, &DeviceResult::passed);
   if (common.json) {
@@ -103,10 +125,7 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
     }
     print_json(report);
   }
-  if (junit) {
-    const std::string xml = junit_xml(results);
-    junit->write({std::as_bytes(std::span(xml))});
-  }
+  if (junit) junit->write(junit_xml(results));
   const bool missing = std::ranges::any_of(results, [](const DeviceResult& result) {
     return !result.checks.empty() && result.checks.front().diagnosis == no_device;
   });

@@ -140,8 +140,7 @@ Json selftest_json(const DeviceResult& result) {
 }
 
 std::string junit_xml(const std::vector<DeviceResult>& results) {
-  std::string xml =
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"computectl selftest\">\n";
+  std::string xml(junit_start);
   for (const DeviceResult& result : results) {
     // Skips alone would read as a pass.
     const int nothing_ran = !result.passed() && result.layer_at_fault().empty() ? 1 : 0;

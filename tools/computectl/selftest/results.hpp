@@ -49,6 +49,8 @@ struct DeviceResult {
 
 void print_verdict(const DeviceResult& result, bool verbose);
 Json selftest_json(const DeviceResult& result);
+inline constexpr std::string_view junit_start =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"computectl selftest\">\n";
 std::string junit_xml(const std::vector<DeviceResult>& results);
 
 }  // namespace computectl

@@ -1,0 +1,58 @@
+// A file on its way to a name. However the process ends before that, nothing is left of it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace computectl {
+
+[[noreturn]] void reject_output(const std::string& name, int error);
+
+// A file that is written in pieces, in any order.
+class PieceWriter {
+ public:
+  PieceWriter() = default;
+  PieceWriter(const PieceWriter&) = delete;
+  PieceWriter& operator=(const PieceWriter&) = delete;
+  virtual ~PieceWriter() = default;
+
+  virtual void write_at(int64_t position, std::span<const std::byte> bytes) = 0;
+  // Has the pieces reach the file's server, and reports any that did not.
+  virtual void finish() = 0;
+};
+
+class Temporary final : public PieceWriter {
+ public:
+  enum class Naming { none, for_other_processes };
+
+  // `name` is for messages. If `model` exists, no more people get access than have it there.
+  Temporary(std::string name, std::filesystem::path target, const std::filesystem::path& model,
+            Naming naming);
+  ~Temporary() override;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  // Fails at once, and not at the end, if the disk is too small.
+  void allocate(int64_t bytes) const;
+  void write_at(int64_t position, std::span<const std::byte> bytes) override;
+  void finish() override;
+  // Takes the place of the target.
+  void install() const;
+
+ private:
+  void start_remover();
+  void stop_remover();
+
+  std::string name_;
+  std::filesystem::path target_;
+  std::string path_;  // Hidden, beside the target. It exists only while there is a remover.
+  int descriptor_ = -1;
+  pid_t remover_ = -1;
+  int lifeline_ = -1;  // The remover acts when this is closed.
+};
+
+}  // namespace computectl
