@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -31,6 +32,7 @@ COMMANDS = {
     "scale": "scale C.npy --by EA.npy --over 3",
     "convolve batch": "convolve stack.npy kernel.npy",
     "convolve tiles": "convolve strip.npy kernel.npy --shape circular",
+    "convolve hot spots": "convolve hot.npy kernel.npy",
     "fill": "fill dem.npy --nodata 7 --depth depth.npy",
 }
 
@@ -54,6 +56,7 @@ def write_inputs(folder):
         "stack": values(160, 59, 47),
         "strip": values(60, 50021),
         "kernel": values(9, 11),
+        "hot": values(60, 50021) * np.where(values(60, 50021) > 8.99997, 1e12, 1).astype("f4"),
     }.items():
         np.save(folder / name, array)
 
@@ -124,6 +127,18 @@ class Splitting(Work):
             self.assertIn("identical bits", done.stdout)
             self.assertTrue((self.folder / output).read_bytes() == plain)
 
+    def test_small_values_are_kept_with_the_same_bits_without_float64(self):
+        small_gpu = {"LD_PRELOAD": str(MOCKS / "libmock_device.so"), "MOCK_FP64": "0"}
+        small_gpu |= {"OCL_ICD_VENDORS": "libpocl.so.2", "MOCK_VENDOR_ID": "0x8086"}
+        for low in (0, -1):
+            grid = np.random.default_rng(1).uniform(low, 1, (59, 47)).astype(np.float32)
+            grid[9, 9] = 1e12
+            np.save(self.folder / "spot", grid)
+            command = [[COMPUTECTL], "convolve spot.npy kernel.npy", "--device"]
+            kept = self.outputs(*command, "cpu")[1]
+            self.assertTrue(kept != self.outputs(*command, "cpu", "--method", "fft")[1])
+            self.assertTrue(kept == self.outputs(*command, "generic", **small_gpu)[1])
+
     def test_the_output_may_replace_the_mapped_input(self):
         plain = self.outputs([COMPUTECTL], COMMANDS["stencil"])[1]
         shutil.copy(self.folder / "dem.npy", self.folder / "out.npy")
@@ -191,6 +206,21 @@ class Ranks(Work):
             ("cannot be a.csv", "stencil dem.npy -o a.csv"),
         ]:
             self.assert_fails_cleanly(2, words, *two, *command.split())
+
+    def test_a_leader_that_is_killed_leaves_no_file(self):
+        before = set(self.folder.iterdir())
+        words = "field --targets cloud.npy --sources cloud.npy --weights charges.npy --k 3 -o a.npy"
+        leader = ["sh", "-c", 'echo $$; exec "$0" "$@"', str(MPI_PROGRAM), *words.split()]
+        command = [*MPIRUN, "-n", "1", *leader, ":", "-n", "1", MPI_PROGRAM, *words.split()]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, cwd=self.folder, **pipes) as job:
+            pid = int(job.stdout.readline())
+            while set(self.folder.iterdir()) == before and job.poll() is None:
+                time.sleep(0.01)
+            os.kill(pid, signal.SIGKILL)
+            job.communicate()
+        self.assertNotEqual(job.returncode, 0)
+        self.assertEqual(set(self.folder.iterdir()), before)
 
     def test_ranks_with_other_options_or_a_stale_input_are_refused(self):
         (self.folder / "elsewhere").mkdir()

@@ -1,5 +1,6 @@
 #include "convolve/guard.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "base/random.hpp"
@@ -41,27 +42,26 @@ std::vector<Extremes> survey(const Array& out, const Size& outputs, const Size& 
   std::vector<Extremes> units(out.count() / cells_in(outputs) * cells_in(counts));
   std::mutex mutex;
   for_each_piece(out.layout().bytes(), [&](int64_t begin, int64_t end) {
-    size_t unit = 0;
-    Extremes found;
-    const auto hand_in = [&] {
-      const std::lock_guard lock(mutex);
-      units[unit].add(std::exchange(found, {}));
-    };
+    const auto values = out.values<const Real>();
     const int64_t stop = end / static_cast<int64_t>(sizeof(Real));
-    for (int64_t at = begin / static_cast<int64_t>(sizeof(Real)), count = 0; at < stop;
-         at += count) {
-      const Size index = index_in(outputs, at % cells_in(outputs));
-      const size_t next = at / cells_in(outputs) * cells_in(counts) +
-                          position_in(counts, size_by([&](int n) { return index[n] / grains[n]; }));
-      if (next != unit) hand_in();
-      unit = next;
-      count = cells_in(counts) == 1
-                  ? cells_in(outputs) - at % cells_in(outputs)
-                  : std::min(grains[2] - index[2] % grains[2], outputs[2] - index[2]);
-      count = std::min(count, stop - at);
-      found.add(extremes_of<true>(out.values<const Real>().subspan(at, count), bound));
+    // Where a grid is one unit, it is taken as one row.
+    const Size shape = cells_in(counts) == 1 ? Size{1, 1, cells_in(outputs)} : outputs;
+    const int64_t width = cells_in(counts) == 1 ? shape[2] : grains[2];
+    std::map<int64_t, Extremes> found;
+    for (int64_t at = begin / static_cast<int64_t>(sizeof(Real)); at < stop;) {
+      const Size index = index_in(shape, at % cells_in(shape));
+      int64_t unit =
+          at / cells_in(shape) * cells_in(counts) +
+          position_in(counts, {index[0] / grains[0], index[1] / grains[1], index[2] / width});
+      const int64_t row_end = std::min(at + shape[2] - index[2], stop);
+      for (int64_t next = at + width - index[2] % width; at < row_end; next += width) {
+        const int64_t count = std::min(next, row_end) - at;
+        found[unit++].add(extremes_of(values.subspan(at, count), bound));
+        at += count;
+      }
     }
-    hand_in();
+    const std::lock_guard lock(mutex);
+    for (const auto& [unit, own] : found) units[unit].add(own);
   });
   return units;
 }
@@ -144,7 +144,7 @@ class Guard::Unit {
   [[nodiscard]] Extremes extremes_in(const Block& cells) const {
     Extremes found;
     for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t) {
-      found.add(extremes_of<false>(run));
+      found.add(extremes_of(run));
       return true;
     });
     return found;
@@ -162,8 +162,7 @@ class Guard::Unit {
     const Real bound = suspect_below<Real>(
         std::max(extremes_in(read).magnitude() * guard_.gain_, outputs.magnitude()));
     Extremes own;
-    for_each_row(block_,
-                 [&](std::span<const Real> row) { own.add(extremes_of<true>(row, bound)); });
+    for_each_row(block_, [&](std::span<const Real> row) { own.add(extremes_of(row, bound)); });
     return !has_few_suspects(own, cells_in(block_.size));
   }
 
@@ -231,13 +230,13 @@ class Guard::Unit {
   }
 
   // A direct sum rounds once for each strip of 8 taps down a column, and one transformed cell of
-  // the exact way costs as much as some 2^14 of its terms.
+  // the exact way costs as much as some 2^15 of its terms, between a CPU and a GPU.
   [[nodiscard]] bool suits_direct_sum(const Block& block) const {
     const Size size = taps();
     const auto terms =
         static_cast<double>(cells_in(block.size)) * static_cast<double>(cells_in(size));
     return size[0] * divide_up(size[1], 8) * size[2] <= (1 << 15) &&
-           terms <= 0x1p14 * exact_effort(block.size, size) && guard_.kernel_.has_one_sign() &&
+           terms <= 0x1p15 * exact_effort(block.size, size) && guard_.kernel_.has_one_sign() &&
            extremes_in(cells_of(axes_, block)).has_one_sign();
   }
 
@@ -272,7 +271,7 @@ Extremes Guard::extremes(const Array& array) {
   std::mutex mutex;
   visit_real(array.dtype(), [&]<class Real>(Real) {
     for_each_piece(array.layout().bytes(), [&](int64_t begin, int64_t end) {
-      const Extremes own = extremes_of<false>(
+      const Extremes own = extremes_of(
           array.values<const Real>().subspan(begin / sizeof(Real), (end - begin) / sizeof(Real)));
       const std::lock_guard lock(mutex);
       found.add(own);

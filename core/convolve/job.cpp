@@ -55,7 +55,7 @@ int64_t first_tap(const compute_convolve_axis& axis) {
 // Divides by the power of two that brings the largest tap near 1, so that the kernel's spectrum
 // neither overflows nor loses digits to underflow. Returns that power.
 double normalise(std::span<double> taps, Dtype dtype) {
-  const double largest = extremes_of<false, double>(taps).magnitude();
+  const double largest = extremes_of<double>(taps).magnitude();
   int exponent = 0;
   std::frexp(largest, &exponent);
   const int limit = is_double(dtype) ? 1022 : 126;

@@ -70,7 +70,7 @@ def masked(name):
 
 class Case(unittest.TestCase):
     def setUp(self):
-        self.addCleanup(os.chdir, os.getcwd())
+        self.addCleanup(os.chdir, Path.cwd())
         os.chdir(self.enterContext(tempfile.TemporaryDirectory()))
 
     def words(self, command):

@@ -77,7 +77,7 @@ class Neighbours(Case):
 
     def test_access_never_widens(self):
         def access(name):
-            return os.stat(name).st_mode & 0o777, os.stat(name).st_gid
+            return Path(name).stat().st_mode & 0o777, Path(name).stat().st_gid
 
         if os.geteuid() != 0:
             self.skipTest("only root can give a file to any group")
@@ -119,10 +119,12 @@ class Interruptions(Case):
     def streamed_run(self, targets, **variables):
         """Stopped once it has its output open."""
 
+        folder = str(Path.cwd())
+
         def has_output():
             with contextlib.suppress(FileNotFoundError):
-                names = [os.readlink(fd) for fd in Path(f"/proc/{process.pid}/fd").iterdir()]
-                return any(name.startswith(os.getcwd()) and ".npy" not in name for name in names)
+                names = [str(fd.readlink()) for fd in Path(f"/proc/{process.pid}/fd").iterdir()]
+                return any(name.startswith(folder) and ".npy" not in name for name in names)
 
         points = np.random.default_rng(1).random((targets, 3), "f4")
         np.save("targets", points)
@@ -136,14 +138,16 @@ class Interruptions(Case):
                 time.sleep(0.002)
             process.send_signal(signal.SIGSTOP)
             yield process
-        self.assertEqual(sorted(os.listdir()), ["sources.npy", "targets.npy", "weights.npy"])
+        self.assertEqual(
+            sorted(map(str, Path().iterdir())), ["sources.npy", "targets.npy", "weights.npy"]
+        )
 
     def test_nothing_is_left_after_a_kill(self):
         nfs = {"LD_PRELOAD": str(MOCKS / "libmock_disk.so"), "MOCK_DISK_NAMES": "1"}
         for disk, files in [({}, 3), (nfs, 4)]:
             for number in (signal.SIGKILL, signal.SIGINT):
                 with self.streamed_run(2**21, **disk) as process:
-                    self.assertEqual(len(os.listdir()), files)
+                    self.assertEqual(len(list(Path().iterdir())), files)
                     os.killpg(process.pid, number)
                     process.send_signal(signal.SIGCONT)
                     process.communicate()
@@ -151,8 +155,8 @@ class Interruptions(Case):
 
     def test_an_input_that_changes_is_an_error(self):
         def rewrite():
-            before = os.stat("targets.npy")
-            with open("targets.npy", "r+b") as file:
+            before = Path("targets.npy").stat()
+            with Path("targets.npy").open("r+b") as file:
                 file.seek(-4, os.SEEK_END)
                 file.write(bytes(4))
             os.utime("targets.npy", ns=(before.st_atime_ns, before.st_mtime_ns))

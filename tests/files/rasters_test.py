@@ -173,10 +173,11 @@ class Formats(Case):
         port = server.getsockname()[1]
         url = f"http://127.0.0.1:{port}/a"
         Path("tiles.xml").write_text(
-            f"<GDAL_WMS><Service name='TMS'><ServerUrl>{url}/${{x}}</ServerUrl></Service></GDAL_WMS>"
+            f"<GDAL_WMS><Service name='TMS'><ServerUrl>{url}</ServerUrl></Service></GDAL_WMS>"
         )
         vrt = (
-            "<VRTDataset rasterXSize='5' rasterYSize='5'><VRTRasterBand dataType='Float32' band='1'>"
+            "<VRTDataset rasterXSize='5' rasterYSize='5'>"
+            "<VRTRasterBand dataType='Float32' band='1'>"
             "<SimpleSource><SourceFilename>{}</SourceFilename></SimpleSource>"
             "</VRTRasterBand></VRTDataset>"
         )
