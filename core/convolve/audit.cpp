@@ -6,9 +6,10 @@
 namespace libcompute::core {
 namespace {
 
+// One output, and the sum of its terms' magnitudes.
 template <class Cell>
-long double sum_at(const ConvolveAxes& axes, std::span<const Cell> grid,
-                   std::span<const double> taps, const Size& output) {
+std::array<double, 2> sum_at(const ConvolveAxes& axes, std::span<const Cell> grid,
+                             std::span<const double> taps, const Size& output) {
   const auto cell_at = [&](int n, int64_t tap) -> int64_t {
     const int64_t extent = axes[n].extent;
     const int64_t at = output[n] + axes[n].shift - tap;
@@ -16,17 +17,20 @@ long double sum_at(const ConvolveAxes& axes, std::span<const Cell> grid,
     return axes[n].periodic != 0 ? (at % extent + extent) % extent : -1;
   };
   long double sum = 0;
+  long double magnitudes = 0;
   for (int64_t line = 0; line < axes[0].taps * axes[1].taps; ++line) {
     const int64_t z = cell_at(0, line / axes[1].taps);
     const int64_t y = cell_at(1, line % axes[1].taps);
     for (int64_t tap = 0; z >= 0 && y >= 0 && tap < axes[2].taps; ++tap) {
       const int64_t x = cell_at(2, tap);
       if (x < 0) continue;
-      sum += static_cast<long double>(taps[line * axes[2].taps + tap]) *
-             grid[(z * axes[1].extent + y) * axes[2].extent + x];
+      const long double term = static_cast<long double>(taps[line * axes[2].taps + tap]) *
+                               grid[(z * axes[1].extent + y) * axes[2].extent + x];
+      sum += term;
+      magnitudes += std::abs(term);
     }
   }
-  return sum;
+  return {static_cast<double>(sum), static_cast<double>(magnitudes)};
 }
 
 }  // namespace
@@ -34,6 +38,7 @@ long double sum_at(const ConvolveAxes& axes, std::span<const Cell> grid,
 void ConvolveJob::audit(Inputs arrays, const Array& out, double /*share*/) const {
   if (out.count() == 0) return;
   const Array grid = inputs[0].given.before_narrowing(arrays[0]);
+  // A piece's kernel may be trimmed or folded, and then only the narrowed one fits its axes.
   const Array kernel =
       (wide_kernel_ && wide_kernel_->layout.count() == kernel_.count() ? wide_kernel_->host()
                                                                        : kernel_)
@@ -48,10 +53,13 @@ void ConvolveJob::audit(Inputs arrays, const Array& out, double /*share*/) const
   visit_real(grid.dtype(), [&]<class Cell>(Cell) {
     const auto cells = grid.values<const Cell>();
     const auto look_at = [&](int64_t in_batch, const Size& index) {
-      const auto sum =
-          static_cast<double>(sum_at(axes_, cells.subspan(in_batch * cells_in(extents)),
-                                     kernel.values<const double>(), index));
-      if (std::abs(sum) < smallest_normal(out.dtype())) return;
+      const auto [sum, magnitudes] = sum_at(axes_, cells.subspan(in_batch * cells_in(extents)),
+                                            kernel.values<const double>(), index);
+      // A sum below the rounding of the caller's own numbers is zero, as on flat ground it should
+      // be.
+      if (std::abs(sum) <
+          std::max(smallest_normal(out.dtype()), 2 * unit_roundoff(grid.dtype()) * magnitudes))
+        return;
       digits.add(out, in_batch * cells_in(outputs) + position_in(outputs, index), sum);
     };
     for (int64_t n = 0; n < std::min(draws, out.count()); ++n) {
@@ -81,8 +89,8 @@ void ConvolveJob::audit(Inputs arrays, const Array& out, double /*share*/) const
   const bool is_plain =
       method_ == COMPUTE_METHOD_FFT || (method_ == COMPUTE_METHOD_AUTO && kernel_.count() > 64);
   reject_digits(digits, out,
-                is_plain ? "A plain transform loses small values; the method auto keeps them, in a "
-                           "plan under check_values, and so may double precision"
+                is_plain ? "A plain transform loses small values, so use the method auto (in a "
+                           "plan, with check_values) or double precision"
                          : cancellation_advice(out.dtype()));
 }
 

@@ -18,7 +18,7 @@ Real suspect_below(double level) {
   return static_cast<Real>(16 * u / three_digits * level);
 }
 
-bool has_few_suspects(const Extremes& outputs, int64_t count) { return 16 * outputs.small < count; }
+bool has_few_suspects(const Extremes& outputs, int64_t count) { return 32 * outputs.small < count; }
 
 // In a fixed order, with several chains of additions so that it runs in vectors.
 template <class Sum, class Term>
@@ -187,15 +187,17 @@ class Guard::Unit {
   }
 
   // The noise is much the same everywhere, so the smallest outputs have the fewest digits. These
-  // are the 2nd, 3rd, 5th, 9th, 17th and 33rd of 64.
+  // are the 2nd, 3rd, 5th, 9th, 17th and 33rd of 128.
   [[nodiscard]] bool has_digits_to_spare(Random& random) const {
-    std::array<Size, 64> drawn{};
-    for (Size& index : drawn) index = any_in(block_, random);
-    std::ranges::sort(drawn, {}, [&](const Size& index) {
-      return std::pair(std::abs(out_[position_in(outputs(), index)]), index);
-    });
-    for (size_t rank = 1; rank < drawn.size(); rank *= 2) {
-      if (relative_error(drawn[rank]).value_or(1) > three_digits / 10) return false;
+    std::array<std::pair<Real, int64_t>, 128> drawn{};
+    for (auto& [size, position] : drawn) {
+      position = position_in(outputs(), any_in(block_, random));
+      size = std::abs(out_[position]);
+    }
+    std::ranges::sort(drawn);
+    for (size_t rank = 1; rank <= 32; rank *= 2) {
+      if (relative_error(index_in(outputs(), drawn[rank].second)).value_or(1) > three_digits / 5)
+        return false;
     }
     return true;
   }
@@ -216,7 +218,7 @@ class Guard::Unit {
     int64_t found = 0;
     int64_t wrong = 0;
     const int64_t draws = std::clamp<int64_t>((1 << 24) / cells_in(taps()), 256, 1 << 14);
-    for (int64_t n = 0; n < draws && found < 64 && wrong < 8; ++n) {
+    for (int64_t n = 0; n < draws && found < 128 && wrong < 4; ++n) {
       const Block& block = reached[random.bits() % reached.size()];
       // A block at the edge is smaller, and so must be drawn less often.
       const auto room = static_cast<uint64_t>(cells_in(block_.part(side, 0).size));
@@ -226,7 +228,7 @@ class Guard::Unit {
       found += error ? 1 : 0;
       wrong += error > three_digits ? 1 : 0;
     }
-    return wrong > 0 && 8 * wrong >= found;
+    return wrong > 0 && 32 * wrong >= found;
   }
 
   // A direct sum rounds once for each strip of 8 taps down a column, and one transformed cell of
@@ -257,12 +259,12 @@ Guard::Guard(std::array<Cuts, 3> cuts, const Array& kernel, const Extremes& extr
     const auto scaled = [tap = kernel.values<const Real>().data(),
                          scale = static_cast<Real>(1 / unit)](size_t n) { return tap[n] * scale; };
     const auto count = static_cast<size_t>(kernel.count());
-    gain_ = unit * std::abs(sum_of<Real>(count, scaled));
-    if (kernel_.has_one_sign()) return;
-    // The spectrum of random taps peaks at about four times their norm.
-    gain_ = std::max(
-        gain_,
-        4 * unit * std::sqrt(sum_of<Real>(count, [&](size_t n) { return scaled(n) * scaled(n); })));
+    const double sum = std::abs(sum_of<Real>(count, scaled));
+    const double norm =
+        std::sqrt(sum_of<Real>(count, [&](size_t n) { return scaled(n) * scaled(n); }));
+    // The spectrum of random taps peaks at about four times their norm. Smooth cells gain the sum,
+    // and show in the outputs, unless they lie only in the margin that a tile discards.
+    gain_ = unit * std::max(4 * norm, sum / 16);
   });
 }
 
@@ -295,7 +297,10 @@ bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, co
   const Size grains = size_by([&](int n) { return cuts_[n].grain; });
   return visit_real(out.dtype(), [&]<class Real>(Real) {
     // The level is a guess until the outputs are seen, and a margin saves most second passes.
-    const double guess = cells.magnitude() * gain_ * 1.01;
+    double guess = cells.magnitude() * gain_;
+    Random random(1);
+    for (int n = 0; n < 64; ++n)
+      guess = std::max(guess, 2.0 * std::abs(out.values<Real>()[random.bits() % out.count()]));
     std::vector<Extremes> units = survey(out, whole.size, grains, suspect_below<Real>(guess));
     Extremes all;
     for (const Extremes& unit : units) all.add(unit);

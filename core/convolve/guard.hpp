@@ -6,8 +6,8 @@
 // everywhere, so the verdict and the result follow from the data alone.
 //
 // 1. The passes that look for NaNs also count the outputs under a thousand times the most that the
-//    noise can be. Fewer than one in 16 is the usual case, and the unit stands.
-// 2. Otherwise some non-zero outputs are summed on the host. If fewer than one in 8 of them lack
+//    noise can be. Fewer than one in 32 is the usual case, and the unit stands.
+// 2. Otherwise some non-zero outputs are summed on the host. If fewer than one in 32 of them lack
 //    three digits, the unit stands too.
 // 3. Otherwise it is computed again: by the direct sum on the device, where no terms cancel and
 //    that is quick, and else exactly on the host (exact.hpp).

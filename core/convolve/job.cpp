@@ -148,7 +148,10 @@ Array ConvolveJob::working_kernel(int64_t count) const {
         const auto row = kernel_.values<const Real>().subspan(
             from * axes_[2].taps + first_tap(axes_[2]), kept(2));
         const auto sum = sums.subspan((z % axes[0].taps * axes[1].taps + y % axes[1].taps) * width);
-        for (int64_t x = 0; x < std::ssize(row); ++x) sum[x < width ? x : x % width] += row[x];
+        for (int64_t first = 0; first < std::ssize(row); first += width) {
+          const int64_t end = std::min(width, std::ssize(row) - first);
+          for (int64_t x = 0; x < end; ++x) sum[x] += row[first + x];
+        }
       }
     }
   });

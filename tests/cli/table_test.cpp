@@ -86,7 +86,8 @@ TEST_CASE("a row or a column is a vector only where one is wanted") {
 
 TEST_CASE("points are picked by the names x, y and z") {
   for (const char* text : {"name,Z (m),y_m,x\nA,3,2,1\nB,6,5,4\n", "# z y x\n3 2 1\n6 5 4\n",
-                           ",x,y,z\n0,1,2,3\n1,4,5,6\n", "z [m] x [m] y [m]\n3 1 2\n6 4 5\n"}) {
+                           "pos_z,pos_y,pos_x\n3,2,1\n6,5,4\n", ",x,y,z\n0,1,2,3\n1,4,5,6\n",
+                           "z [m] x [m] y [m]\n3 1 2\n6 4 5\n"}) {
     check_table(text, {2, 3}, {1, 2, 3, 4, 5, 6}, Want::points);
   }
   refused("x,y,z\n1,5,2,5,3,5\n", "line 2 has 6 cells, and the heading in line 1 has 3",
@@ -155,6 +156,12 @@ TEST_CASE("labels are never data") {
            "\"V1\" \"V2\"\n\"1\" 1.5 2.5\n\"2\" 3.5 4.5\n",
            "\"10\",\"20\"\n1.5,2.5\n3.5,4.5\n",
            "a\tb\n1\t1.5\t2.5\n2\t3.5\t4.5\n",
+           ",z,z\nx,10,20\ny,,\n1,1.5,2.5\n2,3.5,4.5\n",
+           ",z,z\nx,10,20\ny,,\nA,1.5,2.5\nB,3.5,4.5\n",
+           ",z,z\n,10,20\n1,1.5,2.5\n2,3.5,4.5\n",
+           "\"1\" 1.5 2.5\n\"2\" 3.5 4.5\n",
+           "month,a,b\n2020-01,1.5,2.5\n2020-02,3.5,4.5\n",
+           "#,b\n1.5,2.5\n3.5,4.5\n",
            "index,n\n1.5,2.5\n3.5,4.5\n",
            ",height\ntime,least\n1.5,2.5\n3.5,4.5\n",
        }) {
@@ -184,12 +191,16 @@ TEST_CASE("a data frame's missing values and truth values are read") {
 TEST_CASE("data is never a comment, in any language") {
   for (const std::string cell :
        {"#####", "###", "#N/A", "#NV", "#WERT!", "#\u00A1DIV/0!", "#NOM?", "#\u041D/\u0414",
-        "#HI\u00C1NYZIK", "#YOK", "#Num!", "#Error", "Err:502"}) {
-    refused("1,5;2,5\n" + cell + ";2,5\n3,5;4,5\n", "line 2, column 1");
+        "#HI\u00C1NYZIK", "#YOK", "#Num!", "#Error", "Err:502", "Fehler:502"}) {
+    refused(fmt::format("1,5;2,5\n{};2,5\n3,5;4,5\n", cell), "line 2, column 1");
     refused(cell + " 2\n3 4\n", "line 1, column 1");
-    refused("1\t" + cell + "\n3\t" + cell + "\n", "line 1, column 2");
-    refused("a,b\n1,2\n" + cell + "," + cell + "\n", "line 3, column 1");
+    refused(fmt::format("1\t{0}\n3\t{0}\n", cell), "line 1, column 2");
+    refused(fmt::format("a,b\n1,2\n{0},{0}\n", cell), "line 3, column 1");
     refused("w\n" + cell + "\n2\n", "line 2, column 1", Want::vector);
+  }
+  for (const char* text : {"w\n1\n#N/A N/A\n3\n", "$1.50\n2\n", "a,b\n\u20AC1.50,2\n\u20AC2.50,3\n",
+                           "a,b\nT,1\nF,2\nT,3\n", "\"\"\n2\n", "a\tb\n1\t2\n\t\n4\t5\n"}) {
+    refused(text, "t.csv, line ");
   }
   check_table("#####\n# Run 3\n#####\n#-----\n#note\n1\n#2\n3 ## last\n", {2, 1}, {1, 3});
   check_table("#NX 2\n########\n1 2 3\n#4 5 6\n", {1, 3}, {1, 2, 3});
@@ -212,6 +223,20 @@ TEST_CASE("the advice in a refusal leads to the right result") {
   follow("Two words\n0 5 6\n1 7 8\n", "labels=0", {2, 3}, {0, 5, 6, 1, 7, 8});
   follow("7\t1,234\n", "decimal=,", {1, 2}, {7, 1.234});
   follow("1,000,2\n", "sep=,", {1, 3}, {1, 0, 2});
+
+  follow("0\n1.5\n2.0\n", "header=yes", {2, 1}, {1.5, 2});
+  follow(",z,w\n,10,20\n1,5,6\n2,7,8\n", "header=2", {2, 2}, {5, 6, 7, 8});
+  follow(" 0 1\n0.5 5 6\n1.5 7 8\n", "labels=1", {2, 2}, {5, 6, 7, 8});
+  follow("  a b\nx 1 5 6\nx 2 7 8\n", "labels=2", {2, 2}, {5, 6, 7, 8});
+  follow("bin;a\n(0, 1];5\n(1, 2];7\n", "labels=1", {2, 1}, {5, 7});
+  follow("chr,a\n1,5\n2,6\nX,7\n", "labels=1", {3, 1}, {5, 6, 7});
+  follow("\"\",\"X\",\"a\"\n\"1\",1,5\n\"2\",2,7\n", "labels=2", {2, 1}, {5, 7});
+  follow("u,a,a\nv,1,2\n0,5,6\n1,7,8\n", "header=2", {2, 2}, {5, 6, 7, 8});
+  follow("w\n1,5\n2,5\n", "decimal=,", {2, 1}, {1.5, 2.5});
+  const std::string pivot = "y,10,20\n1,5,6\n2,7,8\n";
+  refused(pivot, "header=yes. If this column labels the rows, also add a first line labels=1");
+  follow("header=yes\n" + pivot, "labels=1", {2, 2}, {5, 6, 7, 8});
+  follow("labels=1\n" + pivot, "header=1", {2, 2}, {5, 6, 7, 8});
 
   refused(",a\n#f00,1\nred,2\n", "put '#f00' in quotes, and if not, start it with '# '");
   check_table(",a\n\"#f00\",1\nred,2\n", {2, 1}, {1, 2});

@@ -74,6 +74,9 @@ class Neighbours(Case):
         self.refuse("share map.wld with map.png", "fill a.npy -o map.tif")
         self.succeed("fill a.tif -o map.tif")
         self.assertTrue(Path("map.wld").exists())
+        Path("map.tif").unlink()
+        self.succeed("fill a.tif -o out.npy --plot map.png")
+        self.assertEqual(list(Path().glob("map.*")), [Path("map.png")])
 
     def test_access_never_widens(self):
         def access(name):
@@ -87,7 +90,9 @@ class Neighbours(Case):
         self.succeed("fill a.tif -o out.asc")
         self.assertEqual([access("out.asc"), access("out.prj")], [(0o640, 4242)] * 2)
         outsider = ["setpriv", "--bounding-set", "-chown", "--clear-groups"]
-        subprocess.run([*outsider, *self.words("fill a.tif -o out.asc")], check=True)
+        subprocess.run(
+            [*outsider, *self.words("fill a.tif -o out.asc")], check=True, capture_output=True
+        )
         self.assertEqual(access("out.asc"), (0o600, os.getegid()))
 
         # User 4242 may read and the group may not, which shows as mode 0640.
@@ -100,7 +105,7 @@ class Neighbours(Case):
 
 class Reports(Case):
     def test_a_passing_report_does_not_outlive_a_failed_run(self):
-        for failing, status in [("--device amd:7", 3), ("--deadline never", 2)]:
+        for failing, status in [("--device amd:7", 3), ("--deadline never", 2), ("--level 9", 2)]:
             self.succeed("selftest --device cpu --only driver --junit r.xml")
             self.assertEqual(ElementTree.parse("r.xml").find("testsuite").get("failures"), "0")
             self.succeed(f"selftest {failing} --junit r.xml", status)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import UTM, Case, crs, gdal, in_memory, masked, pit, save
+from scipy.io import netcdf_file
 
 ALL = "u1 i2 u2 i4 u4 f4 f8"
 FORMATS = {
@@ -84,6 +85,8 @@ class Formats(Case):
             # The rim's value is the stored marker.
             self.succeed(f"fill {name} -o out.tif")
             self.assert_equal(masked("out.tif"), np.full((5, 5), 109))
+        self.assertEqual(self.report("fill a.tif --nodata 20 -o out.tif")["cells_raised"], 0)
+        self.refuse("once its scale and offset", "fill a.tif --nodata 109 -o out.npy")
 
     def test_masks_of_every_kind(self):
         cells = np.arange(256, dtype="u1").repeat(2).reshape(16, 32)
@@ -135,6 +138,38 @@ class Formats(Case):
         save("two.nc", np.stack([pit(), pit() + 1]), "netCDF")
         self.refuse(r"2 rasters \(Band1, Band2\).*'two.nc:Band1'", "fill two.nc -o out.npy")
         self.assert_equal(self.cells("two.nc:Band2"), pit() + 1)
+
+    def test_netcdf_from_other_programs(self):
+        def write(name, values, axes, **attributes):
+            with netcdf_file(name, "w") as file:
+                for axis, count in zip(axes, values.shape, strict=True):
+                    file.createDimension(axis, count)
+                for axis, unit, first in [("lat", "north", 60), ("lon", "east", 10)]:
+                    if axis in axes:
+                        file.createVariable(axis, "d", [axis])[:] = first + np.arange(5) / 3600
+                        file.variables[axis].units = f"degrees_{unit}"
+                variable = file.createVariable("z", "f", axes)
+                variable[:] = values
+                for key, value in attributes.items():
+                    setattr(variable, key, np.float32(value))
+
+        volumes = terrain("f4", (2, 3, 4, 5))
+        write("plain.nc", volumes, ["t", "level", "y", "x"])
+        self.assert_equal(self.result("scale plain.nc --by 1"), volumes)
+        write("marked.nc", pit(floor=-999), ["y", "x"], _FillValue=np.nan, missing_value=-999)
+        self.assert_equal(self.cells("marked.nc"), pit(floor=np.nan))
+        write("degrees.nc", pit(), ["lat", "lon"])
+        self.assertAlmostEqual(self.report("fill degrees.nc -o a.tif")["volume"], 3358, delta=1)
+
+    def test_half_floats_and_a_stack_behind_one_page(self):
+        save("half.tif", pit(), options=["NBITS=16"])
+        self.assert_reads_as_gdal("half.tif")
+        for text in ("ImageJ=1.53\nimages=4\n", '{"shape": [4, 5, 5], "truncated": true}'):
+            source = in_memory(pit())
+            source.SetMetadataItem("TIFFTAG_IMAGEDESCRIPTION", text)
+            save("a.tif", source)
+            self.refuse("stack of 4 images.*'a.tif:1'", "scale a.tif --by 1 -o out.npy")
+            self.assert_equal(self.cells("a.tif:1"), pit())
 
     def test_control_points_follow_the_cells(self):
         source = in_memory(pit(), transform=None, system=None)
@@ -234,6 +269,13 @@ class TextGrids(Case):
         self.assert_grid(GRASS + "multiplier: 0.5\n2 4 6\n8 * 12\n")
         self.assert_grid("DSAA\n3 2\n105 125\n205 215\n1 6\n4 1.70141e+038 6\n1 2 3\n")
 
+    def test_grass_bounds_in_degrees(self):
+        bounds = "north: 50:30N\nsouth: 50N\neast: 9:15:00W\nwest: 10W\n"
+        Path("a.asc").write_text(bounds + "rows: 2\ncols: 3\nnull: 5\n1 2 3\n4 5 6\n")
+        self.succeed("stencil a.asc --size 1 -o out.tif")
+        self.assert_equal(masked("out.tif"), HOLED)
+        self.assertEqual(gdal.Open("out.tif").GetGeoTransform(), (-10, 0.25, 0, 50.5, 0, -0.25))
+
     def test_spellings_of_a_missing_cell(self):
         for word in (
             "null",
@@ -243,6 +285,7 @@ class TextGrids(Case):
             "NA",
             "*",
             "void",
+            "-1.#INF",
             "-inf",
             "-3.4028235e+38",
             "0",

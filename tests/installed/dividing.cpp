@@ -7,7 +7,7 @@
 #include <libcompute/compute.hpp>
 #include <set>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace libcompute;
   const std::set<std::string> words(argv, argv + argc);
   if (words.contains("handler")) std::signal(SIGFPE, [](int) { _exit(42); });
@@ -33,4 +33,7 @@ int main(int argc, char** argv) {
   std::fflush(stdout);
   const volatile int zero = cells[3];
   return 1234 / zero;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 2;
 }

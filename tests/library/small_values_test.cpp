@@ -60,6 +60,12 @@ TEST_CASE("a hot spot leaves every cell its digits") {
                             bell<double>({9, 9}, 2)) < 1e-14);
 }
 
+TEST_CASE("a cold strip of a twentieth of the cells is kept") {
+  const Array grid = random_array(COMPUTE_FLOAT32, {200, 200}, 1e6, 1e6, 1);
+  for (int64_t row = 0; row < 200; ++row) std::fill_n(&grid.values<float>()[200 * row], 20, 0.01F);
+  CHECK(worst_error(grid, bell({21, 21}, 2)) < 1e-5);
+}
+
 TEST_CASE("the tails of a bell are kept, among zeros that stay zero") {
   CHECK(worst_error(with_hot_spots({300, 64}, 0, 0, 5, 20000), bell({15, 15}, 1)) < 1e-5);
   CHECK(worst_error(bell({64, 64}, 3), bell({15, 15}, 2)) < 1e-5);
@@ -170,4 +176,8 @@ TEST_CASE("verification fails a transform that lost the digits") {
                 [&] { convolve(call, grid, kernel, plain_transform); });
     CHECK(convolve(call, grid, kernel).report.verified_count == grid.count());
   }
+  // The Laplacian of flat ground is zero to within its inputs' rounding.
+  const Array laplacian = array_of<double>({3}, {1.0 / 6, -2.0 / 6 - 1e-16, 1.0 / 6});
+  CHECK(convolve(call, random_array(COMPUTE_FLOAT64, {999}, 0.1, 0.1, 1), laplacian)
+            .report.verified_count == 999);
 }

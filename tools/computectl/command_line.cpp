@@ -9,8 +9,8 @@
 
 #include "check/options.hpp"
 #include "commands/commands.hpp"
-#include "files/ledger.hpp"
 #include "files/numbers.hpp"
+#include "files/output_file.hpp"
 
 namespace computectl {
 namespace {
@@ -67,7 +67,9 @@ class CommandLine {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
       if (!team.leads()) return error.get_exit_code() == 0 ? exit_ok : exit_bad_input;
-      return app_.exit(error) == 0 ? exit_ok : exit_bad_input;
+      if (app_.exit(error) == 0) return exit_ok;
+      withdraw_reports();
+      return exit_bad_input;
     }
     if (app_.get_subcommands().empty()) {
       if (team.leads()) fmt::print(stderr, "{}", app_.help());
@@ -90,6 +92,15 @@ class CommandLine {
   }
 
  private:
+  // Those named before a mistake in the command line.
+  void withdraw_reports() const {
+    for (const std::string& path :
+         app_.get_subcommand("selftest")->get_option("--junit")->results())
+      withdraw_junit(OutputFile(path));
+    for (const std::string& path : app_.get_subcommand("compare")->get_option("--html")->results())
+      withdraw_page(OutputFile(path));
+  }
+
   CLI::App* add_command(const std::string& name, const std::string& summary,
                         const std::string& example, std::function<ExitStatus()> action) {
     CLI::App* command = app_.add_subcommand(name, summary);

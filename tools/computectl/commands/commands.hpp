@@ -7,6 +7,7 @@
 
 namespace computectl {
 
+class OutputFile;
 class Team;
 
 struct Common {
@@ -35,6 +36,8 @@ struct SelftestArguments {
   bool verbose = false;
 };
 ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments);
+// Marks an earlier report at this path as unfinished, as does withdraw_page.
+void withdraw_junit(const OutputFile& file);
 
 struct RecordArguments {
   std::string output;
@@ -51,6 +54,7 @@ struct CompareArguments {
   bool verbose = false;
 };
 ExitStatus run_compare(const Common& common, const CompareArguments& arguments);
+void withdraw_page(const OutputFile& file);
 
 struct BenchArguments {
   std::vector<std::string> only;

@@ -5,6 +5,7 @@
 
 #include "commands/shares.hpp"
 #include "files/npy_header.hpp"
+#include "files/sidecars.hpp"
 #include "plot/plot.hpp"
 
 namespace computectl {
@@ -142,7 +143,10 @@ ExitStatus Delivery::deliver(const Result& result, const Extras& extras) {
   const std::string png =
       plot_ ? plot_png(result, {workload_, extras.metadata.nodata, extras.batch_is_last}) : "";
   if (!streams()) output().add_to(group_, result, extras.metadata);
-  if (plot_) group_.add(*plot_, png);
+  if (plot_) {
+    group_.add(*plot_, png);
+    replace_sidecars(group_, *plot_, {}, {});
+  }
   group_.commit();
   report(result, extras);
   return exit_ok;

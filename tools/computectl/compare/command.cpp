@@ -143,9 +143,7 @@ ExitStatus run_compare(const Common& common, const CompareArguments& arguments) 
   std::optional<OutputFile> html;
   if (arguments.html) html.emplace(*arguments.html, OutputRole::side);
   for (const std::string& input : {arguments.a, arguments.b}) Ledger::enter_input(input, input);
-  if (html)
-    html->withdraw_report(page_start(),
-                          page_start() + "<h1>The comparison did not finish</h1></body></html>\n");
+  if (html) withdraw_page(*html);
   const CaseFilter chosen = filter_for(arguments.only);
   Side a(arguments.a);
   Side b(arguments.b);

@@ -41,8 +41,6 @@ struct Findings {
 
 void print_findings(const Findings& findings, bool verbose);
 Json findings_json(const Findings& findings);
-// What every page starts with.
-std::string page_start();
 std::string findings_html(const Findings& findings);
 
 }  // namespace computectl

@@ -1,9 +1,11 @@
 // The report as one page that needs no other file and runs no script.
 #include <fmt/core.h>
 
+#include "commands/commands.hpp"
 #include "commands/markup.hpp"
 #include "compare/findings.hpp"
 #include "compare/heat_map.hpp"
+#include "files/output_file.hpp"
 
 namespace computectl {
 namespace {
@@ -67,7 +69,10 @@ std::string section(const Finding& finding, size_t index) {
 
 }  // namespace
 
-std::string page_start() { return head; }
+void withdraw_page(const OutputFile& file) {
+  file.withdraw_report(
+      head, fmt::format("{}<h1>The comparison did not finish</h1></body></html>\n", head));
+}
 
 std::string findings_html(const Findings& findings) {
   std::string html = head + fmt::format("<h1>Comparison: {}</h1><table>", findings.summary());

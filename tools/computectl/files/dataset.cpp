@@ -50,8 +50,11 @@ Dataset dataset_of(Raster raster, const std::string& name) {
   } else if (nodata) {
     nodata = can_mark(array, *nodata) ? as_cell(*nodata, array.dtype()) : std::nullopt;
   }
-  return {
-      .label = name, .array = array, .metadata = raster.metadata, .has_own_marker = has_own_marker};
+  return {.label = name,
+          .array = array,
+          .metadata = raster.metadata,
+          .has_own_marker = has_own_marker,
+          .packing = packed ? raster.packing : std::vector<Packing>()};
 }
 
 Raster text_grid_raster(const std::string& text, const RasterRequest& request) {
@@ -128,6 +131,16 @@ void Dataset::replace_marker(double nodata) {
   // A float32 grid's marker stays a float32 when the result is wider.
   nodata = as_cell(nodata, array.dtype()).value_or(nodata);
   const std::optional<double> own = std::exchange(metadata.nodata, nodata);
+  if (!packing.empty()) {
+    Validity valid = validity_of(array, own);
+    const Validity unmarked = validity_of(array, nodata * packing[0].scale + packing[0].offset);
+    std::ranges::transform(valid, unmarked, valid.begin(), std::logical_and());
+    if (!can_mark(array, nodata, valid)) {
+      reject("--nodata is {}, which valid cells of {} have once its scale and offset are applied",
+             nodata, label);
+    }
+    return set_missing(array, valid, nodata);
+  }
   if (!own || *own == nodata) return;
   if (!has_own_marker) {
     if (as_cell(nodata, array.dtype())) set_missing(array, validity_of(array, own), nodata);

@@ -14,10 +14,12 @@ struct Dataset {
   bool is_table = false;
   // Whether the file's missing cells are those with its marker, and not those that a mask hides.
   bool has_own_marker = false;
+  std::vector<Packing> packing;  // By band, if the cells were unpacked.
 
   [[nodiscard]] libcompute::View view() const { return array.labelled(label.c_str()); }
 
-  // Applies --nodata. Says so on stderr if cells with the file's own marker turn into numbers.
+  // Applies --nodata, which is a stored number as the file's own marker is. Says so on stderr if
+  // cells with the file's own marker turn into numbers.
   void replace_marker(double nodata);
   // Makes the missing cells NaN. Integers become float64 if there are any, or `may_gain_some`.
   void drop_marker(bool may_gain_some = false);

@@ -8,6 +8,14 @@ namespace computectl {
 // GDAL's metadata, each as NAME=VALUE.
 using Items = std::vector<std::string>;
 
+// A band's values are its stored numbers times the scale, plus the offset.
+struct Packing {
+  double scale = 1;
+  double offset = 0;
+
+  bool operator==(const Packing&) const = default;
+};
+
 struct Band {
   std::string unit;
   std::string description;

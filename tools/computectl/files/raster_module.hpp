@@ -10,14 +10,6 @@
 
 namespace computectl {
 
-// A band's values are its stored numbers times the scale, plus the offset.
-struct Packing {
-  double scale = 1;
-  double offset = 0;
-
-  bool operator==(const Packing&) const = default;
-};
-
 // As it is stored. `metadata.nodata` is the marker that the file declares.
 struct Raster {
   libcompute::Array array;

@@ -18,7 +18,8 @@ using Endings = std::set<std::string>;
 
 const Endings after_whole_name{"*.aux.xml", "*.aux",         "*.ovr",     "*.ovr.aux.xml", "*.msk",
                                "*.msk.ovr", "*.msk.aux.xml", "*.vat.dbf", "*.vat.cpg"};
-const Endings world_files{".tfw", ".tifw", ".tiffw", ".wld", ".tab"};
+const Endings tiff_worlds{".tfw", ".tifw", ".tiffw", ".wld", ".tab"};
+const Endings png_worlds{".pgw", ".pngw", ".wld"};
 const Endings imagine_files{".aux", ".rrd"};
 
 std::string start_of(const fs::path& file) {
@@ -36,17 +37,26 @@ bool uses(const fs::path& file, const std::string& ending) {
     const Endings placed{".shp", ".bil", ".bip", ".bsq", ".flt", ".dem", ".sdat", ".bt"};
     return placed.contains(extension) || has_grid_header(start_of(file));
   }
-  if (extension == ".tif" || extension == ".tiff") return true;
-  const Endings images{".png", ".jpg", ".jpeg", ".jp2", ".gif", ".bmp", ".img", ".bil", ".asc"};
+  if (extension == ".tif" || extension == ".tiff")
+    return tiff_worlds.contains(ending) || imagine_files.contains(ending);
+  if (extension == ".png") return png_worlds.contains(ending) || imagine_files.contains(ending);
   if (ending == ".tab" && (extension == ".map" || extension == ".dat")) return true;
-  return !ending.starts_with(".t") || ending == ".tab" ? images.contains(extension) : false;
+  const Endings images{".jpg", ".jpeg", ".jp2", ".gif", ".bmp", ".img", ".bil", ".asc"};
+  return images.contains(extension) &&
+         (ending == ".wld" || ending == ".tab" || imagine_files.contains(ending));
+}
+
+// The endings of the files that place a raster of this format.
+Endings placing_files(const OutputFile& raster) {
+  const std::string extension = extension_of(raster.path());
+  return extension == ".asc" ? Endings{".prj"} : extension == ".png" ? png_worlds : tiff_worlds;
 }
 
 // What lies beside one name of a raster. GDAL finds a sidecar in any case.
 class Neighbours {
  public:
   Neighbours(const fs::path& name, const OutputFile& raster)
-      : name_(name), raster_(raster), is_grid_(extension_of(raster.path()) == ".asc") {
+      : name_(name), raster_(raster), placing_(placing_files(raster)) {
     const std::string whole = name.filename();
     const std::string stem = lower_case(name.stem().string());
     std::error_code unreadable;
@@ -64,8 +74,8 @@ class Neighbours {
   }
 
   // Gives the files to write, and with nothing to write, those to remove.
-  [[nodiscard]] std::map<fs::path, std::optional<std::string>> changes(const Place& place,
-                                                                       Sidecars fresh) const {
+  [[nodiscard]] std::map<fs::path, std::optional<std::string>> changes(
+      const Place& place, const Sidecars& fresh) const {
     std::map<fs::path, std::optional<std::string>> changes;
     Endings present;
     for (const auto& [ending, file] : sidecars_) {
@@ -90,8 +100,7 @@ class Neighbours {
   void note(const fs::path& file) {
     const std::string extension = extension_of(file);
     std::error_code error;
-    if (imagine_files.contains(extension) ||
-        (is_grid_ ? extension == ".prj" : world_files.contains(extension))) {
+    if (imagine_files.contains(extension) || placing_.contains(extension)) {
       sidecars_.emplace(extension, file);
     } else if (!fs::equivalent(file, name_, error)) {
       others_.push_back(file);
@@ -112,7 +121,8 @@ class Neighbours {
     return std::nullopt;
   }
 
-  // A GeoTIFF's own transform goes before a world file, and Imagine's files name their raster.
+  // A GeoTIFF's own transform goes before a world file, a plot is no map, and Imagine's files name
+  // their raster.
   [[nodiscard]] bool does_no_harm(const std::string& ending, const fs::path& file,
                                   const Place& place, const Sidecars& fresh) const {
     if (ending == ".prj") {
@@ -120,7 +130,8 @@ class Neighbours {
              raster_module(raster_.path()).same_crs(start_of(file), place.crs);
     }
     return !fresh.contains(ending) &&
-           (imagine_files.contains(ending) || (world_files.contains(ending) && place.transform));
+           (imagine_files.contains(ending) ||
+            (placing_.contains(ending) && (place.transform || placing_ == png_worlds)));
   }
 
   [[noreturn]] void refuse(const fs::path& file, const std::string& owner) const {
@@ -130,7 +141,7 @@ class Neighbours {
 
   fs::path name_;
   const OutputFile& raster_;
-  bool is_grid_;
+  Endings placing_;
   std::multimap<std::string, fs::path> sidecars_;  // By ending.
   std::vector<fs::path> others_;                   // With the same stem.
 };

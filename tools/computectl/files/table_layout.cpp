@@ -21,7 +21,10 @@ Cells pieces(std::string_view line, char separator) {
     if (at < line.size()) {
       const char c = line[at];
       if (closer != 0 || c == '"' || c == '(') {
-        closer = c == closer ? '\0' : closer != 0 ? closer : c == '(' ? ')' : '"';
+        closer = c == closer || (c == ']' && closer == ')') ? '\0'
+                 : closer != 0                              ? closer
+                 : c == '('                                 ? ')'
+                                                            : '"';
         continue;
       }
       if (separator == ' ' ? !is_blank(c) : c != separator) continue;
@@ -70,8 +73,11 @@ char settle_lone_commas(std::span<const Line> lines, Want want, const std::strin
     }
   }
   if (first_with_comma == nullptr || leading_zero) return ' ';
-  if (want != Want::vector || (heading != nullptr && divides(heading->text, ','))) return ',';
-  if (some_without || heading != nullptr) return ' ';
+  if (heading != nullptr && divides(heading->text, ',')) return ',';
+  // Above a grid, one word may be a title or the name of its only column.
+  const bool has_one_name = heading != nullptr && !divides(trimmed(heading->text), ' ');
+  if (want != Want::vector && !has_one_name) return ',';
+  if (some_without || (want == Want::vector && heading != nullptr)) return ' ';
   reject(
       "{}, line {}: {} is ambiguous; add a first line decimal=, if it is one number, or a first "
       "line sep=, if it is two",

@@ -40,13 +40,14 @@ bool take_statement(std::string_view line, Stated& stated) {
   const std::string text = lower_case(line);
   if (text.starts_with("sep=") && text.size() == 5) return (stated.separator = text[4]) != 0;
   const std::string_view plain = trimmed(text);
-  const auto count = plain.starts_with("labels=") ? parse_unsigned(plain.substr(7)) : std::nullopt;
-  if (count) {
+  const std::string_view value = plain.substr(plain.find('=') + 1);
+  const auto count = parse_unsigned(value == "yes" ? "1" : value == "no" ? "0" : value);
+  if (count && plain.starts_with("labels=")) {
     stated.labels = count;
+  } else if (count && plain.starts_with("header=")) {
+    stated.header = count;
   } else if (plain == "decimal=," || plain == "decimal=.") {
     stated.mark = plain.back();
-  } else if (plain == "header=yes" || plain == "header=no") {
-    stated.header = plain == "header=yes";
   } else {
     return false;
   }
@@ -84,9 +85,12 @@ Cells words_of(std::string_view line) {
 
 TableLines::TableLines(std::string_view text, Want want, const std::string& name) {
   std::vector<Line> doubtful;
-  for (const Line& line : lines_of(text)) {
+  std::vector<Line> tabs;
+  for (const Line& line : lines_of(text, true)) {
     const std::string_view start = trimmed(line.text);
-    if (opens_comment(start)) {
+    if (start.empty()) {
+      tabs.push_back(line);
+    } else if (opens_comment(start)) {
       (is_cells_with_error(start) ? doubtful : comments).push_back(line);
     } else if (!lines.empty() || !take_statement(line.text, stated)) {
       lines.push_back({line.number, without_comment(line.text)});
@@ -105,6 +109,7 @@ TableLines::TableLines(std::string_view text, Want want, const std::string& name
     if (cells.size() == last.size()) width = std::max(width, filled_width(cells));
   }
 
+  const int64_t end = lines.back().number;
   // A line of hashes is a rule, unless it could be a row and touches no comment.
   for (const Line& line : doubtful) {
     const auto touches = [&](const Line& other) {
@@ -112,11 +117,19 @@ TableLines::TableLines(std::string_view text, Want want, const std::string& name
     };
     const bool is_rule = trimmed(line.text).find_first_not_of('#') == npos &&
                          (width > 1 || std::ranges::any_of(comments, touches));
+    const Cells cells = cells_of(line);
     const bool is_remark =
-        separator == ' ' && cells_of(line).size() > 1 && cells_of(line).size() != width;
+        separator == ' ' && cells.size() != width && std::ranges::any_of(cells, is_number);
     if (!is_rule && !is_remark) lines.push_back(line);
   }
-  if (!doubtful.empty()) std::ranges::sort(lines, {}, &Line::number);
+  // Between tabs, an empty row is nothing but white space.
+  for (const Line& line : tabs) {
+    if (separator != '\t' || cells_of(line).size() != width || line.number < lines[0].number)
+      continue;
+    if (line.number < end) lines.push_back(line);
+    if (line.number > end) bare_end = bare_end.value_or(line);
+  }
+  if (!doubtful.empty() || !tabs.empty()) std::ranges::sort(lines, {}, &Line::number);
 }
 
 }  // namespace computectl

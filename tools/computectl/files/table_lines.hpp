@@ -12,7 +12,7 @@ namespace computectl {
 struct Stated {
   char separator = 0;
   char mark = 0;
-  std::optional<bool> header;
+  std::optional<size_t> header;  // In lines, below any title.
   std::optional<size_t> labels;
 };
 

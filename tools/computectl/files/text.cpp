@@ -36,13 +36,14 @@ std::string decode_text(std::string bytes, const std::string& name) {
   return bytes;
 }
 
-std::vector<Line> lines_of(std::string_view text) {
+std::vector<Line> lines_of(std::string_view text, bool keeps_tabs) {
   if (text.ends_with('\x1A')) text.remove_suffix(1);  // DOS's end of file.
   std::vector<Line> lines;
   for (int64_t number = 1; !text.empty(); ++number) {
     const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
     const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), is_end));
-    if (!trimmed(line).empty()) lines.push_back({number, line});
+    if (!trimmed(line).empty() || (keeps_tabs && line.find('\t') != npos))
+      lines.push_back({number, line});
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
   }

@@ -20,8 +20,9 @@ bool is_text(std::string_view start);
 // As UTF-8, without a byte-order mark.
 std::string decode_text(std::string bytes, const std::string& name);
 
-// Ended by LF, CRLF or CR. Lines of white space alone are left out.
-std::vector<Line> lines_of(std::string_view text);
+// Ended by LF, CRLF or CR. Lines of white space alone are left out, unless `keeps_tabs` and
+// they have one.
+std::vector<Line> lines_of(std::string_view text, bool keeps_tabs = false);
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -7,11 +7,14 @@ namespace computectl {
 
 using libcompute::Array;
 
-void TextCells::add(std::string_view text, int64_t line, int64_t column, std::string_view advice) {
+void TextCells::reject_cell(std::string_view text, int64_t line, int64_t column,
+                            std::string_view advice) const {
+  reject("{}, line {}, column {}: {}{}", name_, line, column, why_not_a_number(text), advice);
+}
+
+bool TextCells::try_add(std::string_view text, int64_t line, int64_t column) {
   const std::optional<TextNumber> number = parse_text_number(text);
-  if (!number) {
-    reject("{}, line {}, column {}: {}{}", name_, line, column, why_not_a_number(text), advice);
-  }
+  if (!number) return false;
   note_mark(*number, text, line, column);
   const double real = number->value.real();
   all_integers_ = all_integers_ && number->integer;
@@ -22,6 +25,7 @@ void TextCells::add(std::string_view text, int64_t line, int64_t column, std::st
     imaginaries_.push_back(number->value.imag());
   }
   reals_.push_back(real);
+  return true;
 }
 
 void TextCells::note_mark(const TextNumber& number, std::string_view text, int64_t line,

@@ -12,9 +12,11 @@ class TextCells {
   // `mark` is the decimal mark that the file declares, or 0.
   TextCells(std::string name, char mark) : name_(std::move(name)), declared_(mark) {}
 
-  // Refuses what is not a number, and a decimal mark other than that of the earlier cells.
-  // `advice` is added to the message.
-  void add(std::string_view text, int64_t line, int64_t column, std::string_view advice = "");
+  // False for what is not a number. Refuses a decimal mark other than that of the earlier cells.
+  [[nodiscard]] bool try_add(std::string_view text, int64_t line, int64_t column);
+  // Says why, and then gives the `advice`.
+  [[noreturn]] void reject_cell(std::string_view text, int64_t line, int64_t column,
+                                std::string_view advice = "") const;
   // Rules out the integer types.
   void make_real() { all_integers_ = false; }
 

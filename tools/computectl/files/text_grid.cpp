@@ -6,6 +6,7 @@
 #include "errors.hpp"
 #include "files/cells.hpp"
 #include "files/limits.hpp"
+#include "files/numbers.hpp"
 #include "files/table_layout.hpp"
 #include "files/text_cells.hpp"
 
@@ -52,6 +53,18 @@ Words header_words(std::string_view line) {
 bool starts_with_entry(const Words& words) { return words.size() >= 2 && is_key(key_in(words[0])); }
 
 bool is_surfer(const Line& first) { return trimmed(first.text).starts_with("DSAA"); }
+
+// GRASS's 50:30:15N or 10W, or NaN.
+double degrees_in(std::string_view text) {
+  if (text.find_last_of("NSEW") != text.size() - 1) return NAN;
+  double unit = text.back() == 'S' || text.back() == 'W' ? -1 : 1;
+  double degrees = 0;
+  for (const std::string_view part : split_cells(text.substr(0, text.size() - 1), ':')) {
+    degrees += parse_real(part).value_or(NAN) / unit;
+    unit *= 60;
+  }
+  return degrees;
+}
 
 class GridReader {
  public:
@@ -130,7 +143,9 @@ class GridReader {
     if (!has(key)) reject("{} has a damaged header: it lacks {}", name_, key);
     const Line entry = entries_.extract(key).mapped();
     const auto number = parse_text_number(entry.text);
-    const double value = number && !number->is_complex ? number->value.real() : NAN;
+    const double value = number && !number->is_complex ? number->value.real()
+                         : grass_keys.contains(key)    ? degrees_in(entry.text)
+                                                       : NAN;
     if (!std::isfinite(value) || (positive && value <= 0)) {
       reject("{}, line {}: {} is {}; it must be a {}number", name_, entry.number, key,
              excerpt(entry.text), positive ? "positive " : "");
@@ -151,7 +166,10 @@ class GridReader {
   void take_marker(const char* key) {
     const auto number = has(key) ? parse_text_number(entries_[key].text) : std::nullopt;
     if (number) nodata_ = number->value.real();
-    if (has(key) && !number && starts_like_number(entries_[key].text)) this->number(key);
+    // A word that starts as a number does is a damaged one, unless it is Windows' 1.#INF.
+    if (has(key) && !number && starts_like_number(missing_word_) &&
+        missing_word_.find(".#") == npos)
+      this->number(key);
     entries_.erase(key);
   }
 
@@ -213,8 +231,10 @@ class GridReader {
       Cells words = split_cells(line.text, separator_);
       while (!words.empty() && words.back().empty()) words.pop_back();
       int64_t column = 0;
-      for (const std::string_view word : words)
-        cells.add(is_missing(word) ? "nan" : word, line.number, ++column);
+      for (const std::string_view word : words) {
+        if (!cells.try_add(is_missing(word) ? "nan" : word, line.number, ++column))
+          cells.reject_cell(word, line.number, column);
+      }
     }
     if (cells.count() != shape_[0] * shape_[1]) {
       reject("{} has {} cells, and its header says {} rows of {}; it is truncated or damaged",
@@ -240,7 +260,7 @@ class GridReader {
   [[nodiscard]] Validity validity(const libcompute::Array& cells, bool surfer) const {
     Validity valid = validity_of(cells, nodata_);
     if (!nodata_ || cells.dtype() != COMPUTE_FLOAT64) return valid;
-    const auto is_extreme = [](double size) { return size >= 3.4028e38 && size < 3.4029e38; };
+    const auto is_extreme = [](double size) { return size >= 3.39e38 && size < 3.4029e38; };
     const std::span<double> values = cells.values<double>();
     for (size_t i = 0; i < values.size(); ++i) {
       if (passes_for(values[i], *nodata_) || (surfer && values[i] > *nodata_) ||
@@ -271,7 +291,7 @@ bool has_grid_header(std::string_view text) {
   int commented = 0;
   for (const Line& line : lines) {
     const Words words = header_words(line.text);
-    if (!starts_with_entry(words) || !parse_text_number(words[1])) continue;
+    if (!starts_with_entry(words) || !starts_like_number(words[1])) continue;
     const std::string key = key_in(words[0]);
     if (esri_keys.contains(key) || (grass_keys.contains(key) && line.text.find(':') != npos)) {
       // Comments that give only the size are a table's.

@@ -142,11 +142,17 @@ bool is_error_cell(std::string_view text) {
 
 bool is_missing_word(std::string_view text) {
   constexpr std::array words{"na", "n/a", "n.a.", "<na>", "null", "none", "missing", "?"};
-  return is_error_cell(text) || text.starts_with("Err:") || text.starts_with("***") ||
+  // LibreOffice's Err:502, with the word in any language.
+  const bool is_code = text.size() > 5 && text.substr(text.size() - 4, 2) == ":5" &&
+                       !is_digit(text[0]) && all_digits(text.substr(text.size() - 3));
+  return is_error_cell(text) || is_code || text.starts_with("***") ||
          std::find(words.begin(), words.end(), lower_case(text)) != words.end();
 }
 
 bool starts_like_number(std::string_view text) {
+  for (const std::string_view sign : {"$", "\u00A3", "\u00A5", "\u20AC"}) {
+    if (text.starts_with(sign)) text.remove_prefix(sign.size());
+  }
   const size_t at = text.find_first_not_of("+-.([<>~");
   if (at == npos) return false;
   // Full-width and Arabic-Indic digits, in UTF-8.

@@ -18,6 +18,7 @@ struct TextNumber {
 };
 
 std::optional<TextNumber> parse_text_number(std::string_view text);
+inline bool is_number(std::string_view text) { return parse_text_number(text).has_value(); }
 
 // Why parse_text_number refused the text, and the remedy.
 std::string why_not_a_number(std::string_view text);

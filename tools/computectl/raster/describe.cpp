@@ -1,6 +1,7 @@
 // A dataset's place and metadata.
 #include <ogr_spatialref.h>
 
+#include <numbers>
 #include <set>
 
 #include "raster/gdal.hpp"
@@ -70,7 +71,17 @@ Place place_of(GDALDatasetH dataset) {
     system = GDALGetGCPSpatialRef(dataset);
   }
   const OGRSpatialReference* crs = OGRSpatialReference::FromHandle(system);
-  if (crs == nullptr || crs->IsEmpty() || is_placeholder(*crs)) return place;
+  if (crs == nullptr || crs->IsEmpty() || is_placeholder(*crs)) {
+    // A NetCDF file may say no more than that its axes are in degrees. WGS 84 is near enough.
+    const auto is_latitude = [](const std::string& item) {
+      return item.find("#units=degrees_n") != std::string::npos;
+    };
+    if (place.transform &&
+        std::ranges::any_of(items_in(GDALGetMetadata(dataset, nullptr)), is_latitude)) {
+      place.globe = {SRS_WGS84_SEMIMAJOR, 1 / SRS_WGS84_INVFLATTENING, std::numbers::pi / 180};
+    }
+    return place;
+  }
   place.crs = wkt_of(*crs, "FORMAT=WKT2_2019");
   if (crs->IsGeographic() != 0 && place.transform) {
     const double radius = crs->GetSemiMajor();

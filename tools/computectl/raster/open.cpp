@@ -1,7 +1,9 @@
 // From a file's name to GDAL's datasets: which format it is in, which files it has, and which of
 // its pages, variables or bands are meant.
+#include <cpl_conv.h>
 #include <fmt/format.h>
 
+#include <cinttypes>
 #include <filesystem>
 #include <set>
 
@@ -99,14 +101,35 @@ Selection select_subdataset(const Items& subdatasets, const RasterRequest& reque
          fmt::join(parts, ", "), count > parts.size() ? ", ..." : "", parts[0]);
 }
 
-// ImageJ describes a stack of over 4 GiB in the first page alone.
-void require_all_pages(GDALDatasetH dataset, size_t pages, const std::string& path) {
-  const char* text = GDALGetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", nullptr);
-  const char* images =
-      text != nullptr && STARTS_WITH(text, "ImageJ=") ? strstr(text, "\nimages=") : nullptr;
-  if (images == nullptr || pages > 1 || std::atoll(images + 8) <= 1) return;
-  reject("{} is an ImageJ stack of {} images with one page; save it as a BigTIFF or a .npy file",
-         path, std::atoll(images + 8));
+// ImageJ and tifffile can store a stack behind a single page, and describe it there.
+void require_all_pages(GDALDatasetH dataset, const std::string& path) {
+  const char* item = GDALGetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", nullptr);
+  const std::string text = item != nullptr ? item : "";
+  int64_t images = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  if (text.starts_with("ImageJ=")) {
+    std::sscanf(text.c_str() + std::min(text.find("\nimages="), text.size()), " images=%" SCNd64,
+                &images);
+  } else {
+    std::sscanf(text.c_str(), "{\"shape\": [%" SCNd64 ", %" SCNd64 ", %" SCNd64, &images, &rows,
+                &columns);
+    if (rows != GDALGetRasterYSize(dataset) || columns != GDALGetRasterXSize(dataset)) return;
+  }
+  if (images <= GDALGetRasterCount(dataset)) return;
+  reject(
+      "{0} describes a stack of {1} images, but has one page; save it with a page for each or as "
+      ".npy, or read that one page as '{0}:1'",
+      path, images);
+}
+
+// GDAL turns a NetCDF variable upside down even if it finds no coordinates to say which way is up.
+// That is right only for the files that GDAL wrote so.
+bool is_turned_for_nothing(GDALDatasetH dataset) {
+  std::array<double, 6> transform{};
+  return driver_of(dataset) == "netCDF" && GDALGetRasterCount(dataset) > 0 &&
+         GDALGetGeoTransform(dataset, transform.data()) != CE_None &&
+         GDALGetMetadataItem(dataset, "NC_GLOBAL#GDAL", nullptr) == nullptr;
 }
 
 }  // namespace
@@ -119,8 +142,15 @@ void require_sound(const std::string& path) {
 }
 
 Handle open(const std::string& name, const std::string& path) {
-  Handle dataset(
-      GDALOpenEx(name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr, nullptr));
+  const auto attempt = [&] {
+    return Handle(GDALOpenEx(name.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr,
+                             nullptr));
+  };
+  Handle dataset = attempt();
+  if (dataset && is_turned_for_nothing(dataset.get())) {
+    const CPLConfigOptionSetter as_stored("GDAL_NETCDF_BOTTOMUP", "NO", false);
+    dataset = attempt();
+  }
   require_sound(path);
   if (!dataset) reject("{} is damaged or truncated", path);
   return dataset;
@@ -142,7 +172,7 @@ Selection select(const RasterRequest& request) {
 
   const int bands = GDALGetRasterCount(dataset.get());
   if (driver_of(dataset.get()) == "GTiff" && request.part.empty()) {
-    require_all_pages(dataset.get(), subdatasets.size(), request.path);
+    if (subdatasets.size() < 2) require_all_pages(dataset.get(), request.path);
     return {subdatasets.size() > 1 ? subdatasets : Items{name}};
   }
   if (subdatasets.size() > (bands > 0 ? 1 : 0)) return select_subdataset(subdatasets, request);

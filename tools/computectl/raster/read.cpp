@@ -1,11 +1,13 @@
 // The cells and the mask of the selected pages and bands, as one array.
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "errors.hpp"
 #include "files/limits.hpp"
 #include "files/npy_header.hpp"
+#include "files/numbers.hpp"
 #include "raster/gdal.hpp"
 
 namespace computectl::gdal {
@@ -64,14 +66,14 @@ Shape shape_of(GDALDatasetH dataset) {
   return {GDALGetRasterYSize(dataset), GDALGetRasterXSize(dataset)};
 }
 
-// An alpha band that only says which cells are missing is no data.
+// Beside a single band, an alpha band that only says which cells are missing is no data.
 Bands bands_of(GDALDatasetH dataset, int only, const std::string& path) {
   if (only > 0) return {GDALGetRasterBand(dataset, only)};
   Bands bands;
   for (int n = 1; n <= GDALGetRasterCount(dataset); ++n)
     bands.push_back(GDALGetRasterBand(dataset, n));
   if (bands.empty()) reject("{} has no band of cells", path);
-  if (bands.size() == 1 || (GDALGetMaskFlags(bands[0]) & GMF_ALPHA) == 0) return bands;
+  if (bands.size() != 2 || (GDALGetMaskFlags(bands[0]) & GMF_ALPHA) == 0) return bands;
   const Shape shape = shape_of(dataset);
   require_within_limits(shape, sizeof(uint16_t), path);
   std::vector<uint16_t> alpha(shape[0] * shape[1]);
@@ -86,6 +88,34 @@ Packing packing_of(GDALRasterBandH band) {
   return {GDALGetRasterScale(band, nullptr), GDALGetRasterOffset(band, nullptr)};
 }
 
+// Of an item such as 7 or {7,8}.
+Items words_in(GDALMajorObjectH object, const std::string& key) {
+  const char* text = GDALGetMetadataItem(object, key.c_str(), nullptr);
+  return items_in(CPLStringList(CSLTokenizeString2(text != nullptr ? text : "", "{}, ", 0)).List());
+}
+
+std::vector<double> numbers_in(GDALMajorObjectH object, const std::string& key) {
+  std::vector<double> numbers;
+  for (const std::string& word : words_in(object, key)) {
+    if (const auto number = parse_real(word)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// GDAL makes bands of all the leading axes of a NetCDF variable, and names them in its metadata.
+Shape band_axes(GDALDatasetH dataset, const Bands& bands) {
+  Shape axes;
+  double product = 1;
+  for (const std::string& name : words_in(dataset, "NETCDF_DIM_EXTRA")) {
+    std::set<Items> coordinates;
+    for (GDALRasterBandH band : bands) coordinates.insert(words_in(band, "NETCDF_DIM_" + name));
+    if (coordinates.size() > 1) axes.push_back(std::ssize(coordinates));
+    product *= static_cast<double>(coordinates.size());
+  }
+  if (product == static_cast<double>(bands.size()) && axes.size() <= 5) return axes;
+  return bands.size() > 1 ? Shape{std::ssize(bands)} : Shape{};
+}
+
 // Appends a page to all that `raster` holds.
 void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const std::string& path) {
   const Shape shape = shape_of(dataset);
@@ -95,9 +125,20 @@ void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const s
     read_band(band, band_type(dtype), &raster.array.memory()[first * compute_dtype_size(dtype)],
               path);
     raster.packing.push_back(packing_of(band));
-    if ((GDALGetMaskFlags(band) & GMF_ALL_VALID) != 0) continue;
-    raster.valid.resize(raster.array.count(), 1);
-    read_band(GDALGetMaskBand(band), GDT_Byte, &raster.valid[first], path);
+    if ((GDALGetMaskFlags(band) & GMF_ALL_VALID) == 0) {
+      raster.valid.resize(raster.array.count(), 1);
+      read_band(GDALGetMaskBand(band), GDT_Byte, &raster.valid[first], path);
+    }
+    // NetCDF has this beside _FillValue, and GDAL heeds only one of the two.
+    for (const double marker : numbers_in(band, "missing_value")) {
+      const libcompute::Array cells(
+          {dtype, shape},
+          {&raster.array.memory()[first * compute_dtype_size(dtype)], [](void*) {}});
+      raster.valid.resize(raster.array.count(), 1);
+      const auto own = raster.valid.begin() + first;
+      const Validity unmarked = validity_of(cells, marker);
+      std::transform(unmarked.begin(), unmarked.end(), own, own, std::logical_and());
+    }
   }
   raster.metadata.pages.push_back(page_of(dataset, bands));
 }
@@ -115,7 +156,8 @@ std::optional<Raster> read(const RasterRequest& request) {
     const compute_dtype dtype = dtype_of(bands, path);
     const Place place = place_of(dataset.get());
     Shape shape = shape_of(dataset.get());
-    if (bands.size() > 1) shape.insert(shape.begin(), std::ssize(bands));
+    const Shape leading = band_axes(dataset.get(), bands);
+    shape.insert(shape.begin(), leading.begin(), leading.end());
     const std::string form = fmt::format("{} {}", compute_dtype_name(dtype), shape_text(shape));
     if (!raster) {
       first_form = form;

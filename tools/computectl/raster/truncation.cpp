@@ -51,7 +51,10 @@ std::optional<int64_t> spare_bytes(GDALDatasetH handle) {
   GDALDataset::RawBinaryLayout raw;
   std::error_code error;
   if (dataset.GetRasterCount() == 0 || !dataset.GetRawBinaryLayout(raw)) return std::nullopt;
-  const auto size = static_cast<int64_t>(fs::file_size(raw.osRawFilename, error));
+  // The layout overstates cells that are packed into fewer bits.
+  if (dataset.GetRasterBand(1)->GetMetadataItem("NBITS", "IMAGE_STRUCTURE") != nullptr)
+    return std::nullopt;
+  const auto size = static_cast<int64_t>(std::filesystem::file_size(raw.osRawFilename, error));
   if (error) return std::nullopt;
   const auto reach = [](GIntBig step, int count) {
     return std::max<GIntBig>(step, 0) * (count - 1);

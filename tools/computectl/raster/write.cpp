@@ -51,11 +51,11 @@ void set_items(GDALMajorObjectH object, const Items& items) {
   }
 }
 
-void set_page(GDALDatasetH dataset, const Page& page) {
+void set_page(GDALDatasetH dataset, const Page& page, int64_t first_band = 0) {
   set_items(dataset, page.items);
   for (int n = 0; n < GDALGetRasterCount(dataset); ++n) {
     GDALRasterBandH band = GDALGetRasterBand(dataset, n + 1);
-    const Band& own = page.bands[GDALGetRasterCount(dataset) == std::ssize(page.bands) ? n : 0];
+    const Band& own = page.bands[(first_band + n) % page.bands.size()];
     if (!own.unit.empty()) GDALSetRasterUnitType(band, own.unit.c_str());
     if (!own.description.empty()) GDALSetDescription(band, own.description.c_str());
     set_items(band, own.items);
@@ -140,7 +140,8 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
       reject("cannot write {} with these --co options; GDAL says: {}", path, warning);
     }
     if (!metadata.pages.empty())
-      set_page(dataset.get(), metadata.pages[shape[0] == std::ssize(metadata.pages) ? page : 0]);
+      set_page(dataset.get(), metadata.pages[shape[0] == std::ssize(metadata.pages) ? page : 0],
+               page * bands);
     set_place(dataset.get(), metadata.place, path);
     for (int n = 1; n <= bands && metadata.nodata; ++n) {
       check(set_nodata(GDALGetRasterBand(dataset.get(), n), *metadata.nodata) == CE_None, path);

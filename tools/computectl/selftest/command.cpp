@@ -86,10 +86,7 @@ std::vector<DeviceResult> test_fleet(const Common& common, const Regime& regime,
 
 std::vector<DeviceResult> test(const Common& common, const SelftestArguments& arguments,
                                const std::optional<OutputFile>& junit) {
-  const auto failure = [&](const char* why, std::string_view diagnosis) {
-    return junit_xml({never_started(common.device, why, diagnosis)});
-  };
-  if (junit) junit->withdraw_report(junit_start, failure("The run did not finish", "unfinished"));
+  if (junit) withdraw_junit(*junit);
   const Regime regime{arguments.only, common.profile, arguments.full,
                       seconds_in(arguments.deadline, "--deadline"),
                       arguments.soak ? seconds_in(*arguments.soak, "--soak") : 0};
@@ -98,14 +95,20 @@ std::vector<DeviceResult> test(const Common& common, const SelftestArguments& ar
                                                                   arguments.verbose);
   } catch (const libcompute::Error& error) {
     if (junit && exit_status_for(error.status()) == exit_device) {
-      junit->write(
-          failure(error.what(), error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error"));
+      junit->write(junit_xml(
+          {never_started(common.device, error.what(),
+                         error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error")}));
     }
     throw;
   }
 }
 
 }  // namespace
+
+void withdraw_junit(const OutputFile& file) {
+  file.withdraw_report(
+      junit_start, junit_xml({never_started("selftest", "The run did not finish", "unfinished")}));
+}
 
 ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments) {
   const bool is_fleet = common.team->has_ranks();
