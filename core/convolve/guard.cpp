@@ -172,18 +172,23 @@ class Guard::Unit {
     return size_by([&](int n) { return block.first[n] + within[n]; });
   }
 
-  // Nothing for an output that is zero, or too small for its type to have three digits.
-  [[nodiscard]] std::optional<double> relative_error(const Size& index) const {
+  // Of one output's terms, or of their magnitudes.
+  template <bool Magnitudes = false>
+  [[nodiscard]] double sum_at(const Size& index) const {
     const std::span<const double> taps = guard_.reversed_taps();
     double sum = 0;
-    for_each_run(axes_, grid_, cells_of(axes_, {index, {1, 1, 1}}),
-                 [&](std::span<const Real> run, int64_t at) {
-                   sum += sum_of<double>(run.size(), [cell = run.data(), tap = &taps[at]](
-                                                         size_t n) { return cell[n] * tap[n]; });
-                   return true;
-                 });
-    if (std::abs(sum) < std::numeric_limits<Real>::min()) return std::nullopt;
-    return std::abs((out_[position_in(outputs(), index)] - sum) / sum);
+    const auto add = [&](std::span<const Real> run, int64_t at) {
+      sum += sum_of<double>(run.size(), [cell = run.data(), tap = &taps[at]](size_t n) {
+        return Magnitudes ? std::abs(cell[n] * tap[n]) : cell[n] * tap[n];
+      });
+      return true;
+    };
+    for_each_run(axes_, grid_, cells_of(axes_, {index, {1, 1, 1}}), add);
+    return sum;
+  }
+
+  [[nodiscard]] double error_at(const Size& index, double sum) const {
+    return std::abs(out_[position_in(outputs(), index)] - sum);
   }
 
   // The noise is much the same everywhere, so the smallest outputs have the fewest digits. These
@@ -196,8 +201,9 @@ class Guard::Unit {
     }
     std::ranges::sort(drawn);
     for (size_t rank = 1; rank <= 32; rank *= 2) {
-      if (relative_error(index_in(outputs(), drawn[rank].second)).value_or(1) > three_digits / 5)
-        return false;
+      const Size index = index_in(outputs(), drawn[rank].second);
+      const double sum = sum_at(index);
+      if (error_at(index, sum) >= three_digits / 5 * std::abs(sum)) return false;
     }
     return true;
   }
@@ -217,18 +223,26 @@ class Guard::Unit {
     reached_ = block_around(reached);
     int64_t found = 0;
     int64_t wrong = 0;
+    int64_t drowned = 0;
     const int64_t draws = std::clamp<int64_t>((1 << 24) / cells_in(taps()), 256, 1 << 14);
-    for (int64_t n = 0; n < draws && found < 128 && wrong < 4; ++n) {
+    for (int64_t n = 0; n < draws && found < 128 && wrong < 32 && drowned < 4; ++n) {
       const Block& block = reached[random.bits() % reached.size()];
       // A block at the edge is smaller, and so must be drawn less often.
       const auto room = static_cast<uint64_t>(cells_in(block_.part(side, 0).size));
       if (static_cast<int64_t>(random.bits() % room) >= cells_in(block.size) && n < draws / 2)
         continue;
-      const std::optional<double> error = relative_error(any_in(block, random));
-      found += error ? 1 : 0;
-      wrong += error > three_digits ? 1 : 0;
+      const Size index = any_in(block, random);
+      const double sum = sum_at(index);
+      // Smaller numbers cannot have three digits in their type.
+      if (std::abs(sum) < std::numeric_limits<Real>::min()) continue;
+      ++found;
+      const double error = error_at(index, sum);
+      wrong += error > three_digits * std::abs(sum) ? 1 : 0;
+      drowned += error > three_digits * std::abs(sum) && error > three_digits * sum_at<true>(index)
+                     ? 1
+                     : 0;
     }
-    return wrong > 0 && 32 * wrong >= found;
+    return found > 0 && (4 * wrong >= found || 32 * drowned >= found);
   }
 
   // A direct sum rounds once for each strip of 8 taps down a column, and one transformed cell of

@@ -7,8 +7,9 @@
 //
 // 1. The passes that look for NaNs also count the outputs under a thousand times the most that the
 //    noise can be. Fewer than one in 32 is the usual case, and the unit stands.
-// 2. Otherwise some non-zero outputs are summed on the host. If fewer than one in 32 of them lack
-//    three digits, the unit stands too.
+// 2. Otherwise some non-zero outputs are summed on the host. The unit stands too, unless a quarter
+//    of them lack three digits, or one in 32 is drowned: off by a thousandth of all its terms. Sums
+//    of both signs pass near zero in any data, which is why the first share is the larger.
 // 3. Otherwise it is computed again: by the direct sum on the device, where no terms cancel and
 //    that is quick, and else exactly on the host (exact.hpp).
 //

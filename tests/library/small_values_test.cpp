@@ -96,6 +96,13 @@ TEST_CASE("non-negative data never come out negative, and other bits stay") {
     CHECK(same_bits(convolve(on_device(), ordinary, kernel),
                     convolve(on_device(), ordinary, kernel, plain_transform)));
   }
+  // A few of these sums pass so near zero that they lack digits, but the typical one has four.
+  const Array raised = random_array(COMPUTE_FLOAT32, {64, 60}, 100, 101, 1);
+  const Array waves = random_array(COMPUTE_FLOAT32, {9, 8}, 0, 0, 1);
+  for (int64_t at = 0; at < waves.count(); ++at) waves.values<float>()[at] = at % 2 == 0 ? 1 : -1;
+  CHECK(same_bits(convolve(on_device(), raised, waves),
+                  convolve(on_device(), raised, waves, plain_transform)));
+
   for (float& cell : grid.values<float>().first(2000)) cell = 0;
   for (float& cell : grid.values<float>().last(900)) cell = 0;
   const Array clamped = convolve(on_device(), grid, kernel, plain_transform);

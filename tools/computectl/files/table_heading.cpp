@@ -96,8 +96,8 @@ class HeadingFinder {
     if (is_full) found_.full_lines.push_back(names);
     if (!has_names) std::tie(found_.names, found_.line) = std::pair(names, line);
     // A title does not count towards header=N.
-    if (!found_.full_lines.empty() ||
-        (names.size() + table_.stated.labels.value_or(1) == width_ && is_number(names[0])))
+    if (!found_.full_lines.empty() || (names.size() + table_.stated.labels.value_or(1) == width_ &&
+                                       is_number(table_.cells_of(line)[0])))
       ++taken_;
   }
 
