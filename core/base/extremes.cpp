@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace libcompute::core {
 namespace {
@@ -28,25 +29,56 @@ template <class Real>
   return {least, greatest, std::isfinite(least) && std::isfinite(greatest), small};
 }
 
-#ifdef __x86_64__
-// The baseline has no maximum of such integers, and is slower than memory.
 template <class Real>
-[[gnu::target("avx2")]] Extremes scan_bits_with_avx2(std::span<const Real> values, Real bound) {
-  return scan_bits(values, bound);
+[[gnu::always_inline]] inline std::array<double, 2> add_up(std::span<const Real> values,
+                                                           Real scale) {
+  constexpr size_t chains = 128 / sizeof(Real);
+  std::array<Real, chains> sums{};
+  std::array<Real, chains> squares{};
+  const auto add = [&](size_t chain, Real value) {
+    sums[chain] += value * scale;
+    squares[chain] += (value * scale) * (value * scale);
+  };
+  size_t at = 0;
+  for (; at + chains <= values.size(); at += chains) {
+    for (size_t n = 0; n < chains; ++n) add(n, values[at + n]);
+  }
+  for (; at < values.size(); ++at) add(0, values[at]);
+  return {std::accumulate(sums.begin(), sums.end(), 0.0),
+          std::accumulate(squares.begin(), squares.end(), 0.0)};
+}
+
+#ifdef __x86_64__
+template <auto Pass, class... Arguments>
+[[gnu::target("avx2")]] auto with_avx2(Arguments... arguments) {
+  return Pass(arguments...);
 }
 #endif
+
+// The baseline of x86-64 is slower than memory.
+template <auto Pass, class... Arguments>
+auto in_widest_vectors(Arguments... arguments) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return with_avx2<Pass>(arguments...);
+#endif
+  return Pass(arguments...);
+}
 
 }  // namespace
 
 template <class Real>
 Extremes extremes_of(std::span<const Real> values, Real bound) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return scan_bits_with_avx2(values, bound);
-#endif
-  return scan_bits(values, bound);
+  return in_widest_vectors<scan_bits<Real>>(values, bound);
+}
+
+template <class Real>
+std::array<double, 2> moments_of(std::span<const Real> values, Real scale) {
+  return in_widest_vectors<add_up<Real>>(values, scale);
 }
 
 template Extremes extremes_of(std::span<const float>, float);
 template Extremes extremes_of(std::span<const double>, double);
+template std::array<double, 2> moments_of(std::span<const float>, float);
+template std::array<double, 2> moments_of(std::span<const double>, double);
 
 }  // namespace libcompute::core

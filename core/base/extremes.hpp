@@ -1,7 +1,8 @@
-// The least and the greatest of many reals, in one pass at the speed of memory.
+// The extremes and the sums of many reals, at the speed of memory.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -27,5 +28,9 @@ struct Extremes {
 // Of fewer than 2^31 floats or doubles.
 template <class Real>
 Extremes extremes_of(std::span<const Real> values, Real bound = 0);
+
+// The sum of the values times `scale`, and of the squares of those, in the same order on any host.
+template <class Real>
+std::array<double, 2> moments_of(std::span<const Real> values, Real scale);
 
 }  // namespace libcompute::core

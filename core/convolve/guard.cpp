@@ -21,10 +21,10 @@ Real suspect_below(double level) {
 bool has_few_suspects(const Extremes& outputs, int64_t count) { return 32 * outputs.small < count; }
 
 // In a fixed order, with several chains of additions so that it runs in vectors.
-template <class Sum, class Term>
+template <class Term>
 double sum_of(size_t count, const Term& term) {
-  constexpr size_t chains = 64 / sizeof(Sum);
-  std::array<Sum, chains> sums{};
+  constexpr size_t chains = 8;
+  std::array<double, chains> sums{};
   size_t at = 0;
   for (; at + chains <= count; at += chains) {
 #pragma GCC unroll 1
@@ -160,7 +160,7 @@ class Guard::Unit {
       read.size[n] = end - first;
     }
     const Real bound = suspect_below<Real>(
-        std::max(extremes_in(read).magnitude() * guard_.gain_, outputs.magnitude()));
+        std::max(extremes_in(read).magnitude() * guard_.kernel_.gain, outputs.magnitude()));
     Extremes own;
     for_each_row(block_, [&](std::span<const Real> row) { own.add(extremes_of(row, bound)); });
     return !has_few_suspects(own, cells_in(block_.size));
@@ -178,7 +178,7 @@ class Guard::Unit {
     const std::span<const double> taps = guard_.reversed_taps();
     double sum = 0;
     const auto add = [&](std::span<const Real> run, int64_t at) {
-      sum += sum_of<double>(run.size(), [cell = run.data(), tap = &taps[at]](size_t n) {
+      sum += sum_of(run.size(), [cell = run.data(), tap = &taps[at]](size_t n) {
         return Magnitudes ? std::abs(cell[n] * tap[n]) : cell[n] * tap[n];
       });
       return true;
@@ -265,21 +265,35 @@ class Guard::Unit {
   Block reached_{};  // Around the outputs that a non-zero cell reaches.
 };
 
-Guard::Guard(std::array<Cuts, 3> cuts, const Array& kernel, const Extremes& extremes,
-             std::function<Array()> taps)
-    : cuts_(std::move(cuts)), kernel_(extremes), make_taps_(std::move(taps)) {
+Guard::Guard(std::array<Cuts, 3> cuts, const Kernel& kernel, std::function<Array()> taps)
+    : cuts_(std::move(cuts)), kernel_(kernel), make_taps_(std::move(taps)) {}
+
+Guard::Kernel Guard::measure(const Array& kernel) {
+  struct Piece {
+    Extremes extremes;
+    double sum = 0;
+    double norm = 0;
+  };
+  std::vector<Piece> pieces(divide_up(kernel.layout().bytes(), piece_bytes));
   visit_real(kernel.dtype(), [&]<class Real>(Real) {
-    const double unit = std::max(kernel_.magnitude(), smallest_normal(kernel.dtype()));
-    const auto scaled = [tap = kernel.values<const Real>().data(),
-                         scale = static_cast<Real>(1 / unit)](size_t n) { return tap[n] * scale; };
-    const auto count = static_cast<size_t>(kernel.count());
-    const double sum = std::abs(sum_of<Real>(count, scaled));
-    const double norm =
-        std::sqrt(sum_of<Real>(count, [&](size_t n) { return scaled(n) * scaled(n); }));
-    // The spectrum of random taps peaks at about four times their norm. Smooth cells gain the sum,
-    // and show in the outputs, unless they lie only in the margin that a tile discards.
-    gain_ = unit * std::max(4 * norm, sum / 16);
+    for_each_piece(kernel.layout().bytes(), [&](int64_t begin, int64_t end) {
+      const auto taps =
+          kernel.values<const Real>().subspan(begin / sizeof(Real), (end - begin) / sizeof(Real));
+      const Extremes extremes = extremes_of(taps);
+      const double unit = std::max(extremes.magnitude(), smallest_normal(kernel.dtype()));
+      const auto [sum, squares] = moments_of(taps, static_cast<Real>(1 / unit));
+      pieces[begin / piece_bytes] = {extremes, unit * sum, unit * std::sqrt(squares)};
+    });
   });
+  Piece all;
+  for (const Piece& piece : pieces) {
+    all.extremes.add(piece.extremes);
+    all.sum += piece.sum;
+    all.norm = std::hypot(all.norm, piece.norm);
+  }
+  // The spectrum of random taps peaks at about four times their norm. Smooth cells gain the sum,
+  // and show in the outputs, unless they lie only in the margin that a tile discards.
+  return {all.extremes, std::max(4 * all.norm, std::abs(all.sum) / 16)};
 }
 
 Extremes Guard::extremes(const Array& array) {
@@ -311,7 +325,7 @@ bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, co
   const Size grains = size_by([&](int n) { return cuts_[n].grain; });
   return visit_real(out.dtype(), [&]<class Real>(Real) {
     // The level is a guess until the outputs are seen, and a margin saves most second passes.
-    double guess = cells.magnitude() * gain_;
+    double guess = cells.magnitude() * kernel_.gain;
     Random random(1);
     for (int n = 0; n < 64; ++n)
       guess = std::max(guess, 2.0 * std::abs(out.values<Real>()[random.bits() % out.count()]));

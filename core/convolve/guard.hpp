@@ -42,10 +42,15 @@ class Guard {
     Size first_cell{};
   };
 
-  // `taps` gives the kernel for the job's working axes, in float64, and is called only if needed.
-  Guard(std::array<Cuts, 3> cuts, const Array& kernel, const Extremes& extremes,
-        std::function<Array()> taps);
+  // A kernel's extremes, and about the most by which it multiplies a signal not in tune with it.
+  struct Kernel : Extremes {
+    double gain = 0;
+  };
 
+  // `taps` gives the kernel for the job's working axes, in float64, and is called only if needed.
+  Guard(std::array<Cuts, 3> cuts, const Kernel& kernel, std::function<Array()> taps);
+
+  [[nodiscard]] static Kernel measure(const Array& kernel);
   [[nodiscard]] static Extremes extremes(const Array& array);
 
   // `cells` are the extremes of the grid. Calls `refuse` if an output is not finite, and says
@@ -60,9 +65,7 @@ class Guard {
   [[nodiscard]] std::span<const double> reversed_taps() const;
 
   std::array<Cuts, 3> cuts_;
-  Extremes kernel_;
-  double
-      gain_;  // About the most by which the kernel multiplies a signal that is not in tune with it.
+  Kernel kernel_;
   std::function<Array()> make_taps_;
   mutable std::once_flag made_taps_;
   mutable Array taps_;

@@ -106,7 +106,7 @@ ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& opti
   const Dtype dtype = compute_type(precision, {grid.layout.dtype, kernel.layout.dtype});
   kernel_ = Array(Layout::dense(dtype, kernel.layout.shape));
   copy(kernel.host(), kernel_);
-  taps_ = Guard::extremes(kernel_);
+  taps_ = Guard::measure(kernel_);
   if (!taps_.finite) kernel.require_finite(kernel_);
   if (is_double(kernel.layout.dtype) && !is_double(dtype)) {
     const Array wide(Layout::dense(COMPUTE_FLOAT64, kernel.layout.shape));

@@ -51,7 +51,7 @@ class ConvolveJob final : public Job {
   Axes axes_{};
   Array kernel_;
   std::optional<Argument> wide_kernel_;  // A copy of the caller's, if `kernel_` has narrowed it.
-  Extremes taps_;
+  Guard::Kernel taps_;
   mutable std::once_flag derived_route_;
   mutable Route route_;
   mutable std::once_flag made_guard_;

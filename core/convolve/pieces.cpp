@@ -97,7 +97,7 @@ const Guard* ConvolveJob::guard() const {
       };
       cuts[route.origins[n]] = {grain_of(work, work.axes[place], false), cells};
     }
-    guard_ = std::make_unique<Guard>(cuts, kernel_, taps_, [this, working] {
+    guard_ = std::make_unique<Guard>(cuts, taps_, [this, working] {
       return working_kernel(working[0].taps * working[1].taps * working[2].taps);
     });
   });
