@@ -338,7 +338,13 @@ bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, co
 
     std::vector<int64_t> doubtful;
     const int64_t per_grid = cells_in(whole.counts(grains));
-    const auto is_negative = [&](int64_t n) { return units[n].least < 0 && kernel_.least == 0; };
+    // An output that is negative by far more than the noise has a negative cell to account for it.
+    const double beyond_noise = std::max(suspect_below<Real>(std::max(guess, all.magnitude())),
+                                         std::numeric_limits<Real>::min());
+    const auto is_negative = [&](int64_t n) {
+      return units[n].least < 0 && kernel_.least == 0 &&
+             (cells.least == 0 || units[n].least >= -beyond_noise);
+    };
     for (int64_t n = 0; n < std::ssize(units); ++n) {
       if (is_negative(n) ||
           !has_few_suspects(units[n], cells_in(whole.part(grains, n % per_grid).size)))
