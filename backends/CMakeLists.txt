@@ -1,7 +1,7 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcompute)
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
 
-file(GLOB sources CONFIGURE_DEPENDS opencl/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS opencl/*.cpp)
 add_library(compute-opencl SHARED ${sources})
 target_include_directories(compute-opencl PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
 target_compile_definitions(compute-opencl PRIVATE

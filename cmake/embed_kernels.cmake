@@ -1,5 +1,5 @@
-# Writes OUTPUT, which defines kernel_source() for every .cl file in KERNELS.
-file(GLOB files ${KERNELS}/*.cl)
+# Writes OUTPUT, which defines kernel_source() for every .cl file in the folders of KERNELS.
+file(GLOB files ${KERNELS}/*/*.cl)
 set(text "#include <stdexcept>\n#include \"kernel_sources.hpp\"\n")
 string(APPEND text "std::string libcompute::kernel_source(std::string_view name) {\n")
 foreach(path IN LISTS files)

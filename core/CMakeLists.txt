@@ -3,7 +3,7 @@ add_library(compute_base INTERFACE)
 target_include_directories(compute_base INTERFACE . include)
 target_link_libraries(compute_base INTERFACE fmt::fmt)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(compute SHARED ${sources})
 add_library(libcompute::compute ALIAS compute)
 target_include_directories(compute PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

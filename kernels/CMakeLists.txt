@@ -1,4 +1,4 @@
-file(GLOB kernel_files CONFIGURE_DEPENDS *.cl)
+file(GLOB kernel_files CONFIGURE_DEPENDS */*.cl)
 
 add_custom_command(
   OUTPUT kernel_sources.cpp

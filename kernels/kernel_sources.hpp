@@ -5,7 +5,7 @@
 
 namespace libcompute {
 
-// The text of kernels/NAME.cl, embedded at build time.
+// The text of NAME.cl, from any folder of kernels/, embedded at build time.
 std::string kernel_source(std::string_view name);
 
 }  // namespace libcompute

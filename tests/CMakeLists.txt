@@ -42,7 +42,7 @@ set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:moc
 
 # The library hides its schedule, which is tested here against a simulated clock.
 set(core ${PROJECT_SOURCE_DIR}/core)
-add_executable(schedule_tests schedule_test.cpp ${core}/split/schedule.cpp ${core}/split/box.cpp
+add_executable(schedule_tests schedule_test.cpp ${core}/engine/schedule.cpp ${core}/base/box.cpp
                ${core}/base/array.cpp ${core}/base/dtype.cpp ${core}/base/layout.cpp)
 target_compile_options(schedule_tests PRIVATE -O0)
 target_link_libraries(schedule_tests PRIVATE compute_base doctest::doctest system::xxhash Threads::Threads)
@@ -57,6 +57,7 @@ add_project_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_B
 
 # Debian's python3-scipy belongs to the system's interpreter.
 find_program(TEST_PYTHON python3 HINTS /usr/bin)
+add_project_test(layout ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layout_test.py)
 add_project_test(scipy ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py
                  $<TARGET_FILE:computectl> ${LIBCOMPUTE_DATA})
 add_project_test(formats ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/formats_test.py

@@ -1,5 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
-#include "split/schedule.hpp"
+#include "engine/schedule.hpp"
 
 #include <doctest/doctest.h>
 

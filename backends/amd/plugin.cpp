@@ -1,6 +1,6 @@
 // AMD GPUs, through ROCm or Mesa's rusticl. The schedules were chosen by the machine code that they
 // compile to (docs/portability.md), and have not been timed on hardware.
-#include "opencl/profile.hpp"
+#include "opencl/tuning/profile.hpp"
 
 using namespace libcompute::opencl;
 

@@ -1,5 +1,5 @@
 // CPU OpenCL devices: the fallback and the cross-check. Work-items are few, wide and long.
-#include "opencl/profile.hpp"
+#include "opencl/tuning/profile.hpp"
 
 using namespace libcompute::opencl;
 

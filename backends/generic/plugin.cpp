@@ -1,5 +1,5 @@
 // Every device that no other plugin claims, simulators too, within OpenCL's guaranteed limits.
-#include "opencl/profile.hpp"
+#include "opencl/tuning/profile.hpp"
 
 using namespace libcompute::opencl;
 

@@ -1,5 +1,5 @@
 // NVIDIA GPUs. The schedule was tuned on an H100.
-#include "opencl/profile.hpp"
+#include "opencl/tuning/profile.hpp"
 
 using namespace libcompute::opencl;
 

@@ -1,9 +1,9 @@
 // The plugin table that all OpenCL profiles share.
 #include <cstring>
 
-#include "opencl/adoption.hpp"
-#include "opencl/profiles.hpp"
-#include "opencl/signature.hpp"
+#include "opencl/runtime/adoption.hpp"
+#include "opencl/runtime/signature.hpp"
+#include "opencl/tuning/profiles.hpp"
 #include "opencl/work.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the plugin interface.

@@ -1,7 +1,7 @@
 #include "opencl/work.hpp"
 
 #include "kernel_sources.hpp"
-#include "opencl/profiles.hpp"
+#include "opencl/tuning/profiles.hpp"
 
 namespace libcompute::opencl {
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/support.hpp"
-#include "opencl/queue.hpp"
+#include "opencl/runtime/queue.hpp"
 
 namespace libcompute::opencl {
 

@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "devices/device.hpp"
-#include "engine/job.hpp"
 #include "engine/plan.hpp"
+#include "job/job.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the C interface.
 struct compute_device {

@@ -3,7 +3,7 @@
 #include "devices/probes.hpp"
 #include "devices/reference.hpp"
 #include "devices/registry.hpp"
-#include "engine/job.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "base/layout.hpp"
-#include "engine/settings.hpp"
+#include "job/settings.hpp"
 
 namespace libcompute::core {
 

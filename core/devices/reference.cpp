@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "engine/job.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -1,8 +1,8 @@
 #include "engine/host_call.hpp"
 
 #include "engine/plan.hpp"
+#include "engine/split_call.hpp"
 #include "engine/verify.hpp"
-#include "split/split_call.hpp"
 
 namespace libcompute::core {
 namespace {

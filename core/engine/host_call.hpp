@@ -2,7 +2,7 @@
 #pragma once
 
 #include "devices/device.hpp"
-#include "engine/job.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "devices/device.hpp"
-#include "engine/job.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
 

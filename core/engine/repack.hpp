@@ -1,7 +1,7 @@
 // The copy between two layouts that lets a plan take arrays of any strides.
 #pragma once
 
-#include "engine/job.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
 

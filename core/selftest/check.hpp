@@ -2,8 +2,8 @@
 #pragma once
 
 #include "devices/device.hpp"
-#include "selftest/cases.hpp"
 #include "selftest/fault.hpp"
+#include "workloads/list.hpp"
 
 namespace libcompute::core {
 

@@ -25,7 +25,7 @@ from programs import (
 KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 SIMDS = 4
 # The CPU's own kernels, and those beside clFFT and CLBlast.
-NOT_ON_A_GPU = re.compile(r"probe_.*|.*_lanes|fill_edges|convolve_library")
+NOT_ON_A_GPU = re.compile(r"probe_.*|.*_cpu|convolve_library")
 FOR_LIBRARY = {"spread_factors", "store_products"}
 
 QUOTIENT = "numerator / over[over_offset + block * over_step]"
@@ -94,7 +94,7 @@ def seeded_faults(programs: list[Program], saved: Path) -> Iterator[str]:
 
 def unplanned_kernels(programs: list[Program]) -> Iterator[str]:
     planned = FOR_LIBRARY.union(*(program.kernels for program in programs))
-    for path in sorted(KERNELS.glob("*.cl")):
+    for path in sorted(KERNELS.glob("*/*.cl")):
         names = re.findall(r"__kernel [^;{\\]*?void\s+(\w+)\([^\\\n]*$", path.read_text(), re.M)
         if not NOT_ON_A_GPU.fullmatch(path.stem):
             for name in set(names) - planned:

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "files/output_file.hpp"
+#include "formats/base/output_file.hpp"
 #include "support/command.hpp"
 
 using namespace tests;

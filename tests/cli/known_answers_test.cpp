@@ -1,5 +1,5 @@
 // Published and independently computed answers, through the command line.
-#include "files/npy.hpp"
+#include "formats/npy/npy.hpp"
 #include "support/command.hpp"
 
 using namespace tests;

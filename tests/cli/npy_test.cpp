@@ -1,4 +1,4 @@
-#include "files/npy.hpp"
+#include "formats/npy/npy.hpp"
 
 #include <sstream>
 

@@ -1,8 +1,8 @@
 // Published elevation models and dose kernels, in the formats that their authors chose.
 #include <cstring>
 
-#include "files/cells.hpp"
-#include "files/dataset.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/dataset.hpp"
 #include "support/gdal.hpp"
 
 using namespace tests;

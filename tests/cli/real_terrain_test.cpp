@@ -1,5 +1,5 @@
 // Real elevation models, from their original files, against other tools' and published answers.
-#include "files/dataset.hpp"
+#include "formats/dataset.hpp"
 #include "support/gdal.hpp"
 
 using namespace tests;

@@ -1,6 +1,6 @@
 // `record` and `compare`.
-#include "files/record.hpp"
-#include "files/zip.hpp"
+#include "formats/record/record.hpp"
+#include "formats/record/zip.hpp"
 #include "support/command.hpp"
 
 using namespace tests;

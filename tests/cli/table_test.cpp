@@ -1,9 +1,9 @@
-#include "files/table.hpp"
+#include "formats/text/table.hpp"
 
 #include <cmath>
 
-#include "files/cells.hpp"
-#include "files/text_output.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/text/text_output.hpp"
 #include "support/command.hpp"
 
 using namespace tests;

@@ -1,7 +1,7 @@
 // Whatever the .npy reader accepts must survive being written and read again.
 #include <sstream>
 
-#include "files/npy.hpp"
+#include "formats/npy/npy.hpp"
 #include "fuzz.hpp"
 
 namespace {

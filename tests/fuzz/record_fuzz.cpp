@@ -1,7 +1,7 @@
 // A record, or a manifest inside a sound archive, is either refused or survives being written
 // again.
-#include "files/record.hpp"
-#include "files/zip.hpp"
+#include "formats/record/record.hpp"
+#include "formats/record/zip.hpp"
 #include "fuzz.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

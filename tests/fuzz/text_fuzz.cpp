@@ -1,7 +1,7 @@
 // Whatever the table reader accepts must survive being written as .csv and read again.
-#include "files/table.hpp"
-#include "files/text_grid.hpp"
-#include "files/text_output.hpp"
+#include "formats/text/table.hpp"
+#include "formats/text/text_grid.hpp"
+#include "formats/text/text_output.hpp"
 #include "fuzz.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.

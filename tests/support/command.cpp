@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "files/npy.hpp"
+#include "formats/npy/npy.hpp"
 
 namespace tests {
 

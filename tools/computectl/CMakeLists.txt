@@ -1,5 +1,5 @@
 # The file formats are a library of their own, for the tests.
-file(GLOB format_sources CONFIGURE_DEPENDS files/*.cpp)
+file(GLOB format_sources CONFIGURE_DEPENDS formats/*.cpp formats/*/*.cpp)
 add_library(computectl_files STATIC ${format_sources})
 target_include_directories(computectl_files PUBLIC .)
 target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt
@@ -7,12 +7,12 @@ target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt
 
 # libzip is loaded by name when a record is first read or written.
 soname_of(system::zip zip_soname)
-set_source_files_properties(files/zip.cpp PROPERTIES
+set_source_files_properties(formats/record/zip.cpp PROPERTIES
   COMPILE_DEFINITIONS LIBZIP_SONAME="${zip_soname}")
 target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS command_line.cpp check/*.cpp commands/*.cpp compare/*.cpp
-     doctor/*.cpp isolation/*.cpp plot/*.cpp selftest/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(main.cpp|formats/|mpi/)")
 add_library(computectl_commands STATIC ${sources})
 target_link_libraries(computectl_commands PUBLIC computectl_files)
 target_link_libraries(computectl_commands PRIVATE CLI11::CLI11 system::png Threads::Threads)
@@ -24,7 +24,7 @@ add_executable(computectl main.cpp)
 target_link_libraries(computectl PRIVATE computectl_commands)
 install(TARGETS computectl RUNTIME DESTINATION bin)
 
-add_subdirectory(raster)
+add_subdirectory(formats/raster/gdal)
 if(NOT SKBUILD)
   add_subdirectory(mpi)
 endif()

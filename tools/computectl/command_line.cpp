@@ -8,9 +8,9 @@
 #include <set>
 
 #include "check/options.hpp"
-#include "commands/commands.hpp"
-#include "files/numbers.hpp"
-#include "files/output_file.hpp"
+#include "common/commands.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/base/output_file.hpp"
 
 namespace computectl {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/team.hpp"
+#include "process/team.hpp"
 
 namespace computectl {
 

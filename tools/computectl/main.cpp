@@ -1,5 +1,5 @@
 #include "command_line.hpp"
-#include "isolation/worker.hpp"
+#include "process/worker.hpp"
 
 int main(int argc, char** argv) {
   using namespace computectl;

@@ -2,7 +2,7 @@
 // (Barnes, Lehman and Mulla, 2014).
 #include <queue>
 
-#include "../computectl/commands/terrain.hpp"
+#include "../computectl/bench/terrain.hpp"
 #include "peers.hpp"
 
 // Heights that are not negative order as their bits do, so one comparison orders two keys.

@@ -1,14 +1,14 @@
 #include <set>
 
-#include "check/arguments.hpp"
-#include "check/causes.hpp"
+#include "check/detectors/simulator.hpp"
+#include "check/detectors/values.hpp"
+#include "check/launch/arguments.hpp"
 #include "check/options.hpp"
 #include "check/print.hpp"
-#include "check/simulator.hpp"
-#include "check/values.hpp"
-#include "files/dataset_output.hpp"
-#include "files/numbers.hpp"
-#include "files/text.hpp"
+#include "check/report/causes.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/base/text.hpp"
+#include "formats/dataset_output.hpp"
 
 namespace computectl::check {
 namespace {

@@ -1,7 +1,7 @@
 // `computectl check`: its command line. docs/check.md describes the command.
 #pragma once
 
-#include "commands/commands.hpp"
+#include "common/commands.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own name.
 class App;

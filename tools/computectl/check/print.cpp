@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "check/elements.hpp"
+#include "check/launch/elements.hpp"
 
 namespace computectl::check {
 namespace {

@@ -1,7 +1,7 @@
 // A check's report, as text and as JSON.
 #pragma once
 
-#include "check/inquiry.hpp"
+#include "check/run/supervisor.hpp"
 
 namespace computectl::check {
 

@@ -1,11 +1,11 @@
 // The worker's side of a check.
 #include <cstdlib>
 
-#include "check/examination.hpp"
-#include "check/rounding.hpp"
-#include "check/signature.hpp"
-#include "check/simulator.hpp"
-#include "errors.hpp"
+#include "check/detectors/examination.hpp"
+#include "check/detectors/rounding.hpp"
+#include "check/detectors/simulator.hpp"
+#include "check/launch/signature.hpp"
+#include "common/errors.hpp"
 
 namespace computectl {
 namespace check {

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "files/cells.hpp"
-#include "files/missing.hpp"
-#include "files/npy_header.hpp"
-#include "files/text.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/base/missing.hpp"
+#include "formats/base/text.hpp"
 
 namespace computectl {
 namespace {

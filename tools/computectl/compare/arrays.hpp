@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/findings.hpp"
-#include "files/dataset.hpp"
+#include "formats/dataset.hpp"
 
 namespace computectl {
 

@@ -3,13 +3,13 @@
 
 #include <fstream>
 
-#include "commands/commands.hpp"
+#include "common/commands.hpp"
 #include "compare/arrays.hpp"
 #include "compare/recording.hpp"
-#include "files/dataset.hpp"
-#include "files/input_file.hpp"
-#include "files/npy_header.hpp"
-#include "files/output_file.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/base/input_file.hpp"
+#include "formats/base/output_file.hpp"
+#include "formats/dataset.hpp"
 
 namespace computectl {
 namespace {

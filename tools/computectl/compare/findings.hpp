@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "commands/report.hpp"
+#include "common/report.hpp"
 
 namespace computectl {
 

@@ -1,11 +1,11 @@
 // The report as one page that needs no other file and runs no script.
 #include <fmt/core.h>
 
-#include "commands/commands.hpp"
-#include "commands/markup.hpp"
+#include "common/commands.hpp"
+#include "common/markup.hpp"
 #include "compare/findings.hpp"
 #include "compare/heat_map.hpp"
-#include "files/output_file.hpp"
+#include "formats/base/output_file.hpp"
 
 namespace computectl {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "commands/commands.hpp"
-#include "commands/report.hpp"
-#include "files/output_file.hpp"
+#include "common/commands.hpp"
+#include "common/report.hpp"
+#include "formats/base/output_file.hpp"
 
 namespace computectl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "files/record.hpp"
+#include "formats/record/record.hpp"
 
 namespace computectl {
 

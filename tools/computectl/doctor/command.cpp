@@ -1,6 +1,6 @@
-#include "commands/commands.hpp"
+#include "common/commands.hpp"
 #include "doctor/doctor.hpp"
-#include "isolation/worker.hpp"
+#include "process/worker.hpp"
 
 namespace computectl {
 namespace {

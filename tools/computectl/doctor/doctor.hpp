@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "commands/report.hpp"
+#include "common/report.hpp"
 
 namespace computectl {
 

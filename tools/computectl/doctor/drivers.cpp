@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "doctor/doctor.hpp"
-#include "isolation/worker.hpp"
+#include "process/worker.hpp"
 
 namespace computectl {
 namespace {

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "command_line.hpp"
-#include "isolation/worker.hpp"
+#include "process/worker.hpp"
 
 namespace computectl {
 namespace {

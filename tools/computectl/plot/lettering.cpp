@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "files/text.hpp"
+#include "formats/base/text.hpp"
 
 namespace computectl {
 namespace {

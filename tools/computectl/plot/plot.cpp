@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "files/cells.hpp"
+#include "formats/base/cells.hpp"
 #include "plot/colour_scale.hpp"
 #include "plot/lettering.hpp"
 #include "plot/slice.hpp"

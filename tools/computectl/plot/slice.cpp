@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "files/cells.hpp"
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 namespace {

@@ -1,8 +1,8 @@
 #include <sstream>
 
-#include "files/numbers.hpp"
-#include "files/output_file.hpp"
-#include "isolation/worker.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/base/output_file.hpp"
+#include "process/worker.hpp"
 #include "selftest/fleet.hpp"
 #include "selftest/supervisor.hpp"
 

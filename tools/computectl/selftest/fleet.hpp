@@ -1,7 +1,7 @@
 // The self-test on every rank of a job, in one report.
 #pragma once
 
-#include "commands/team.hpp"
+#include "process/team.hpp"
 #include "selftest/results.hpp"
 
 namespace computectl {

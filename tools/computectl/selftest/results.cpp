@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "commands/markup.hpp"
+#include "common/markup.hpp"
 
 namespace computectl {
 namespace {

@@ -1,7 +1,7 @@
 // What the self-test found on each device, and the forms in which that is reported.
 #pragma once
 
-#include "commands/report.hpp"
+#include "common/report.hpp"
 
 namespace computectl {
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "isolation/worker.hpp"
+#include "process/worker.hpp"
 
 namespace computectl {
 

@@ -1,7 +1,7 @@
 // Runs the self-test on one device through workers, and carries on when one of them dies.
 #pragma once
 
-#include "commands/commands.hpp"
+#include "common/commands.hpp"
 #include "selftest/results.hpp"
 
 namespace computectl {

@@ -1,0 +1,63 @@
+// A blocking call that goes in pieces: for its size, for several devices, or for the caller's sink.
+// A workload's `run_in_pieces` says what the pieces are, and this runs, checks and delivers them.
+#pragma once
+
+#include "base/double_double.hpp"
+#include "engine/worker_pool.hpp"
+#include "job/job.hpp"
+
+namespace libcompute::core {
+
+// A job on windows of the caller's inputs. Its output holds a box of the whole, from `corner` on.
+struct Piece {
+  std::shared_ptr<const Job> job;
+  Shape corner;
+};
+
+class SplitCall {
+ public:
+  // `out` and `depth` are where the pieces go, unless the settings have a sink.
+  SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out,
+            Array depth);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Devices& devices() const { return devices_; }
+  // The least that any of the devices may use.
+  [[nodiscard]] int64_t memory() const;
+
+  // For pieces that do not depend on each other.
+  void run(std::vector<Cut> cuts, const std::function<Piece(const Box&)>& piece_of);
+
+  // The rest is for workloads that need more. A task over this call's part of the output:
+  [[nodiscard]] Task task(std::vector<Cut> cuts, int64_t least_cells) const;
+  void run(const Task& task);
+  // Checks a piece's output and, if the call asks, verifies it. `cells` of it belong to the whole.
+  void check(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+             const Array& out, int64_t cells, compute_report& report) const;
+  void deliver(const Array& values, const Shape& corner);
+  void deliver_depth(const Array& values, const Shape& corner);
+  // Adds a piece's figures to the call's.
+  void count(const compute_report& piece);
+
+  [[nodiscard]] compute_report report() const;
+
+ private:
+  void run_piece(const Lane& lane, const Piece& piece, const Box& box);
+  void verify_piece(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+                    const Array& out, int64_t cells, compute_report& report) const;
+  void pass_to_sink(int32_t array, const Layout& whole, const Array& values, const Shape& corner);
+
+  Devices devices_;
+  const Job& job_;
+  Settings settings_;
+  Array out_;
+  Array depth_;
+  Crew crew_;
+  std::mutex mutex_;
+  compute_report report_{};
+  DoubleDouble volume_;
+  bool only_same_bits_ = true;
+  std::vector<double> shares_;
+};
+
+}  // namespace libcompute::core

@@ -1,0 +1,374 @@
+#include "workloads/convolve/guard.hpp"
+
+#include <map>
+#include <numeric>
+
+#include "base/random.hpp"
+#include "base/threads.hpp"
+#include "workloads/convolve/exact.hpp"
+#include "workloads/convolve/job.hpp"
+
+namespace libcompute::core {
+namespace {
+
+// The noise in one output stays under 16 u times the level of the signal.
+template <class Real>
+Real suspect_below(double level) {
+  const double u = std::numeric_limits<Real>::epsilon() / 2;
+  return static_cast<Real>(16 * u / three_digits * level);
+}
+
+bool has_few_suspects(const Extremes& outputs, int64_t count) { return 32 * outputs.small < count; }
+
+// In a fixed order, with several chains of additions so that it runs in vectors.
+template <class Term>
+double sum_of(size_t count, const Term& term) {
+  constexpr size_t chains = 8;
+  std::array<double, chains> sums{};
+  size_t at = 0;
+  for (; at + chains <= count; at += chains) {
+#pragma GCC unroll 1
+    for (size_t n = 0; n < chains; ++n) sums[n] += term(at + n);
+  }
+  for (; at < count; ++at) sums[0] += term(at);
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+// The extremes of each unit of the output, in C order, and how many outputs are under `bound`.
+template <class Real>
+std::vector<Extremes> survey(const Array& out, const Size& outputs, const Size& grains,
+                             Real bound) {
+  const Size counts = Block{{}, outputs}.counts(grains);
+  std::vector<Extremes> units(out.count() / cells_in(outputs) * cells_in(counts));
+  std::mutex mutex;
+  for_each_piece(out.layout().bytes(), [&](int64_t begin, int64_t end) {
+    const auto values = out.values<const Real>();
+    const int64_t stop = end / static_cast<int64_t>(sizeof(Real));
+    // Where a grid is one unit, it is taken as one row.
+    const Size shape = cells_in(counts) == 1 ? Size{1, 1, cells_in(outputs)} : outputs;
+    const int64_t width = cells_in(counts) == 1 ? shape[2] : grains[2];
+    std::map<int64_t, Extremes> found;
+    for (int64_t at = begin / static_cast<int64_t>(sizeof(Real)); at < stop;) {
+      const Size index = index_in(shape, at % cells_in(shape));
+      int64_t unit =
+          at / cells_in(shape) * cells_in(counts) +
+          position_in(counts, {index[0] / grains[0], index[1] / grains[1], index[2] / width});
+      const int64_t row_end = std::min(at + shape[2] - index[2], stop);
+      for (int64_t next = at + width - index[2] % width; at < row_end; next += width) {
+        const int64_t count = std::min(next, row_end) - at;
+        found[unit++].add(extremes_of(values.subspan(at, count), bound));
+        at += count;
+      }
+    }
+    const std::lock_guard lock(mutex);
+    for (const auto& [unit, own] : found) units[unit].add(own);
+  });
+  return units;
+}
+
+}  // namespace
+
+template <class Real>
+class Guard::Unit {
+ public:
+  // `grid` and `out` are those of its grid of the batch.
+  Unit(const Guard& guard, const Part& part, const Real* grid, Real* out, const Block& block)
+      : guard_(guard), part_(part), axes_(part.axes), grid_(grid), out_(out), block_(block) {}
+
+  // `outputs` has its suspects counted by a bound that is no lower than this unit's own.
+  [[nodiscard]] bool has_lost_values(const Extremes& outputs) {
+    return !has_few_suspects(outputs, cells_in(block_.size)) && lacks_digits() &&
+           has_own_suspects(outputs);
+  }
+
+  // Says whether it did, which is where no cell that the unit is a sum of is negative.
+  [[nodiscard]] bool zero_negative_outputs(bool all_non_negative) const {
+    if (!all_non_negative && has_cell(block_, [](Real cell) { return cell < 0; })) return false;
+    for_each_row(block_, [](std::span<Real> row) {
+      for (Real& cell : row) cell = cell < 0 ? 0 : cell;
+    });
+    return true;
+  }
+
+  void compute_again(const Helpers& helpers) const {
+    for_each_row(block_, [](std::span<Real> row) { std::ranges::fill(row, 0); });
+    const auto shape_of = [](const Size& size) { return Shape(size.begin(), size.end()); };
+    const Dtype dtype = sizeof(Real) == 8 ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32;
+    const Block& block = reached_;
+    const Block cells = cells_of(axes_, block);
+    const Array window(Layout::dense(dtype, shape_of(cells.size)));
+    std::ranges::fill(window.values<Real>(), 0);
+    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t at) {
+      std::ranges::copy(run, &window.values<Real>()[at]);
+      return true;
+    });
+    const Array kernel(Layout::dense(COMPUTE_FLOAT64, shape_of(taps())));
+    std::ranges::reverse_copy(guard_.reversed_taps(), kernel.values<double>().begin());
+    const Array out =
+        view_of({Layout::dense(dtype, shape_of(outputs())), reinterpret_cast<std::byte*>(out_)},
+                Box::at(shape_of(block.first), shape_of(block.size)));
+    if (!suits_direct_sum(block)) return convolve_exactly(window, kernel, out, helpers.poll);
+    const auto job = std::make_shared<ConvolveJob>(
+        precision_of(dtype),
+        compute_convolve_options{.shape = COMPUTE_SHAPE_VALID, .method = COMPUTE_METHOD_DIRECT},
+        Argument::of("grid", window), Argument::of("kernel", kernel.as(dtype)));
+    job->bind_output(Argument::of("out", out));
+    helpers.call(job);
+  }
+
+ private:
+  [[nodiscard]] Size outputs() const {
+    return size_by([&](int n) { return axes_[n].outputs; });
+  }
+  [[nodiscard]] Size taps() const {
+    return size_by([&](int n) { return axes_[n].taps; });
+  }
+
+  template <class Visitor>
+  void for_each_row(const Block& block, const Visitor& visitor) const {
+    for (int64_t z = block.first[0]; z < block.first[0] + block.size[0]; ++z) {
+      for (int64_t y = block.first[1]; y < block.first[1] + block.size[1]; ++y) {
+        visitor(std::span(out_ + position_in(outputs(), {z, y, block.first[2]}), block.size[2]));
+      }
+    }
+  }
+
+  // Among the cells that these outputs are sums of.
+  template <class Test>
+  [[nodiscard]] bool has_cell(const Block& block, const Test& test) const {
+    return !for_each_run(
+        axes_, grid_, cells_of(axes_, block),
+        [&](std::span<const Real> run, int64_t) { return std::ranges::none_of(run, test); });
+  }
+
+  [[nodiscard]] Extremes extremes_in(const Block& cells) const {
+    Extremes found;
+    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t) {
+      found.add(extremes_of(run));
+      return true;
+    });
+    return found;
+  }
+
+  // The first test again, by the cells of this unit alone, which are all that a piece may have.
+  [[nodiscard]] bool has_own_suspects(const Extremes& outputs) const {
+    Block read;
+    for (int n = 0; n < 3; ++n) {
+      const auto [first, end] =
+          guard_.cuts_[n].cells(part_.first_output[n] + block_.first[n], block_.size[n]);
+      read.first[n] = first - part_.first_cell[n];
+      read.size[n] = end - first;
+    }
+    const Real bound = suspect_below<Real>(
+        std::max(extremes_in(read).magnitude() * guard_.kernel_.gain, outputs.magnitude()));
+    Extremes own;
+    for_each_row(block_, [&](std::span<const Real> row) { own.add(extremes_of(row, bound)); });
+    return !has_few_suspects(own, cells_in(block_.size));
+  }
+
+  [[nodiscard]] static Size any_in(const Block& block, Random& random) {
+    const Size within =
+        index_in(block.size, static_cast<int64_t>(random.bits() % cells_in(block.size)));
+    return size_by([&](int n) { return block.first[n] + within[n]; });
+  }
+
+  // Of one output's terms, or of their magnitudes.
+  template <bool Magnitudes = false>
+  [[nodiscard]] double sum_at(const Size& index) const {
+    const std::span<const double> taps = guard_.reversed_taps();
+    double sum = 0;
+    const auto add = [&](std::span<const Real> run, int64_t at) {
+      sum += sum_of(run.size(), [cell = run.data(), tap = &taps[at]](size_t n) {
+        return Magnitudes ? std::abs(cell[n] * tap[n]) : cell[n] * tap[n];
+      });
+      return true;
+    };
+    for_each_run(axes_, grid_, cells_of(axes_, {index, {1, 1, 1}}), add);
+    return sum;
+  }
+
+  [[nodiscard]] double error_at(const Size& index, double sum) const {
+    return std::abs(out_[position_in(outputs(), index)] - sum);
+  }
+
+  // The noise is much the same everywhere, so the smallest outputs have the fewest digits. These
+  // are the 2nd, 3rd, 5th, 9th, 17th and 33rd of 128.
+  [[nodiscard]] bool has_digits_to_spare(Random& random) const {
+    std::array<std::pair<Real, int64_t>, 128> drawn{};
+    for (auto& [size, position] : drawn) {
+      position = position_in(outputs(), any_in(block_, random));
+      size = std::abs(out_[position]);
+    }
+    std::ranges::sort(drawn);
+    for (size_t rank = 1; rank <= 32; rank *= 2) {
+      const Size index = index_in(outputs(), drawn[rank].second);
+      const double sum = sum_at(index);
+      if (error_at(index, sum) >= three_digits / 5 * std::abs(sum)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool lacks_digits() {
+    Random random(1);
+    if (has_digits_to_spare(random)) return false;
+
+    // The non-zero outputs may be few, so they are sought where they can be.
+    const Size side = size_by([&](int n) { return std::max<int64_t>(axes_[n].taps, 16); });
+    std::vector<Block> reached;
+    for (int64_t n = 0; n < cells_in(block_.counts(side)); ++n) {
+      const Block block = block_.part(side, n);
+      if (has_cell(block, [](Real cell) { return cell != 0; })) reached.push_back(block);
+    }
+    if (reached.empty()) return false;
+    reached_ = block_around(reached);
+    int64_t found = 0;
+    int64_t wrong = 0;
+    int64_t drowned = 0;
+    const int64_t draws = std::clamp<int64_t>((1 << 24) / cells_in(taps()), 256, 1 << 14);
+    for (int64_t n = 0; n < draws && found < 128 && wrong < 32 && drowned < 4; ++n) {
+      const Block& block = reached[random.bits() % reached.size()];
+      // A block at the edge is smaller, and so must be drawn less often.
+      const auto room = static_cast<uint64_t>(cells_in(block_.part(side, 0).size));
+      if (static_cast<int64_t>(random.bits() % room) >= cells_in(block.size) && n < draws / 2)
+        continue;
+      const Size index = any_in(block, random);
+      const double sum = sum_at(index);
+      // Smaller numbers cannot have three digits in their type.
+      if (std::abs(sum) < std::numeric_limits<Real>::min()) continue;
+      ++found;
+      const double error = error_at(index, sum);
+      wrong += error > three_digits * std::abs(sum) ? 1 : 0;
+      drowned += error > three_digits * std::abs(sum) && error > three_digits * sum_at<true>(index)
+                     ? 1
+                     : 0;
+    }
+    return found > 0 && (4 * wrong >= found || 32 * drowned >= found);
+  }
+
+  // A direct sum rounds once for each strip of 8 taps down a column, and one transformed cell of
+  // the exact way costs as much as some 2^15 of its terms, between a CPU and a GPU.
+  [[nodiscard]] bool suits_direct_sum(const Block& block) const {
+    const Size size = taps();
+    const auto terms =
+        static_cast<double>(cells_in(block.size)) * static_cast<double>(cells_in(size));
+    return size[0] * divide_up(size[1], 8) * size[2] <= (1 << 15) &&
+           terms <= 0x1p15 * exact_effort(block.size, size) && guard_.kernel_.has_one_sign() &&
+           extremes_in(cells_of(axes_, block)).has_one_sign();
+  }
+
+  const Guard& guard_;
+  const Part& part_;
+  const ConvolveAxes& axes_;
+  const Real* grid_;
+  Real* out_;
+  Block block_;
+  Block reached_{};  // Around the outputs that a non-zero cell reaches.
+};
+
+Guard::Guard(std::array<Cuts, 3> cuts, const Kernel& kernel, std::function<Array()> taps)
+    : cuts_(std::move(cuts)), kernel_(kernel), make_taps_(std::move(taps)) {}
+
+Guard::Kernel Guard::measure(const Array& kernel) {
+  struct Piece {
+    Extremes extremes;
+    double sum = 0;
+    double norm = 0;
+  };
+  std::vector<Piece> pieces(divide_up(kernel.layout().bytes(), piece_bytes));
+  visit_real(kernel.dtype(), [&]<class Real>(Real) {
+    for_each_piece(kernel.layout().bytes(), [&](int64_t begin, int64_t end) {
+      const auto taps =
+          kernel.values<const Real>().subspan(begin / sizeof(Real), (end - begin) / sizeof(Real));
+      const Extremes extremes = extremes_of(taps);
+      const double unit = std::max(extremes.magnitude(), smallest_normal(kernel.dtype()));
+      const auto [sum, squares] = moments_of(taps, static_cast<Real>(1 / unit));
+      pieces[begin / piece_bytes] = {extremes, unit * sum, unit * std::sqrt(squares)};
+    });
+  });
+  Piece all;
+  for (const Piece& piece : pieces) {
+    all.extremes.add(piece.extremes);
+    all.sum += piece.sum;
+    all.norm = std::hypot(all.norm, piece.norm);
+  }
+  // The spectrum of random taps peaks at about four times their norm. Smooth cells gain the sum,
+  // and show in the outputs, unless they lie only in the margin that a tile discards.
+  return {all.extremes, std::max(4 * all.norm, std::abs(all.sum) / 16)};
+}
+
+Extremes Guard::extremes(const Array& array) {
+  Extremes found;
+  std::mutex mutex;
+  visit_real(array.dtype(), [&]<class Real>(Real) {
+    for_each_piece(array.layout().bytes(), [&](int64_t begin, int64_t end) {
+      const Extremes own = extremes_of(
+          array.values<const Real>().subspan(begin / sizeof(Real), (end - begin) / sizeof(Real)));
+      const std::lock_guard lock(mutex);
+      found.add(own);
+    });
+  });
+  return found;
+}
+
+std::span<const double> Guard::reversed_taps() const {
+  std::call_once(made_taps_, [&] {
+    taps_ = make_taps_();
+    std::ranges::reverse(taps_.values<double>());
+  });
+  return taps_.values<const double>();
+}
+
+bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
+                  const std::function<void()>& refuse, const Helpers& helpers) const {
+  const Size extents = size_by([&](int n) { return part.axes[n].extent; });
+  const Block whole{{}, size_by([&](int n) { return part.axes[n].outputs; })};
+  const Size grains = size_by([&](int n) { return cuts_[n].grain; });
+  return visit_real(out.dtype(), [&]<class Real>(Real) {
+    // The level is a guess until the outputs are seen, and a margin saves most second passes.
+    double guess = cells.magnitude() * kernel_.gain;
+    Random random(1);
+    for (int n = 0; n < 64; ++n)
+      guess = std::max(guess, 2.0 * std::abs(out.values<Real>()[random.bits() % out.count()]));
+    std::vector<Extremes> units = survey(out, whole.size, grains, suspect_below<Real>(guess));
+    Extremes all;
+    for (const Extremes& unit : units) all.add(unit);
+    if (!all.finite) refuse();
+    if (all.magnitude() > guess)
+      units = survey(out, whole.size, grains, suspect_below<Real>(all.magnitude()));
+
+    std::vector<int64_t> doubtful;
+    const int64_t per_grid = cells_in(whole.counts(grains));
+    // An output that is negative by far more than the noise has a negative cell to account for it.
+    const double beyond_noise = std::max(suspect_below<Real>(std::max(guess, all.magnitude())),
+                                         std::numeric_limits<Real>::min());
+    const auto is_negative = [&](int64_t n) {
+      return units[n].least < 0 && kernel_.least == 0 &&
+             (cells.least == 0 || units[n].least >= -beyond_noise);
+    };
+    for (int64_t n = 0; n < std::ssize(units); ++n) {
+      if (is_negative(n) ||
+          !has_few_suspects(units[n], cells_in(whole.part(grains, n % per_grid).size)))
+        doubtful.push_back(n);
+    }
+    std::atomic<bool> changed = false;
+    std::vector<std::optional<Unit<Real>>> lost(doubtful.size());
+    const int64_t bytes = out.layout().bytes() / std::ssize(units);
+    in_parallel(
+        std::ssize(doubtful), bytes, [] {},
+        [&](int64_t at) {
+          const int64_t n = doubtful[at];
+          Unit<Real> unit(*this, part, &grid.values<const Real>()[n / per_grid * cells_in(extents)],
+                          &out.values<Real>()[n / per_grid * cells_in(whole.size)],
+                          whole.part(grains, n % per_grid));
+          if (unit.has_lost_values(units[n])) lost[at].emplace(unit);
+          if (lost[at] || (is_negative(n) && unit.zero_negative_outputs(cells.least == 0)))
+            changed = true;
+        });
+    for (const auto& unit : lost) {
+      if (unit) unit->compute_again(helpers);
+    }
+    return changed.load();
+  });
+}
+
+}  // namespace libcompute::core

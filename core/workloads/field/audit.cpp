@@ -1,0 +1,58 @@
+// Whether a field's digits are right: some targets against the reference in double precision, from
+// the caller's own weights. The error bound alone allows any result where the terms cancel.
+#include <map>
+
+#include "base/double_double.hpp"
+#include "workloads/field/job.hpp"
+
+namespace libcompute::core {
+namespace {
+
+// Whether the weights at each distance add up to zero, as on a plane of antisymmetry.
+bool cancels_exactly(Inputs arrays, int64_t vectors, int64_t output) {
+  std::map<std::pair<double, double>, std::complex<double>> weights;
+  for (int64_t source = 0; source < arrays[1].count() / 3; ++source) {
+    DoubleDouble square;
+    for (int axis = 0; axis < 3; ++axis) {
+      const DoubleDouble apart = exact_sum(arrays[0].value_at(output / vectors * 3 + axis).real(),
+                                           -arrays[1].value_at(3 * source + axis).real());
+      square = square + apart * apart;
+    }
+    if (square.hi > 0)
+      weights[{square.hi, square.lo}] += arrays[2].value_at(source * vectors + output % vectors);
+  }
+  return std::ranges::all_of(weights, [](const auto& sum) { return sum.second == 0.0; });
+}
+
+}  // namespace
+
+void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
+  if (out.count() == 0) return;
+  const std::array own{arrays[0], arrays[1], inputs[2].given.before_narrowing(arrays[2])};
+  const int64_t pairs = work_.sources * work_.vectors;
+  const std::optional<Sample> some =
+      sample(own, std::min(256 * pairs, static_cast<int64_t>(0x1p22 * share)));
+  const Inputs part = some ? Inputs(some->inputs) : Inputs(own);
+  const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, Argument::of("targets", part[0]),
+                     Argument::of("sources", part[1]), Argument::of("weights", part[2]));
+  const Array sums(job.output.dense);
+  job.reference(part, sums, nullptr);
+  // The bound is 320 u of the terms, and the reference is within 4 u.
+  const Tolerance unresolved = job.tolerance(part).times(4 / three_digits / 320);
+  const double negligible = 0x1p20 * smallest_normal(out.dtype());
+  DigitCount digits;
+  for (int64_t n = 0; n < sums.count(); ++n) {
+    const std::complex<double> sum = sums.value_at(n);
+    const int64_t position = some ? some->positions[n] : n;
+    if (std::abs(sum) > unresolved.elements[n]) {
+      if (std::abs(sum) > negligible) digits.add(out, position, sum);
+    } else if (unresolved.elements[n] > 0x1p10 * negligible &&
+               !cancels_exactly(part, work_.vectors, n)) {
+      digits.add(out, position, std::nullopt);
+    }
+  }
+  if (4 * digits.lacking > digits.checked)
+    reject_digits(digits, out, cancellation_advice(out.dtype()));
+}
+
+}  // namespace libcompute::core

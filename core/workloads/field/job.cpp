@@ -1,0 +1,203 @@
+#include "workloads/field/job.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/double_double.hpp"
+
+namespace libcompute::core {
+namespace {
+
+// The larger part of k.
+double scale_of(const compute_field_options& options) {
+  return std::max(std::abs(options.k), std::abs(options.k_imag));
+}
+
+// Everything that follows from k and the form.
+void derive_wave(compute_field_work& work, const compute_field_options& options) {
+  constexpr DoubleDouble log2_e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
+  const double mantissa = std::frexp(scale_of(options), &work.exponent);
+  const DoubleDouble re{std::ldexp(options.k, -work.exponent)};
+  const DoubleDouble im{std::ldexp(options.k_imag, -work.exponent)};
+  const DoubleDouble units = mantissa == 0 ? DoubleDouble{1} : DoubleDouble{mantissa} * one_over_pi;
+  int shift = 0;
+  work.units[0] = std::frexp(units.hi, &shift);
+  work.units[1] = std::ldexp(units.lo, -shift);
+  work.exponent += shift;
+  work.negative_k = options.k < 0 ? 1 : 0;
+  work.medium = mantissa == 0         ? COMPUTE_MEDIUM_STATIC
+                : options.k_imag != 0 ? COMPUTE_MEDIUM_DAMPED
+                                      : COMPUTE_MEDIUM_LOSSLESS;
+  if (mantissa != 0) {
+    const DoubleDouble turning = (options.k < 0 ? -re : re) / mantissa;
+    const DoubleDouble growth = -im / mantissa * pi * log2_e;
+    std::ranges::copy(std::array{turning.hi, turning.lo}, work.turning);
+    std::ranges::copy(std::array{growth.hi, growth.lo}, work.growth);
+  }
+  // The sums lack 2 / pi times units / 4 for the green form, and times scale / (i k) otherwise.
+  if (options.form == COMPUTE_FORM_GREEN) {
+    work.factor[0] = work.units[0] * one_over_pi.hi / 2;
+    work.factor_exponent = work.exponent;
+  } else {
+    const double size = 2 * one_over_pi.hi * (mantissa * mantissa / (re * re + im * im).hi);
+    work.factor[0] = -size * (im.hi / mantissa);
+    work.factor[1] = -size * (re.hi / mantissa);
+  }
+}
+
+compute_field_work derive_arithmetic(int64_t targets, int64_t sources, int64_t vectors,
+                                     const compute_field_options& options, Dtype real) {
+  compute_field_work work{
+      .size = sizeof work,
+      .targets = targets,
+      .sources = sources,
+      .vectors = vectors,
+      // Short runs keep the rounding of a sum of like terms, which does not average out, small.
+      .run = 32,
+      .block = 256,
+      .segment = 4096,
+      // At twice this, a lattice's cancellation takes the error past the promised 2e-6.
+      .far_radius = 4};
+  derive_wave(work, options);
+  if (work.medium == COMPUTE_MEDIUM_LOSSLESS) work.distant_radii = is_double(real) ? 512 : 128;
+  return work;
+}
+
+void require_wavenumber(const compute_field_options& options) {
+  if (!std::isfinite(options.k) || !std::isfinite(options.k_imag)) {
+    reject("k is {}{}; it must be finite", options.k,
+           options.k_imag != 0 ? fmt::format("{:+}i", options.k_imag) : "");
+  }
+  if (scale_of(options) == 0 && options.form != COMPUTE_FORM_GREEN) {
+    reject("k is 0, and exp(ikR)/(ikR) divides by it; only the form green takes k = 0");
+  }
+}
+
+// The largest difference between a coordinate of one array and the same coordinate of the other.
+double reach(const Array& targets, const Array& sources) {
+  return visit_real(targets.dtype(), [&]<class Real>(Real) {
+    const auto range = [](std::span<const Real> points, size_t axis) {
+      std::array<double, 2> ends{INFINITY, -INFINITY};
+      for (size_t i = axis; i < points.size(); i += 3) {
+        ends = {std::min<double>(ends[0], points[i]), std::max<double>(ends[1], points[i])};
+      }
+      return ends;
+    };
+    double largest = 0;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const auto t = range(targets.values<const Real>(), axis);
+      const auto s = range(sources.values<const Real>(), axis);
+      largest = std::max({largest, t[1] - s[0], s[1] - t[0]});
+    }
+    return largest;
+  });
+}
+
+}  // namespace
+
+FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
+                   Argument sources, Argument weights)
+    : options_(options) {
+  require_wavenumber(options);
+  targets.require_real();
+  sources.require_real();
+  Shape shape = targets.layout.shape;
+  if (shape.empty() || shape.back() != 3) targets.reject_shape("it must be (..., 3)");
+  shape.pop_back();
+  if (sources.layout.rank() != 2 || sources.layout.shape[1] != 3) {
+    sources.reject_shape("it must be (N, 3)");
+  }
+  const int64_t count = sources.layout.shape[0];
+  const int rank = weights.layout.rank();
+  if (rank < 1 || rank > 2 || weights.layout.shape[0] != count) {
+    weights.reject_shape(
+        fmt::format("it must be ({0},), one weight for each source, or ({0}, B)", count));
+  }
+  const int64_t vectors = rank == 2 ? weights.layout.shape[1] : 1;
+  const int64_t target_count = targets.layout.count() / 3;
+  if (rank == 2) shape.push_back(vectors);
+
+  const Dtype real =
+      compute_type(precision, {targets.layout.dtype, sources.layout.dtype, weights.layout.dtype});
+  // Positions are never narrowed: that alone would ruin the phase.
+  const Dtype positions =
+      compute_type(COMPUTE_PRECISION_OF_INPUT, {targets.layout.dtype, sources.layout.dtype, real});
+  const Dtype weight_type = is_complex(weights.layout.dtype) ? complex_of(real) : real;
+  set_output(complex_of(real), shape, targets.layout.order(), Order::c);
+  add_input(std::move(targets), positions);
+  add_input(std::move(sources), positions);
+  add_input(std::move(weights), weight_type);
+  work_ = derive_arithmetic(target_count, count, vectors, options, real);
+}
+
+std::shared_ptr<const void> FieldJob::descriptor(int32_t /*mode*/) const {
+  return std::make_shared<compute_field_work>(work_);
+}
+
+std::optional<Layout> FieldJob::tally(int32_t /*mode*/) const {
+  return Layout::dense(COMPUTE_UINT64, {});
+}
+
+void FieldJob::read_tally(const Array& tally, compute_report& report) const {
+  report.pairs_skipped = tally.values<int64_t>()[0];
+}
+
+double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
+  for (size_t i = 0; i < 3; ++i) inputs[i].given.require_finite(arrays[i]);
+  const double distance = reach(arrays[0], arrays[1]);
+  check_reach(distance, is_whole);
+  if (distance > 0 && !is_double(output.dense.dtype)) {
+    const double divisor = options_.form == COMPUTE_FORM_GREEN ? 4 * pi.hi : scale_of(options_);
+    inputs[2].given.require_no_underflow(static_cast<double>(work_.sources) / (divisor * distance));
+  }
+  return distance;
+}
+
+void FieldJob::check_reach(double distance, bool is_whole) const {
+  // Beyond these the phase, held in two reals, is off by more than about 1e-4.
+  const bool single = !is_double(output.dense.dtype);
+  const double limit = single ? 1e10 : 1e27;
+  if (work_.medium == COMPUTE_MEDIUM_STATIC) {
+    if (distance > (is_whole ? 0 : 1) && std::abs(std::log10(distance)) > (single ? 15 : 150)) {
+      reject("R reaches {:.2g}, whose square {} precision cannot hold; change the unit of length",
+             distance, single ? "single" : "double");
+    }
+    return;
+  }
+  const double phase = scale_of(options_) * distance;
+  if (is_whole && distance > 0 && phase < (single ? 1e-15 : 1e-150)) {
+    reject("kR is at most about {:.2g}, whose square {} precision cannot hold{}", phase,
+           single ? "single" : "double",
+           options_.form == COMPUTE_FORM_GREEN ? "; k = 0 gives the same field" : "");
+  }
+  if (phase > limit) {
+    reject("kR reaches {:.2g} between targets and sources; {} precision holds a phase up to {:.0e}",
+           phase, single ? "single" : "double", limit);
+  }
+}
+
+std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
+  const int64_t count =
+      std::max<int64_t>(effort / std::max<int64_t>(work_.sources * work_.vectors, 1), 16);
+  if (count >= work_.targets) return std::nullopt;
+  Sample part;
+  const Array targets(Layout::dense(arrays[0].dtype(), {count, 3}));
+  const int64_t point_bytes = targets.layout().strides[0];
+  const int64_t gaps = count - 1;
+  const int64_t last = work_.targets - 1;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t position = last / gaps * i + last % gaps * i / gaps;
+    for (int64_t v = 0; v < work_.vectors; ++v)
+      part.positions.push_back(position * work_.vectors + v);
+    std::memcpy(targets.data() + i * point_bytes, arrays[0].data() + position * point_bytes,
+                point_bytes);
+  }
+  part.inputs = {targets, arrays[1], arrays[2]};
+  part.job = std::make_shared<FieldJob>(
+      precision_of(output.dense.dtype), options_, Argument::of("targets", targets),
+      Argument::of("sources", arrays[1]), Argument::of("weights", arrays[2]));
+  return part;
+}
+
+}  // namespace libcompute::core

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "job/job.hpp"
+
+namespace libcompute::core {
+
+struct Lane;
+
+class FieldJob final : public Job {
+ public:
+  FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
+           Argument sources, Argument weights);
+
+  [[nodiscard]] int32_t workload() const override {
+    return work_.carry == COMPUTE_CARRY_NONE ? COMPUTE_WORK_FIELD : COMPUTE_WORK_FIELD_RUN;
+  }
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
+  [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
+  void read_tally(const Array& tally, compute_report& report) const override;
+  void check_inputs(Inputs arrays) const override { checked_reach(arrays, true); }
+  void check_output(Inputs arrays, const Array& out) const override;
+  void audit(Inputs arrays, const Array& out, double share) const override;
+  void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
+  // The plain path's ten roundings are of a phase of up to 24 pi, not 8 pi.
+  [[nodiscard]] double fast_error_factor() const override {
+    return is_double(output.dense.dtype) ? 1 : 3;
+  }
+  [[nodiscard]] std::optional<Sample> sample(Inputs arrays, int64_t effort) const override;
+  void run_in_pieces(SplitCall& call) const override;
+
+ private:
+  // The largest distance along an axis. Only that of the whole problem can be too small.
+  double checked_reach(Inputs arrays, bool is_whole) const;
+  void check_reach(double distance, bool is_whole) const;
+  // The job for a box of the output, and the sources from `first` to `end`.
+  [[nodiscard]] std::shared_ptr<FieldJob> part(const Box& box, int64_t first, int64_t end) const;
+  Array sum_in_runs(const Lane& lane, const Box& box, int64_t run, compute_report& report,
+                    double& distance) const;
+
+  compute_field_options options_;
+  compute_field_work work_{};
+};
+
+}  // namespace libcompute::core

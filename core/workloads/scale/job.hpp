@@ -1,0 +1,27 @@
+#pragma once
+
+#include "job/job.hpp"
+
+namespace libcompute::core {
+
+class ScaleJob final : public Job {
+ public:
+  ScaleJob(int32_t precision, const compute_scale_options& options, Argument blocks, Argument by,
+           std::optional<Argument> over);
+
+  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_SCALE; }
+  [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
+  [[nodiscard]] bool has_library_mode() const override { return true; }
+  [[nodiscard]] bool works_in_place() const override { return true; }
+  void check_inputs(Inputs arrays) const override;
+  void reference(Inputs arrays, const Array& out, const Array* tally) const override;
+  void run_in_pieces(SplitCall& call) const override;
+
+ private:
+  void require_products_kept(Inputs arrays) const;
+
+  compute_scale_options options_;
+  compute_scale_work work_{};
+};
+
+}  // namespace libcompute::core

@@ -1,0 +1,386 @@
+#include "bench/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <future>
+#include <map>
+#include <random>
+#include <thread>
+
+#include "bench/terrain.hpp"
+#include "common/errors.hpp"
+
+namespace computectl {
+namespace {
+
+using namespace libcompute;
+
+// Gigabytes are needed quickly, so all cores fill runs, each from a generator of its own.
+template <class Real>
+Array random_array(compute_dtype dtype, const Shape& shape, double low, double high, uint64_t seed,
+                   Order order = Order::c) {
+  constexpr int64_t run = 1 << 20;
+  Array array(dtype, shape, order);
+  auto* values = reinterpret_cast<Real*>(array.memory().data());
+  const int64_t count = array.bytes() / sizeof(Real);
+  const int64_t threads = std::min<int64_t>(std::thread::hardware_concurrency(), count / run) + 1;
+  const auto fill = [=](int64_t thread) {
+    for (int64_t first = thread * run; first < count; first += threads * run) {
+      // Knuth's constants.
+      std::linear_congruential_engine<uint64_t, 6364136223846793005U, 1442695040888963407U, 0> bits(
+          std::mt19937_64(seed + first)());
+      for (int64_t i = first; i < std::min(first + run, count); ++i) {
+        const auto whole = static_cast<int64_t>(bits() >> 11);
+        values[i] = static_cast<Real>(low + (high - low) * 0x1p-53 * static_cast<double>(whole));
+      }
+    }
+  };
+  std::vector<std::future<void>> tasks(threads);
+  for (int64_t thread = 0; thread < threads; ++thread) tasks[thread] = std::async(fill, thread);
+  for (std::future<void>& task : tasks) task.get();
+  return array;
+}
+
+Array floats(const Shape& shape, double low, double high, uint64_t seed, Order order = Order::c) {
+  return random_array<float>(COMPUTE_FLOAT32, shape, low, high, seed, order);
+}
+
+// `count` times the `rank`th root of `factor`, to a positive multiple of `step`.
+int64_t scaled(int64_t count, double factor, int64_t step, double rank = 1) {
+  const double wanted = static_cast<double>(count) * std::pow(factor, 1 / rank);
+  return std::max<int64_t>(std::llround(wanted / static_cast<double>(step)), 1) * step;
+}
+
+std::string count_text(int64_t count) {
+  const auto bits = static_cast<uint64_t>(count);
+  return std::has_single_bit(bits) && count > 1024 ? fmt::format("2^{}", std::countr_zero(bits))
+                                                   : std::to_string(count);
+}
+
+BenchWork copy_work(Limits& limits, double size) {
+  const double share = limits.share_for(copy_bytes, cpu_stream_share);
+  const Array data = floats({scaled(copy_bytes / 4, share * size, 1 << 18)}, -1, 1, 1);
+  return {fmt::format("{} MiB, device to device", data.bytes() >> 20),
+          "copy",
+          {data.shape()},
+          {data},
+          data};
+}
+
+enum class Targets { distant, close, few, sources };
+
+struct Scene {
+  const char* words;
+  // Arithmetic instructions per pair in the kernel's loop. An fma counts as one.
+  double operations;
+  Targets targets = Targets::distant;
+  double width = 10;  // Of the sources' box, as k is about 1.
+  int64_t fields = 1;
+  std::complex<double> k = 1;
+};
+
+// How many targets and sources keep a call within a fraction of a second.
+std::array<int64_t, 2> field_counts(const Scene& scene, bool is_double, Limits& limits,
+                                    double size) {
+  double share = 1.0 / 256;
+  if (limits.info().kind == COMPUTE_KIND_GPU) {
+    // Coarse steps, so that one GPU gets the same size in every run.
+    constexpr double most_ms = 200;
+    const double ms = 0x1p34 * scene.operations / limits.fma_per_ms(is_double).value_or(INFINITY);
+    for (share = 1; ms * share > most_ms;) share /= 4;
+  }
+  if (scene.targets == Targets::few) return {64, scaled(1 << 22, std::sqrt(share) * size, 256)};
+  if (scene.targets == Targets::sources) {
+    const int64_t count = scaled(1 << 16, share * size, 256, 2);
+    return {count, count};
+  }
+  const double source_share = share < 1 ? 0.25 : 1;
+  return {scaled(1 << 20, share * size / source_share, 1024), scaled(1 << 14, source_share, 256)};
+}
+
+// Against the reference in float64, over the first few targets.
+template <class Real>
+double field_error(const std::vector<Array>& in, std::complex<double> k, const Buffer& out) {
+  const int64_t sample =
+      std::min(in[0].shape()[0], std::clamp<int64_t>((1 << 21) / in[1].shape()[0], 2, 256));
+  const Result exact =
+      field({.devices = {Device("reference")}, .precision = Precision::float64},
+            View(in[0].values<Real>().first(3 * sample), {sample, 3}), in[1], in[2], {k});
+  std::vector<std::complex<Real>> got(exact.count());
+  out.read(got);
+  double errors = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < exact.count(); ++i) {
+    const std::complex<double> expected = exact.values<std::complex<double>>()[i];
+    errors += std::norm(std::complex<double>(got[i]) - expected);
+    squares += std::norm(expected);
+  }
+  return std::sqrt(errors / squares);
+}
+
+template <class Real>
+BenchWork field_work(const Scene& scene, Limits& limits, double size) {
+  const auto [target_count, source_count] = field_counts(scene, sizeof(Real) == 8, limits, size);
+  const auto points = [](int64_t count, double low, double high, uint64_t seed) {
+    return random_array<Real>(dtype_of<Real>(), {count, 3}, low, high, seed);
+  };
+  const auto per_field = [&](int64_t count) {
+    return scene.fields > 1 ? Shape{count, scene.fields} : Shape{count};
+  };
+  const Array sources = points(source_count, -scene.width / 2, scene.width / 2, 2);
+  Array targets = sources;
+  if (scene.targets == Targets::close) {
+    targets = points(target_count, 20, 30, 1);
+  } else if (scene.targets != Targets::sources) {
+    targets = points(target_count, -500, 500, 1);
+    for (int64_t i = 0; i < target_count; ++i) targets.values<Real>()[3 * i + 2] += 10000;
+  }
+  constexpr compute_dtype complex = dtype_of<std::complex<Real>>();
+  const Array weights = random_array<Real>(complex, per_field(source_count), -1, 1, 3);
+  const View out(complex, per_field(target_count));
+  const std::vector<Array> inputs{targets, sources, weights};
+  const std::complex<double> k = scene.k;
+  return {
+      .description = fmt::format("{} targets, {} sources, {}", count_text(target_count),
+                                 count_text(source_count), scene.words),
+      .kind = "field",
+      .shapes = {targets.shape(), sources.shape(), weights.shape()},
+      .inputs = inputs,
+      .out = out,
+      .plan =
+          [=](const Call& call) { return plan_field(call, targets, sources, weights, out, {k}); },
+      .operations = scene.operations * static_cast<double>(target_count * source_count),
+      .error = [=](const Buffer& field) { return field_error<Real>(inputs, k, field); }};
+}
+
+template <class Real = float>
+BenchRow field_row(const char* name, const Scene& scene, bool by_default, bool is_fast = false) {
+  return {
+      .name = name,
+      .make = [=](Limits& limits, double size) { return field_work<Real>(scene, limits, size); },
+      .by_default = by_default,
+      .needs_float64 = sizeof(Real) == 8,
+      .is_fast = is_fast};
+}
+
+int64_t grid_side(int64_t full, double cpu_share, const Limits& limits, double size) {
+  return scaled(full, limits.share_for(4 * full * full, cpu_share) * size, 64, 2);
+}
+
+// A `window` of 0 is the 8 neighbours.
+BenchRow stencil_row(int64_t window) {
+  const auto make = [=](Limits& limits, double size) {
+    // A CPU's arithmetic limits a window, not its memory.
+    const int64_t side = grid_side(16384, window == 0 ? cpu_stream_share : 1.0 / 16, limits, size);
+    const Array grid = floats({side, side}, 0, 3000, 1);
+    const std::string words = window == 0 ? "8 neighbours" : fmt::format("{0}x{0}", window);
+    return BenchWork{fmt::format("{}, {}^2", words, side),
+                     window == 0 ? "neighbours" : "window",
+                     {grid.shape(), window == 0 ? Shape{3, 3} : Shape{window, window}},
+                     {grid},
+                     grid,
+                     [=](const Call& call) {
+                       return plan_stencil(call, grid, grid, {.window = {window, window}});
+                     }};
+  };
+  return {window == 0 ? "stencil" : fmt::format("stencil-{}", window), make};
+}
+
+BenchRow fill_row(const char* name, bool spiral, int64_t full_side) {
+  const auto make = [=](Limits& limits, double size) {
+    const int64_t side = grid_side(full_side, full_side > 8192 ? 0.25 : 1, limits, size);
+    const Array grid(COMPUTE_FLOAT32, {side, side});
+    (spiral ? spiral_terrain : fractal_terrain)(grid.values<float>(), side);
+    return BenchWork{
+        fmt::format("{}, {}^2", spiral ? "one winding channel" : "fractal terrain", side),
+        spiral ? "spiral" : "fractal",
+        {grid.shape()},
+        {grid},
+        grid,
+        [=](const Call& call) { return plan_fill(call, grid, grid); }};
+  };
+  return {name, make};
+}
+
+BenchWork scale_work(Limits& limits, double size) {
+  const int64_t batch = scaled(1 << 24, limits.share_for(64 << 24, cpu_stream_share) * size, 256);
+  const Array blocks = floats({4, 4, batch}, -1, 1, 1, Order::fortran);
+  const Array by = floats({batch}, 1e7, 1e9, 2);
+  const Array over = floats({batch}, 0.5, 8, 3);
+  return {"4x4x" + count_text(batch),
+          "scale",
+          {blocks.shape()},
+          {blocks, by, over},
+          blocks,
+          [=](const Call& call) { return plan_scale(call, blocks, by, over, blocks); }};
+}
+
+BenchWork host_scale_work(Limits& limits, double size) {
+  BenchWork work = scale_work(limits, size);
+  work.description += ", from and to host arrays";
+  work.kind = "host-scale";
+  work.plan = nullptr;
+  work.call = [in = work.inputs](const Call& call, const Array& out) {
+    return scale_into(call, in[0], in[1], in[2], out);
+  };
+  return work;
+}
+
+// With room on the device for a quarter of the arrays.
+BenchWork host_stencil_work(Limits& limits, double size) {
+  BenchWork work = stencil_row(0).make(limits, size);
+  work.description += ", streamed from and to host arrays";
+  work.kind = "host-stencil";
+  work.plan = nullptr;
+  work.call = [grid = work.inputs[0]](Call call, const Array& out) {
+    call.memory_limit = grid.bytes() / 2;
+    return stencil_into(call, grid, out);
+  };
+  return work;
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
+}
+
+Shape shape_in(const std::string& name, const std::string& text) {
+  Shape shape;
+  for (const std::string& part : split(text, 'x')) {
+    int64_t extent = 0;
+    const char* end = part.data() + part.size();
+    if (std::from_chars(part.data(), end, extent).ptr != end || extent < 1 || extent >> 40 != 0) {
+      reject("the row '{}' has the size '{}'; write one as 101 or 4000x3000", name, text);
+    }
+    shape.push_back(extent);
+  }
+  return shape;
+}
+
+template <class Value>
+Value choice_in(const std::string& name, const std::string& word,
+                const std::map<std::string, Value>& choices) {
+  if (choices.contains(word)) return choices.at(word);
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : ", ") + choice.first;
+  reject("the row '{}' has '{}' where it needs one of {}", name, word, words);
+}
+
+// The nearest of 8, 9, 10 and 12 times a power of two.
+int64_t smooth_near(int64_t count) {
+  const int64_t unit =
+      std::max<int64_t>(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count))) / 8, 1);
+  const std::array sizes{8 * unit, 9 * unit, 10 * unit, 12 * unit, 16 * unit};
+  return *std::min_element(sizes.begin(), sizes.end(), [&](int64_t a, int64_t b) {
+    return std::abs(a - count) < std::abs(b - count);
+  });
+}
+
+BenchWork convolve_work(const std::string& kind, const ConvolveOptions& options, Shape cells,
+                        Shape taps, double size) {
+  // A kernel that fills the grid grows with it, to sizes that need no padding either.
+  const bool fills = taps == cells;
+  for (int64_t& extent : cells) extent = scaled(extent, size, 1, static_cast<double>(cells.size()));
+  if (fills && size != 1) std::ranges::transform(cells, cells.begin(), smooth_near);
+  if (fills) taps = cells;
+  const Array grid = floats(cells, -1, 1, 1);
+  const Array kernel = floats(taps, -1, 1, 2);
+  const compute_convolve_options raw = options.raw();
+  compute_array described{};
+  if (const auto status =
+          compute_convolve_output(nullptr, &raw, &grid.raw(), &kernel.raw(), &described)) {
+    throw Error(status, compute_last_error());
+  }
+  const View out(described);
+  return {fmt::format("{}, {} with {}", kind, fmt::join(cells, "x"), fmt::join(taps, "x")),
+          kind,
+          {cells, taps},
+          {grid},
+          out,
+          [=](const Call& call) { return plan_convolve(call, grid, kernel, out, options); }};
+}
+
+// A blocking call on host arrays. In hot data a few cells of 10^12 drown the rest.
+BenchWork as_call(BenchWork work, const std::string& data, const ConvolveOptions& options) {
+  const Array grid = floats(work.shapes[0], data == "hot" ? 0 : -1, 1, 1);
+  const Array kernel = floats(work.shapes[1], data == "hot" ? 0 : -1, 1, 2);
+  for (int64_t at = 0; at < grid.count() && data != "call"; at += 64 * kernel.count() + 1)
+    grid.values<float>()[at] = 1e12F;
+  work.description += ", from and to host arrays";
+  work.inputs = {grid};
+  work.plan = nullptr;
+  work.call = [=](const Call& call, const Array& out) {
+    return convolve_into(call, grid, kernel, out, options);
+  };
+  return work;
+}
+
+BenchRow named(const char* name, BenchRow row) {
+  row.name = name;
+  return row;
+}
+
+}  // namespace
+
+BenchRow convolution_row(const std::string& name) {
+  std::vector<std::string> parts = split(name, ':');
+  const bool is_call = parts[0] == "call" || parts[0] == "hot" || parts[0] == "hot-signed";
+  const std::string data = parts[0];
+  if (is_call) parts.erase(parts.begin());
+  if (parts.size() != 3 && parts.size() != 4) {
+    reject("the row '{}' must be SHAPE:GRID:KERNEL[:METHOD], as in same:4000x3000:129x129", name);
+  }
+  ConvolveOptions options{choice_in<ConvolveShape>(name, parts[0],
+                                                   {{"same", ConvolveShape::same},
+                                                    {"full", ConvolveShape::full},
+                                                    {"valid", ConvolveShape::valid},
+                                                    {"circular", ConvolveShape::circular}})};
+  if (parts.size() == 4) {
+    options.method = choice_in<ConvolveMethod>(
+        name, parts[3], {{"fft", ConvolveMethod::fft}, {"direct", ConvolveMethod::direct}});
+  }
+  const Shape cells = shape_in(name, parts[1]);
+  const Shape taps = shape_in(name, parts[2]);
+  const auto make = [=](Limits& /*limits*/, double size) {
+    const BenchWork work = convolve_work(parts[0], options, cells, taps, size);
+    return is_call ? as_call(work, data, options) : work;
+  };
+  return {.name = name, .make = make, .has_library_mode = true};
+}
+
+std::vector<BenchRow> bench_rows() {
+  return {
+      {.name = "copy", .make = copy_work, .has_library_mode = true},
+      field_row("field", {"1e4/k away", 31}, true),
+      field_row("field-fast", {"20/k away, fast", 15, Targets::close}, true, true),
+      field_row<double>("field-double", {"1e4/k away, float64", 42}, true),
+      field_row("field-8", {.words = "8 weights each", .operations = 59, .fields = 8}, false),
+      field_row("field-few", {"1e4/k away", 31, Targets::few}, false),
+      field_row("field-self", {"the same points", 100, Targets::sources}, false),
+      field_row("field-wide", {.words = "2000/k wide", .operations = 100, .width = 2000}, false),
+      field_row("field-damped", {.words = "k = 1+0.001i", .operations = 55, .k = {1, 0.001}},
+                false),
+      stencil_row(0),
+      stencil_row(31),
+      stencil_row(255),
+      fill_row("fill-4096", false, 4096),
+      fill_row("fill-16384", false, 16384),
+      fill_row("fill-spiral", true, 4096),
+      {.name = "scale", .make = scale_work, .has_library_mode = true},
+      named("convolve-1024", convolution_row("circular:1024x1024:1024x1024")),
+      named("convolve-4096", convolution_row("circular:4096x4096:4096x4096")),
+      named("convolve-3d", convolution_row("circular:256x256x256:256x256x256")),
+      named("convolve-same", convolution_row("same:4000x3000:129x129")),
+      {.name = "host-scale", .make = host_scale_work, .has_library_mode = true},
+      {.name = "host-stencil", .make = host_stencil_work}};
+}
+
+}  // namespace computectl

@@ -1,0 +1,42 @@
+// The work behind each row of `computectl bench`.
+#pragma once
+
+#include "bench/limits.hpp"
+
+namespace computectl {
+
+// Random inputs, and how to run the work on them.
+struct BenchWork {
+  std::string description;
+  // For the peers: the workload or its variant, and the shapes that define the problem.
+  std::string kind;
+  std::vector<libcompute::Shape> shapes;
+
+  std::vector<libcompute::Array> inputs;
+  libcompute::View out;
+  // A row has a plan or a blocking call on the host arrays; the plain copy has neither.
+  std::function<libcompute::Plan(const libcompute::Call&)> plan{};
+  std::function<libcompute::Report(const libcompute::Call&, const libcompute::Array& out)> call{};
+
+  // The arithmetic instructions that the row needs, or 0 if memory limits it.
+  double operations = 0;
+  // The relative L2 error of the output, where the row has an accuracy target.
+  std::function<double(const libcompute::Buffer& out)> error{};
+};
+
+struct BenchRow {
+  std::string name;
+  // `size` multiplies the amount of work that suits the device.
+  std::function<BenchWork(Limits& limits, double size)> make;
+  bool by_default = true;
+  bool has_library_mode = false;
+  bool needs_float64 = false;
+  bool is_fast = false;  // In fast mode, whatever the others are in.
+};
+
+std::vector<BenchRow> bench_rows();
+
+// The row for a name such as same:4000x3000:129x129 or full:1000000:101:fft.
+BenchRow convolution_row(const std::string& name);
+
+}  // namespace computectl

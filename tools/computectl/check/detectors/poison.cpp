@@ -1,0 +1,62 @@
+// Whether the output depends on the memory around the buffers, or on what local memory held.
+#include <fmt/core.h>
+
+#include "check/detectors/taint.hpp"
+#include "check/report/causes.hpp"
+
+namespace computectl::check {
+
+void poison_guards(Examination& exam) {
+  const std::string title = "a run with poison around the buffers";
+  if (!taint_from(exam, {.title = title, .region = Region::guards}).empty()) {
+    Finding finding{.bug = Bug::stale_guard};
+    size_t sides = 0;
+    for (const size_t index : exam.launch.buffers()) {
+      const std::string& name = exam.launch.arguments[index].name;
+      for (const Region side : {Region::guard_before, Region::guard_after}) {
+        const Taint taint = taint_from(exam, {.title = title, .region = side, .only = index});
+        if (taint.empty()) continue;
+        ++sides;
+        const bool before = side == Region::guard_before;
+        const std::string source =
+            fmt::format("memory {} of `{}`", before ? "before the start" : "past the end", name);
+        std::ranges::move(describe_taint(exam, taint, source),
+                          std::back_inserter(finding.evidence));
+        if (std::ranges::count(finding.arguments, name) == 0) finding.arguments.push_back(name);
+        if (finding.cause.empty()) finding.cause = stray_cause(exam.launch, index, before, 0);
+      }
+    }
+    // A kernel that seems to read beyond both ends of every buffer reads none of them: it uses a
+    // register, or a place on the stack, through which the driver has just copied the poison.
+    if (sides >= 4 && sides == 2 * exam.launch.buffers().size()) {
+      finding = {Bug::stale_private,
+                 {"The output changes with memory that has nothing to do with it"},
+                 unset_variable_cause};
+    }
+    if (sides > 0) exam.emit(event_of(finding));
+  }
+  exam.emit({{"tried", "3 poisons in guard bands around each buffer"}});
+}
+
+Finding stale_local_finding(std::vector<std::string> evidence) {
+  return {Bug::stale_local, std::move(evidence),
+          "local memory is read before it is written, and OpenCL does not zero it. Set all of it, "
+          "in work-items beyond the data too, and then wait at a barrier. Check also that the "
+          "array is large enough for the local size."};
+}
+
+void poison_local_memory(Examination& exam) {
+  if (!exam.launch.traits.local_memory) return;
+  if (!exam.rig.keeps_local_memory()) {
+    return exam.emit(
+        {{"not_tried", "Poison in local memory: the device clears it for each launch"}});
+  }
+  const Taint taint =
+      taint_from(exam, {.title = "a run with poison in local memory", .region = Region::local});
+  if (!taint.empty()) {
+    exam.emit(event_of(stale_local_finding(describe_taint(exam, taint, "what local memory held"))));
+  }
+  exam.emit({{"tried", "3 poisons in local memory"}});
+}
+
+}  // namespace computectl::check

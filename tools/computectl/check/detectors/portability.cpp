@@ -1,0 +1,162 @@
+// Whether the output changes, by more than rounding, with the optimiser or the device.
+#include <fmt/core.h>
+
+#include "check/detectors/rounding.hpp"
+#include "check/detectors/values.hpp"
+#include "check/launch/elements.hpp"
+#include "check/report/causes.hpp"
+
+namespace computectl::check {
+namespace {
+
+// The other way to run the kernel.
+struct Alternative {
+  std::string title;  // "without optimisation", "on amd:0".
+  std::string device;
+  Build build;
+  Bug bug;
+  const char* cause;
+};
+
+using Differences = std::map<size_t, libcompute::Comparison>;
+
+// The outputs that differ at all, or by more than rounding.
+Differences differences(const Launch& launch, const Contents& a, const Contents& b, bool gross) {
+  Differences found;
+  for (const size_t index : launch.buffers()) {
+    if (same_bits(a[index], b[index])) continue;
+    const libcompute::Comparison comparison = compare_rounded(launch, index, a[index], b[index]);
+    if (!gross || comparison.outside > 0) found.emplace(index, comparison);
+  }
+  return found;
+}
+
+// Why large differences are rounding all the same; empty if they are not. A chaotic iteration, a
+// threshold or a cancellation can turn a last bit into any difference.
+std::string amplification(Inquiry& inquiry, const Contents& own, const Alternative& other) {
+  const Launch& launch = inquiry.launch;
+  const Differences left = differences(
+      launch, inquiry.run(inquiry.name(), {.uncontracted = true}),
+      inquiry.run(other.device, {.unoptimised = other.build.unoptimised, .uncontracted = true}),
+      true);
+  if (left.empty()) return "the two agree with contraction off (#pragma OPENCL FP_CONTRACT OFF)";
+
+  const Contents nudged = inquiry.run(inquiry.name(), {}, true);
+  const bool sensitive = std::ranges::all_of(left, [&](const auto& entry) {
+    const auto moved = compare_rounded(launch, entry.first, own[entry.first], nudged[entry.first]);
+    return 4 * moved.outside >= entry.second.outside &&
+           4 * moved.difference_norm >= entry.second.difference_norm;
+  });
+  if (sensitive) return "a change to the last digits of the inputs moves it as much";
+
+  const bool rare = std::ranges::all_of(
+      left, [](const auto& entry) { return 1000 * entry.second.outside <= entry.second.count; });
+  const bool built_ins = launch.traits.built_ins || launch.traits.rough_built_ins;
+  return rare && built_ins && other.bug == Bug::device_dependent
+             ? "so few elements differ that a built-in's last bit may have tipped a comparison"
+             : "";
+}
+
+// PoCL's optimiser puts barriers of its own into loops, so a missing one may show only without it.
+// `theirs` is the unoptimised result.
+bool finds_hidden_race(Inquiry& inquiry, const Contents& theirs) try {
+  const Launch& launch = inquiry.launch;
+  if (!inquiry.is_cpu(inquiry.name()) || !launch.traits.barriers || launch.traits.sees_lanes)
+    return false;
+  const Contents reversed = inquiry.run(inquiry.name(), {.unoptimised = true, .reversed = true});
+  Finding race{.bug = Bug::group_race, .cause = missing_barrier_cause, .device = inquiry.name()};
+  for (const auto& [index, comparison] : differences(launch, theirs, reversed, true)) {
+    race.evidence.push_back(describe_outside(
+        comparison, race.arguments.emplace_back(launch.arguments[index].name),
+        "changes/change when the work-items of an unoptimised build run in reverse order"));
+  }
+  if (!race.evidence.empty()) inquiry.report.add(race);
+  return !race.evidence.empty();
+} catch (const libcompute::Error&) {
+  return false;  // The difference that led here is reported instead.
+}
+
+void compare_with(Inquiry& inquiry, const Contents& own, const Alternative& other) {
+  const Launch& launch = inquiry.launch;
+  Report& report = inquiry.report;
+  const Contents theirs = inquiry.run(other.device, other.build);
+  const Differences any = differences(launch, own, theirs, false);
+  const Differences gross = differences(launch, own, theirs, true);
+  const bool race = !gross.empty() && other.build.unoptimised && finds_hidden_race(inquiry, theirs);
+  const std::string reason = gross.empty() || race ? "" : amplification(inquiry, own, other);
+  report.tried.push_back(
+      fmt::format("A run {}{}", other.title, any.empty() ? ": the same bits" : ""));
+  if (race || any.empty() || (gross.empty() && report.has_note("order-dependent-rounding"))) return;
+
+  if (gross.empty() || !reason.empty()) {
+    const auto& [index, comparison] = *(gross.empty() ? any : gross).begin();
+    const bool built_ins = launch.traits.built_ins || launch.traits.rough_built_ins;
+    const std::string why =
+        !gross.empty() ? "That is rounding, which the kernel magnifies: " + reason
+        : built_ins ? "That is rounding: built-in functions and the contraction of a * b + c vary"
+                    : "That is rounding: division and the contraction of a * b + c vary";
+    return report.add(Note{"rounding",
+                           fmt::format("`{}` differs {} {}. {}.", launch.arguments[index].name,
+                                       size_of_difference(comparison), other.title, why),
+                           other.title});
+  }
+  const Finding* earlier = report.find(other.bug);
+  Finding finding = earlier != nullptr
+                        ? *earlier
+                        : Finding{.bug = other.bug, .cause = other.cause, .device = inquiry.name()};
+  for (const auto& [index, comparison] : gross) {
+    const std::string& name = launch.arguments[index].name;
+    finding.evidence.push_back(
+        fmt::format("{}. At worst, {} there",
+                    describe_outside(comparison, name, "differs/differ " + other.title),
+                    worst_element(comparison, "here and")));
+    if (std::ranges::count(finding.arguments, name) == 0) finding.arguments.push_back(name);
+  }
+  report.add(finding);
+}
+
+}  // namespace
+
+void judge_portability(Inquiry& inquiry, const Contents& contents) {
+  std::vector<Alternative> others{
+      {"without optimisation",
+       inquiry.name(),
+       {.unoptimised = true},
+       Bug::optimiser_dependent,
+       "behaviour that OpenCL C leaves undefined, such as an unset variable, a signed overflow, an "
+       "index outside a private array or a cast between pointer types. Failing that, the compiler "
+       "is at fault: try `computectl selftest`."}};
+  for (const Json& device : inquiry.devices) {
+    const std::string name = device["name"];
+    if (name == inquiry.name() || device["kind"] == "reference" || device["kind"] == "simulator") {
+      continue;
+    }
+    others.push_back(
+        {"on " + name,
+         name,
+         {},
+         Bug::device_dependent,
+         "something that OpenCL leaves to the device, such as a float converted to an integer that "
+         "cannot hold it, a division by zero, min or max of a NaN, or denormals. Failing that, one "
+         "device is at fault: try `computectl selftest --device all`."});
+  }
+  if (others.size() == 1) inquiry.report.not_tried.emplace_back("Other devices: there are none");
+  for (const Alternative& other : others) {
+    // What the unoptimised build has shown would show on other devices too, and is the same bug.
+    if (!inquiry.report.findings.empty() && inquiry.report.find(Bug::device_dependent) == nullptr) {
+      inquiry.report.not_tried.emplace_back("Other devices: mend the finding first");
+      return;
+    }
+    try {
+      compare_with(inquiry, contents, other);
+    } catch (const libcompute::Error& error) {
+      const std::string_view message = error.what();
+      inquiry.report.not_tried.push_back(fmt::format("A run {}: {}", other.title,
+                                                     error.status() == COMPUTE_BUILD_FAILED
+                                                         ? "the kernel does not build"
+                                                         : message.substr(0, message.find('\n'))));
+    }
+  }
+}
+
+}  // namespace computectl::check

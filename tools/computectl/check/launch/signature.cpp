@@ -1,0 +1,202 @@
+#include "check/launch/signature.hpp"
+
+#include <fmt/format.h>
+
+#include "check/launch/build.hpp"
+#include "check/launch/elements.hpp"
+#include "check/launch/members.hpp"
+#include "check/launch/types.hpp"
+#include "common/errors.hpp"
+#include "formats/base/cells.hpp"
+
+namespace computectl::check {
+namespace {
+
+std::string declaration_of(const libcompute::ParameterInfo& parameter) {
+  const char* constness = parameter.is_const != 0 ? "const " : "";
+  switch (parameter.kind) {
+    case COMPUTE_PARAMETER_GLOBAL:
+      return fmt::format("__global {}{}* {}", constness, parameter.type, parameter.name);
+    case COMPUTE_PARAMETER_CONSTANT:
+      return fmt::format("__constant {}* {}", parameter.type, parameter.name);
+    case COMPUTE_PARAMETER_LOCAL:
+      return fmt::format("__local {}* {}", parameter.type, parameter.name);
+    default: return fmt::format("{} {}", parameter.type, parameter.name);
+  }
+}
+
+// Why the argument's role does not suit the parameter; empty if it does.
+std::string role_mismatch(const Json& parameter, const Argument& argument) {
+  const compute_dtype dtype = parameter["dtype"];
+  const char* type = compute_dtype_name(dtype != 0 ? dtype : COMPUTE_UINT8);
+  switch (parameter["kind"].get<int32_t>()) {
+    case COMPUTE_PARAMETER_OPAQUE: return "check cannot pass images, samplers or pipes";
+    case COMPUTE_PARAMETER_LOCAL: return argument.role == Role::local ? "" : "it takes local:BYTES";
+    case COMPUTE_PARAMETER_VALUE:
+      return argument.role == Role::value ? "" : fmt::format("it takes a value, as {}:1", type);
+    default:
+      if (!argument.is_buffer()) {
+        return fmt::format("it takes an array, as in:FILE or out:{}[SHAPE]", type);
+      }
+      return parameter["const"].get<bool>() && argument.is_output()
+                 ? "the kernel cannot write to it, so it takes in:"
+                 : "";
+  }
+}
+
+// An int32 will do for a uint, and the reverse, as long as no value changes its meaning.
+bool passes_for(const Argument& argument, compute_dtype wanted) {
+  const Array& array = argument.array;
+  if (lane_dtype(array.dtype()) == wanted) return true;
+  const int64_t size = compute_dtype_size(wanted);
+  if (!is_integer(wanted) || !is_integer(array.dtype()) ||
+      compute_dtype_size(array.dtype()) != size) {
+    return false;
+  }
+  for (int64_t top = size - 1; argument.has_values() && top < array.bytes(); top += size) {
+    if (array.memory()[top] >= std::byte{0x80}) return false;
+  }
+  return true;
+}
+
+std::string type_mismatch(const Json& parameter, const Type& type, const Argument& argument) {
+  if (argument.role == Role::local || type.bytes == 0) return "";
+  const int64_t bytes = argument.array.bytes();
+  if (type.dtype != 0 && !passes_for(argument, type.dtype)) {
+    if (parameter["type"].get<std::string>().starts_with("half"))
+      return "it takes the bits of its halves as uint16; in NumPy, save a float16 array's "
+             ".view('uint16')";
+    return fmt::format("it takes {}, not {}", compute_dtype_name(type.dtype),
+                       compute_dtype_name(argument.array.dtype()));
+  }
+  if (argument.role == Role::value ? bytes == type.bytes : bytes % type.bytes == 0) return "";
+  return fmt::format("it has {} bytes, and each {} takes {}{}", bytes,
+                     parameter["type"].get<std::string>(), type.bytes,
+                     type.lanes == 3 ? ", since a vector of three has room for four" : "");
+}
+
+void bind_argument(const Json& parameter, size_t index, Argument& argument) {
+  const Type type{parameter["dtype"], parameter["lanes"], parameter["bytes"]};
+  if (argument.role == Role::value && type.lanes == 3 && argument.array.count() == 3) {
+    const Array padded = zeros_like(Array(argument.array.dtype(), {4}));
+    std::ranges::copy(argument.array.memory(), padded.memory().begin());
+    argument.array = padded;
+  }
+  std::string mismatch = role_mismatch(parameter, argument);
+  if (mismatch.empty()) mismatch = type_mismatch(parameter, type, argument);
+  if (!mismatch.empty()) {
+    reject("--arg {} does not suit parameter {}, `{}`: {}", argument.spec, index,
+           parameter["declaration"].get<std::string>(), mismatch);
+  }
+  argument.name = parameter["name"];
+  argument.item_bytes = std::max<int64_t>(type.bytes, 1);
+  argument.record = type.dtype == 0 && type.bytes > compute_dtype_size(argument.array.dtype());
+  for (const Json& member : parameter["members"])
+    argument.members.push_back({member[0], member[1], member[2]});
+  if (type.lanes != 3 || !argument.is_output()) return;
+  for (int64_t offset = type.bytes / 4 * 3; offset < type.bytes; ++offset) {
+    argument.padding.push_back(offset);
+  }
+}
+
+}  // namespace
+
+Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
+  const libcompute::Kernel kernel = build_kernel(device, launch, {});
+  const std::vector<libcompute::ParameterInfo> described = kernel.parameters();
+  std::vector<std::string> names;
+  names.reserve(described.size());
+  for (const auto& parameter : described) {
+    names.emplace_back(parameter.kind == COMPUTE_PARAMETER_OPAQUE ? "void" : parameter.type);
+  }
+  const std::vector<Type> types = resolve_types(device, launch, names);
+  Json parameters = Json::array();
+  for (size_t index = 0; index < types.size(); ++index) {
+    Json members = Json::array();
+    if (types[index].dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
+        described[index].is_const == 0) {
+      for (const Member& member : members_of(device, launch, names[index]))
+        members.push_back(Json::array({member.name, member.offset, member.bytes}));
+    }
+    parameters.push_back({{"name", std::string(described[index].name)},
+                          {"declaration", declaration_of(described[index])},
+                          {"type", names[index]},
+                          {"kind", described[index].kind},
+                          {"const", described[index].is_const != 0},
+                          {"dtype", types[index].dtype},
+                          {"lanes", types[index].lanes},
+                          {"bytes", types[index].bytes},
+                          {"members", members}});
+  }
+  const libcompute::KernelInfo info = kernel.info();
+  return {{"parameters", parameters},
+          {"required_group", Shape(info.required_group, info.required_group + 3)},
+          {"max_group_size", info.max_group_size},
+          {"log", build_log_of(kernel, launch)}};
+}
+
+void bind_arguments(const Json& signature, Launch& launch) {
+  const Json& parameters = signature["parameters"];
+  const size_t given = launch.arguments.size();
+  if (given != parameters.size()) {
+    std::string list;
+    for (size_t index = 0; index < parameters.size(); ++index) {
+      list += fmt::format("\n  {}  {:<40}{}", index,
+                          parameters[index]["declaration"].get<std::string>(),
+                          index < given ? "--arg " + launch.arguments[index].spec : "(missing)");
+    }
+    reject("{} has {} and was given {}: {}{}", launch.kernel,
+           counted(parameters.size(), "parameter"), given,
+           given < parameters.size()
+               ? fmt::format("there is no --arg for `{}`",
+                             parameters[given]["name"].get<std::string>())
+               : fmt::format("--arg {} is one too many", launch.arguments[parameters.size()].spec),
+           list);
+  }
+  for (size_t index = 0; index < given; ++index) {
+    bind_argument(parameters[index], index, launch.arguments[index]);
+  }
+}
+
+void require_fit(const libcompute::DeviceInfo& device, const libcompute::Kernel& kernel,
+                 const Launch& launch) {
+  const libcompute::KernelInfo info = kernel.info();
+  const Shape limits(info.max_group_shape, info.max_group_shape + launch.local.size());
+  // Not the kernel's own limit: NVIDIA's driver states one that is lower than what it launches.
+  if (product_of(launch.local) > device.max_group_size ||
+      !std::ranges::equal(launch.local, limits, std::less_equal<>())) {
+    reject("the local size is {}; on {} a group holds at most {} work-items, within {}",
+           sizes_text(launch.local), device.name, device.max_group_size, sizes_text(limits));
+  }
+  int64_t local_bytes = info.local_memory_bytes;
+  const std::vector<libcompute::ParameterInfo> parameters = kernel.parameters();
+  if (parameters.size() != launch.arguments.size()) {
+    reject("on {} the kernel has {}", device.name, counted(parameters.size(), "parameter"));
+  }
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const int64_t bytes = launch.arguments[index].array.bytes();
+    if (parameters[index].kind == COMPUTE_PARAMETER_LOCAL) local_bytes += bytes;
+    if (parameters[index].kind == COMPUTE_PARAMETER_CONSTANT && bytes > info.max_constant_bytes) {
+      reject("`{}` has {} bytes, and {} allows a __constant argument {}",
+             declaration_of(parameters[index]), bytes, device.name, info.max_constant_bytes);
+    }
+  }
+  if (local_bytes > device.local_memory_bytes) {
+    reject("the kernel needs {} bytes of local memory, and {} has {}", local_bytes, device.name,
+           device.local_memory_bytes);
+  }
+}
+
+Shape fitting_group(const Shape& global, int64_t limit) {
+  Shape group(global.size());
+  // The first axis comes last, and takes what the others leave.
+  for (size_t axis = global.size(); axis-- > 0;) {
+    int64_t size = std::lround(std::pow(limit, 1.0 / static_cast<double>(axis + 1)));
+    while (global[axis] % size != 0) --size;
+    group[axis] = size;
+    limit /= size;
+  }
+  return group;
+}
+
+}  // namespace computectl::check

@@ -1,0 +1,21 @@
+// A kernel's parameters and limits on one device, and whether a launch suits them.
+#pragma once
+
+#include "check/launch/launch.hpp"
+
+namespace computectl::check {
+
+// In a worker: builds the kernel, and describes it. Typedefs are resolved.
+Json describe_kernel(const libcompute::Device& device, const Launch& launch);
+
+// Refuses arguments that do not suit the parameters, and completes those that do.
+void bind_arguments(const Json& signature, Launch& launch);
+
+// Refuses a group size, or a use of local or constant memory, that the device does not allow.
+void require_fit(const libcompute::DeviceInfo& device, const libcompute::Kernel& kernel,
+                 const Launch& launch);
+
+// A group of at most `limit` work-items that divides `global`, as large and square as may be.
+Shape fitting_group(const Shape& global, int64_t limit);
+
+}  // namespace computectl::check

@@ -1,0 +1,100 @@
+// Each command's arguments, and the function that carries it out.
+#pragma once
+
+#include <optional>
+
+#include "common/errors.hpp"
+
+namespace computectl {
+
+class OutputFile;
+class Team;
+
+struct Common {
+  Team* team = nullptr;
+  std::string request;  // The command, with the options that ranks must agree on.
+  std::string device = "auto";
+  libcompute::Mode mode = libcompute::Mode::reproducible;
+  libcompute::Precision precision = libcompute::Precision::of_input;
+  std::string profile;
+  std::optional<std::string> plot;
+  std::vector<std::string> creation_options;
+  int64_t memory_limit = 0;
+  bool verify = false;
+  bool json = false;
+};
+
+ExitStatus run_devices(const Common& common);
+// `root` is where /etc, /dev and /sys are found.
+ExitStatus run_doctor(const Common& common, const std::string& root);
+
+struct SelftestArguments {
+  std::string only;
+  std::string deadline = "120s";
+  std::optional<std::string> soak, junit;
+  bool full = false;
+  bool verbose = false;
+};
+ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments);
+// Marks an earlier report at this path as unfinished, as does withdraw_page.
+void withdraw_junit(const OutputFile& file);
+
+struct RecordArguments {
+  std::string output;
+  std::vector<std::string> only;
+};
+ExitStatus run_record(const Common& common, const RecordArguments& arguments);
+
+struct CompareArguments {
+  std::string a, b;
+  std::vector<std::string> only;
+  std::optional<std::string> html;
+  std::optional<double> rtol, atol;
+  std::optional<int64_t> ulp;
+  bool verbose = false;
+};
+ExitStatus run_compare(const Common& common, const CompareArguments& arguments);
+void withdraw_page(const OutputFile& file);
+
+struct BenchArguments {
+  std::vector<std::string> only;
+  std::vector<std::string> profiles;
+  double size = 1;
+  bool verify = true;
+};
+ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
+
+struct FieldArguments {
+  std::string targets, sources, weights, k, output;
+  libcompute::FieldForm form = libcompute::FieldForm::spherical;
+};
+ExitStatus run_field(const Common& common, const FieldArguments& arguments);
+
+struct StencilArguments {
+  std::string grid, output;
+  std::optional<std::string> nodata, size, footprint, value;
+  libcompute::StencilOptions options;
+};
+ExitStatus run_stencil(const Common& common, const StencilArguments& arguments);
+
+struct FillArguments {
+  std::string grid, output;
+  std::optional<std::string> nodata, epsilon, outlets, depth;
+  libcompute::FillOptions options;
+};
+ExitStatus run_fill(const Common& common, const FillArguments& arguments);
+
+struct ScaleArguments {
+  std::string blocks, by, output;
+  std::optional<std::string> over;
+  libcompute::ScaleOptions options;
+};
+ExitStatus run_scale(const Common& common, const ScaleArguments& arguments);
+
+struct ConvolveArguments {
+  std::string grid, kernel, output;
+  libcompute::ConvolveOptions options;
+};
+ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments);
+
+}  // namespace computectl

@@ -1,0 +1,220 @@
+#include "formats/dataset.hpp"
+
+#include <fmt/format.h>
+
+#include "common/errors.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/base/input_file.hpp"
+#include "formats/base/ledger.hpp"
+#include "formats/base/limits.hpp"
+#include "formats/base/text.hpp"
+#include "formats/npy/npy.hpp"
+#include "formats/npy/raw.hpp"
+#include "formats/raster/raster_module.hpp"
+#include "formats/text/text_grid.hpp"
+#include "formats/text/text_number.hpp"
+
+namespace computectl {
+namespace {
+
+namespace fs = std::filesystem;
+using libcompute::Array;
+
+Array unpacked(const Raster& raster, const std::string& name) {
+  require_within_limits(raster.array.shape(), sizeof(double), name);
+  Array array = widened(raster.array, raster.valid, name);
+  visit_cells(array, [&]<class T>(std::span<T> cells) {
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, std::complex<double>>) {
+      const size_t count = cells.size() / raster.packing.size();
+      for (size_t band = 0; band < raster.packing.size(); ++band) {
+        const auto [scale, offset] = raster.packing[band];
+        for (T& cell : cells.subspan(band * count, count)) cell = cell * scale + offset;
+      }
+    }
+  });
+  return array;
+}
+
+// Its values, with one marker for the cells that are missing in any way.
+Dataset dataset_of(Raster raster, const std::string& name) {
+  std::optional<double>& nodata = raster.metadata.nodata;
+  const Validity by_marker = validity_of(raster.array, nodata);
+  if (raster.valid.empty()) raster.valid = by_marker;
+  const bool packed = std::ranges::count(raster.packing, Packing()) < std::ssize(raster.packing);
+  const bool has_own_marker =
+      !packed &&
+      std::ranges::equal(raster.valid, by_marker, [](int a, int b) { return a != 0 || b == 0; });
+  Array array = packed ? unpacked(raster, name) : raster.array;
+  if (has_missing(raster.valid)) {
+    nodata = mark_missing(array, raster.valid, {nodata.value_or(NAN)}, name);
+  } else if (nodata) {
+    nodata = can_mark(array, *nodata) ? as_cell(*nodata, array.dtype()) : std::nullopt;
+  }
+  return {.label = name,
+          .array = array,
+          .metadata = raster.metadata,
+          .has_own_marker = has_own_marker,
+          .packing = packed ? raster.packing : std::vector<Packing>()};
+}
+
+Raster text_grid_raster(const std::string& text, const RasterRequest& request) {
+  const RasterModule& module = raster_module(request.path);
+  TextGrid grid = read_text_grid(text, request.path);
+  Raster raster = module.describe_text_grid(request, grid.header);
+  raster.array = grid.cells;
+  if (!raster.valid.empty())
+    std::ranges::transform(grid.valid, raster.valid, grid.valid.begin(), std::logical_and());
+  raster.valid = std::move(grid.valid);
+  raster.packing[0].scale *= grid.multiplier;
+  raster.metadata.nodata = grid.nodata;
+  return raster;
+}
+
+// GDAL takes long to load, and has no format that such a file could be in.
+bool is_plainly_a_table(const InputFile& file) {
+  const std::string extension = extension_of(file.path());
+  return !file.is_regular() || extension == ".csv" || extension == ".tsv" ||
+         (extension == ".txt" && starts_like_number(trimmed(file.start())));
+}
+
+Dataset read_text(InputFile& file, const RasterRequest& request, const std::string& spec,
+                  Want want) {
+  std::string text = decode_text(file.bytes(), spec);
+  if (has_grid_header(text)) return dataset_of(text_grid_raster(text, request), spec);
+  return {.label = spec, .array = read_table(std::move(text), spec, want), .is_table = true};
+}
+
+[[noreturn]] void reject_binary(const InputFile& file) {
+  const std::string& path = file.path();
+  if (!file.is_regular())
+    reject("{} is a pipe with neither .npy nor text in it; save it first", path);
+  if (extension_of(path) == ".hgt" && find_raster_module() != nullptr) {
+    reject("{} is no SRTM tile: one has its corner as its name, like N45E006.hgt, and a full size",
+           path);
+  }
+  reject(
+      "{0} is not a .npy file, text in UTF-8 or UTF-16, or a raster that can be read{1}. Unpack an "
+      "archive, save a workbook as .csv, keep a raster's .hdr beside it, or for little-endian raw "
+      "binary give the type and shape, as in '{0}:float32[51,51,51]'",
+      path, find_raster_module() == nullptr ? " (" + why_no_gdal() + ")" : "");
+}
+
+RasterRequest request_for(const std::string& spec) {
+  std::error_code ignored;
+  RasterRequest request{spec};
+  const size_t colon = spec.rfind(':');
+  if (colon != npos && !fs::exists(spec, ignored) && fs::exists(spec.substr(0, colon), ignored)) {
+    request = {spec.substr(0, colon), spec.substr(colon + 1)};
+  }
+  request.on_file = [dataset = request.path](const std::string& file) {
+    Ledger::enter_input(file, dataset);
+  };
+  return request;
+}
+
+// float16 has 11 binary digits, the last of them worth at least 2^-24.
+double half_marker(double nodata, const std::string& label) {
+  if (!std::isnormal(nodata)) return nodata;
+  constexpr double largest = 65504;
+  const int last_digit = std::max(std::ilogb(nodata) - 10, -24);
+  const double half = std::ldexp(std::nearbyint(std::ldexp(nodata, -last_digit)), last_digit);
+  if (std::abs(half) > largest) {
+    reject("--nodata is {}, which the float16 cells of {} cannot hold", nodata, label);
+  }
+  return half;
+}
+
+}  // namespace
+
+void Dataset::replace_marker(double nodata) {
+  if (was_float16) nodata = half_marker(nodata, label);
+  // A float32 grid's marker stays a float32 when the result is wider.
+  nodata = as_cell(nodata, array.dtype()).value_or(nodata);
+  const std::optional<double> own = std::exchange(metadata.nodata, nodata);
+  if (!packing.empty()) {
+    Validity valid = validity_of(array, own);
+    const Validity unmarked = validity_of(array, nodata * packing[0].scale + packing[0].offset);
+    std::ranges::transform(valid, unmarked, valid.begin(), std::logical_and());
+    if (!can_mark(array, nodata, valid)) {
+      reject("--nodata is {}, which valid cells of {} have once its scale and offset are applied",
+             nodata, label);
+    }
+    return set_missing(array, valid, nodata);
+  }
+  if (!own || *own == nodata) return;
+  if (!has_own_marker) {
+    if (as_cell(nodata, array.dtype())) set_missing(array, validity_of(array, own), nodata);
+  } else if (const auto cell = std::isnan(*own) ? std::nullopt : find_cell(array, *own)) {
+    fmt::print(stderr,
+               "Note: --nodata replaces the marker of {}, so {} at [{}] counts as a number\n",
+               label, *own, fmt::join(*cell, ", "));
+  }
+}
+
+void Dataset::drop_marker(bool may_gain_some) {
+  if (!metadata.nodata) return;
+  const Validity valid = validity_of(array, metadata.nodata);
+  if (is_integer(array.dtype())) {
+    if (!may_gain_some && !has_missing(valid)) return;
+    array = widened(array, valid, label);
+  }
+  set_missing(array, valid, NAN);
+  metadata.nodata.reset();
+}
+
+Dataset read_dataset(const std::string& spec, Want want) {
+  require_local(spec);
+  std::error_code ignored;
+  if (names_raw_file(spec) && !fs::exists(spec, ignored)) return {spec, read_raw(spec)};
+  RasterRequest request = request_for(spec);
+  const auto through_gdal = [&] {
+    const RasterModule* module = find_raster_module();
+    return module != nullptr ? module->read(request) : std::nullopt;
+  };
+  if (fs::is_directory(request.path, ignored)) {
+    if (auto raster = through_gdal()) return dataset_of(std::move(*raster), spec);
+  }
+
+  InputFile file(request.path);
+  const std::string& start = file.start();
+  const std::string extension = extension_of(request.path);
+  const bool is_npy = extension == ".npy" || extension == ".npz" || start.starts_with("\x93NUMPY");
+  request.is_text = is_text(start);
+  const bool is_ours = is_npy || (request.is_text ? is_plainly_a_table(file) : !file.is_regular());
+  if (auto raster = is_ours ? std::nullopt : through_gdal())
+    return dataset_of(std::move(*raster), spec);
+  if (!is_npy && !request.is_text) reject_binary(file);
+  if (!request.part.empty()) reject("{} has no parts to choose from", request.path);
+  if (!is_npy) return read_text(file, request, spec, want);
+  std::istream& stream = file.seekable();
+  const NpyHeader header = read_npy_header(stream, spec);
+  return {spec, read_npy(stream, header, spec), {}, header.kind == 'f' && header.item_bytes == 2};
+}
+
+Dataset read_complete_dataset(const std::string& spec, Want want) {
+  Dataset dataset = read_dataset(spec, want);
+  const std::optional<double> nodata = dataset.metadata.nodata;
+  if (const auto cell = nodata ? find_cell(dataset.array, *nodata) : std::nullopt) {
+    reject(
+        "{}: the cell [{}] is nodata ({}), and this command needs a number in every cell; fill the "
+        "gaps first, as gdal_fillnodata does",
+        spec, fmt::join(*cell, ", "), *nodata);
+  }
+  return dataset;
+}
+
+void require_local(const std::string& path) {
+  std::error_code ignored;
+  const bool is_virtual = path.starts_with("/vsi") &&
+                          !std::filesystem::exists(path.substr(0, path.find('/', 1)), ignored);
+  if (is_virtual || path.find("://") != std::string::npos) {
+    reject("{} is not a local file; computectl opens no URLs or archives, so use a copy on disk",
+           path);
+  }
+}
+
+std::string extension_of(const std::string& path) {
+  return lower_case(std::filesystem::path(path).extension().string());
+}
+
+}  // namespace computectl

@@ -1,0 +1,41 @@
+// Any input that a command can be given. docs/files.md describes the formats.
+#pragma once
+
+#include "formats/raster/metadata.hpp"
+#include "formats/text/table.hpp"
+
+namespace computectl {
+
+struct Dataset {
+  std::string label;  // Where it came from, for messages.
+  libcompute::Array array;
+  Metadata metadata;
+  bool was_float16 = false;
+  bool is_table = false;
+  // Whether the file's missing cells are those with its marker, and not those that a mask hides.
+  bool has_own_marker = false;
+  std::vector<Packing> packing;  // By band, if the cells were unpacked.
+
+  [[nodiscard]] libcompute::View view() const { return array.labelled(label.c_str()); }
+
+  // Applies --nodata, which is a stored number as the file's own marker is. Says so on stderr if
+  // cells with the file's own marker turn into numbers.
+  void replace_marker(double nodata);
+  // Makes the missing cells NaN. Integers become float64 if there are any, or `may_gain_some`.
+  void drop_marker(bool may_gain_some = false);
+};
+
+// `spec` is a path, FILE:PART for one page, variable or band of a raster, or FILE:TYPE[SHAPE] for
+// raw binary. The content decides the format.
+Dataset read_dataset(const std::string& spec, Want want = Want::grid);
+
+// The same for work that has no notion of a missing cell: a nodata cell is refused.
+Dataset read_complete_dataset(const std::string& spec, Want want = Want::grid);
+
+// Refuses URLs and GDAL's virtual paths.
+void require_local(const std::string& path);
+
+// In lower case, with its dot.
+std::string extension_of(const std::string& path);
+
+}  // namespace computectl

@@ -1,0 +1,64 @@
+// What computectl asks of GDAL. That takes long to load and may be absent, so the code that links
+// it (raster/) is a module of its own, loaded when a file first needs it.
+#pragma once
+
+#include <functional>
+
+#include "formats/base/missing.hpp"
+#include "formats/raster/metadata.hpp"
+
+namespace computectl {
+
+// As it is stored. `metadata.nodata` is the marker that the file declares.
+struct Raster {
+  libcompute::Array array;
+  Validity valid;                // Empty if GDAL has no mask for it.
+  std::vector<Packing> packing;  // For each band of each page.
+  Metadata metadata;
+};
+
+struct RasterRequest {
+  std::string path;      // Of a local file, as the user gave it.
+  std::string part;      // The number or name of one page, variable or band; empty for all.
+  bool is_text = false;  // Then it is a raster only if its own header says so, or its exact size.
+  std::function<void(const std::string&)> on_file;  // Is told of each file before it is read.
+};
+
+struct GeotiffBytes {
+  std::string tiff;
+  Sidecars sidecars;
+};
+
+class RasterModule {
+ public:
+  virtual ~RasterModule() = default;
+
+  // Nothing if the file is in no format of GDAL's.
+  [[nodiscard]] virtual std::optional<Raster> read(const RasterRequest& request) const = 0;
+  // All but the cells of a grid in text, from its header as read_text_grid gives it.
+  [[nodiscard]] virtual Raster describe_text_grid(const RasterRequest& request,
+                                                  const std::string& header) const = 0;
+
+  // `options` are GDAL's creation options, as NAME=VALUE. `path` is for messages.
+  virtual void require_options(const Items& options) const = 0;
+  [[nodiscard]] virtual GeotiffBytes geotiff(const libcompute::Array& array,
+                                             const Metadata& metadata, const Items& options,
+                                             const std::string& path) const = 0;
+  [[nodiscard]] virtual Sidecars ascii_sidecars(const Metadata& metadata,
+                                                const std::string& path) const = 0;
+
+  // Each is WKT, or the text of a .prj file.
+  [[nodiscard]] virtual bool same_crs(const std::string& a, const std::string& b) const = 0;
+};
+
+// Null if it does not load.
+const RasterModule* find_raster_module();
+// Why it does not, and what to install.
+const std::string& why_no_gdal();
+// Refuses with that reason. `path` is the raster that needs it.
+const RasterModule& raster_module(const std::string& path);
+
+}  // namespace computectl
+
+// The module's one exported symbol.
+extern "C" [[gnu::visibility("default")]] const computectl::RasterModule* computectl_raster();

@@ -1,0 +1,151 @@
+#include "formats/text/table_columns.hpp"
+
+#include <set>
+
+#include "common/errors.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/text/text_number.hpp"
+
+namespace computectl {
+namespace {
+
+class ColumnFinder {
+ public:
+  ColumnFinder(const TableLines& table, const Heading& heading, const std::string& name)
+      : table_(table), heading_(heading), names_(heading.names), name_(name), width_(table.width) {}
+
+  [[nodiscard]] Columns columns(Want want) const {
+    Columns found{names_, table_.stated.labels ? *table_.stated.labels : label_columns(want)};
+    if (found.labels >= width_)
+      reject("{} has {} columns, and all of them are labels", name_, width_);
+    if (names_.size() + found.labels == width_)
+      found.names.insert(found.names.begin(), found.labels, "");
+    if (want == Want::points) found.read = coordinate_columns(found.names);
+    found.by_name = !found.read.empty();
+    for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
+    if (found.read.size() < width_) require_plain_comments();
+    return found;
+  }
+
+ private:
+  [[nodiscard]] Cells column(size_t n) const { return column_of(table_, heading_.rows, n); }
+
+  [[noreturn]] void reject_labels(size_t surely, size_t perhaps) const {
+    reject(
+        "{}, line {}: column {} may label the rows; add a first line labels={} if it does, or "
+        "labels={} if it is data",
+        name_, heading_.line.number, perhaps, perhaps, surely);
+  }
+
+  // R quotes its labels, and no numbers.
+  [[nodiscard]] bool has_quoted_labels() const {
+    const auto starts_quoted = [](const Line& row) {
+      return row.text.starts_with('"') && !row.text.ends_with('"');
+    };
+    return std::ranges::all_of(heading_.rows, starts_quoted) &&
+           (heading_.line.text.starts_with('"') || count_up(column(0), 1));
+  }
+
+  [[nodiscard]] size_t label_columns(Want want) const {
+    if (width_ < 2) return 0;
+    if (filled_width(names_) != width_) return has_quoted_labels() ? 1 : unnamed_labels();
+    size_t labels = blank_corner();
+    if (want == Want::points && has_coordinate(names_)) return labels;
+    while (labels + 1 < width_ && holds_labels(labels)) ++labels;
+    // A word among numbers heads the other axis of a pivot table.
+    if (labels == 0 && !heading_.full_lines.empty() && !is_number(names_[0]) &&
+        std::ranges::all_of(std::span(names_).subspan(1, width_ - 1), is_number))
+      reject_labels(0, 1);
+    return labels;
+  }
+
+  // The columns that the heading leaves blank. Below that, a second line may give one a name after
+  // all, or it may be pandas' name for that line's level.
+  [[nodiscard]] size_t blank_corner() const {
+    const std::vector<Cells>& lines = heading_.full_lines;
+    const size_t blank = leading_empties(lines.empty() ? names_ : lines[0]);
+    if (lines.size() < 2) return blank;
+    if (std::ranges::any_of(lines[1], is_number) && is_label(lines[1][0]))
+      return std::max<size_t>(blank, 1);
+    if (leading_empties(lines[1]) >= blank) return blank;
+    if (has_twins(lines[0])) reject_labels(leading_empties(lines[1]), blank);
+    return leading_empties(lines[1]);
+  }
+
+  [[nodiscard]] bool holds_labels(size_t n) const {
+    const std::string_view name = names_[n];
+    if (is_label_name(name)) {
+      return std::ranges::all_of(
+          column(n), [](std::string_view cell) { return is_label(cell) || parse_integer(cell); });
+    }
+    // What R calls the labels of a table that it has read and saved again.
+    const bool is_from_r =
+        heading_.line.text.starts_with('"') && (name == "X" || name.starts_with("X."));
+    if (is_from_r && count_up(column(n), 1)) reject_labels(n, n + 1);
+    if (heading_.full_lines.empty() || !is_label(column_of(table_, heading_.rows.first(1), n)[0]))
+      return false;
+    // Two words that repeat may stand for true and false.
+    const Cells cells = column(n);
+    const std::set<std::string_view> words(cells.begin(), cells.end());
+    return std::ranges::all_of(words, is_label) &&
+           (words.size() > 2 || words.size() == cells.size());
+  }
+
+  // Under a heading that lacks their names, as R's write.table gives it. It could also be a title.
+  [[nodiscard]] size_t unnamed_labels() const {
+    if (names_.empty() || names_.size() >= width_) return 0;
+    const size_t lacking = width_ - names_.size();
+    // Between spaces, pandas leaves room for them.
+    if (is_blank(heading_.line.text[0]) && !is_blank(heading_.rows[0].text[0]))
+      reject_labels(0, lacking);
+    if (lacking > 1) return 0;
+    const Cells first = column(0);
+    const bool counts = first.size() > 1 && (count_up(first, 0) || count_up(first, 1));
+    if (!counts && !std::ranges::all_of(first, is_label)) return 0;
+    if (width_ == 2 || (counts && table_.separator != '\t')) reject_labels(0, 1);
+    return 1;
+  }
+
+  [[nodiscard]] std::vector<size_t> coordinate_columns(const Cells& names) const {
+    std::vector<size_t> columns;
+    const bool is_title =
+        filled_width(names) != width_ && (table_.separator == ' ' || filled_width(names) < 2);
+    if (is_title || !has_coordinate(names)) return columns;
+    for (const char* axis : {"x", "y", "z"}) {
+      const std::vector<size_t> found = columns_named(names, axis);
+      if (found.size() != 1) {
+        reject("{}, line {}: there is {} column {}; points need one each of x, y and z", name_,
+               heading_.line.number, found.empty() ? "no" : "more than one", axis);
+      }
+      columns.push_back(found[0]);
+    }
+    return columns;
+  }
+
+  // Where rows have labels, one may start as a comment does.
+  void require_plain_comments() const {
+    for (const Line& line : table_.comments) {
+      const Cells cells = table_.cells_of(line);
+      const bool is_spaced = line.text.size() < 2 || is_blank(line.text[1]);
+      if (line.number <= heading_.line.number || is_spaced || cells.size() != width_) continue;
+      if (std::ranges::none_of(cells, is_number)) continue;
+      reject("{}, line {} may be a row; if it is, put {} in quotes, and if not, start it with '# '",
+             name_, line.number, excerpt(cells[0]));
+    }
+  }
+
+  const TableLines& table_;
+  const Heading& heading_;
+  const Cells& names_;
+  const std::string& name_;
+  size_t width_;
+};
+
+}  // namespace
+
+Columns find_columns(const TableLines& table, const Heading& heading, Want want,
+                     const std::string& name) {
+  return ColumnFinder(table, heading, name).columns(want);
+}
+
+}  // namespace computectl

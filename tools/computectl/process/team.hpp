@@ -1,0 +1,56 @@
+// The processes that share one command. This one is alone; mpi/ has the ranks of a job.
+#pragma once
+
+#include "common/errors.hpp"
+#include "common/report.hpp"
+#include "formats/base/temporary.hpp"
+
+namespace computectl {
+
+class Team {
+ public:
+  Team() = default;
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  virtual ~Team() = default;
+
+  [[nodiscard]] virtual bool has_ranks() const { return false; }
+  [[nodiscard]] virtual int rank() const { return 0; }
+  [[nodiscard]] virtual int size() const { return 1; }
+  // Among the ranks of this host.
+  [[nodiscard]] virtual int local_rank() const { return 0; }
+  [[nodiscard]] bool leads() const { return rank() == 0; }
+
+  // Every rank must call these two. The leader gets all values, in order, and the others none.
+  virtual std::vector<Json> gather(const Json& own) { return {own}; }
+  // All get the leader's.
+  virtual Json broadcast(const Json& own) { return own; }
+
+  // The same for an output that all write pieces of. Only the leader has made its `temporary`.
+  virtual PieceWriter& share(Temporary* temporary, const std::string& /*name*/) {
+    return *temporary;
+  }
+
+  // Reports a failure, and ends the other ranks.
+  virtual void fail(const std::string& message, ExitStatus status);
+};
+
+std::string host_name();
+
+// FNV-1a, which is the same on every host.
+class Fingerprint {
+ public:
+  void add(std::span<const std::byte> bytes) {
+    for (const std::byte byte : bytes) hash_ = (hash_ ^ static_cast<uint32_t>(byte)) * 16777619;
+  }
+  [[nodiscard]] std::string text() const { return fmt::format("{:08x}", hash_); }
+
+ private:
+  uint32_t hash_ = 2166136261;
+};
+
+// The ranks of a host take in turn the devices that `wanted` allows: its list, all of a backend's,
+// or for `auto` the GPUs, else the first CPU device. `devices` are as device_json gives them.
+std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank);
+
+}  // namespace computectl
