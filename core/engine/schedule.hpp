@@ -17,7 +17,7 @@ class Schedule {
 
   // Nothing once the device has no more to do.
   std::optional<Box> take(size_t device);
-  // `seconds` is the device's time, with that of its lanes side by side counted once.
+  // `seconds` is the device's time, with that of its streams side by side counted once.
   void finish(size_t device, const Box& box, double seconds);
   // Takes back a piece that was too large for the device, unless it cannot be cut.
   bool take_back(size_t device, const Box& box);

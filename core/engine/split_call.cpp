@@ -14,7 +14,7 @@ SplitCall::SplitCall(const Devices& devices, const Job& job, const Settings& set
       settings_(settings),
       out_(std::move(out)),
       depth_(std::move(depth)),
-      crew_(devices, settings) {}
+      pool_(devices, settings) {}
 
 int64_t SplitCall::memory() const {
   int64_t least = INT64_MAX;
@@ -28,7 +28,7 @@ Task SplitCall::task(std::vector<Cut> cuts, int64_t least_cells) const {
 }
 
 void SplitCall::run(const Task& task) {
-  if (task.region.count() > 0) shares_ = crew_.run(task);
+  if (task.region.count() > 0) shares_ = pool_.run(task);
 }
 
 void SplitCall::run(std::vector<Cut> cuts, const std::function<Piece(const Box&)>& piece_of) {
@@ -36,11 +36,11 @@ void SplitCall::run(std::vector<Cut> cuts, const std::function<Piece(const Box&)
   constexpr int64_t least_cells = 1024;
   Task pieces = task(std::move(cuts), least_cells);
   pieces.job_of = [&](const Box& box) { return piece_of(box).job; };
-  pieces.run = [&](const Lane& lane, const Box& box) { run_piece(lane, piece_of(box), box); };
+  pieces.run = [&](const Stream& stream, const Box& box) { run_piece(stream, piece_of(box), box); };
   run(pieces);
 }
 
-void SplitCall::run_piece(const Lane& lane, const Piece& piece, const Box& box) {
+void SplitCall::run_piece(const Stream& stream, const Piece& piece, const Box& box) {
   const std::vector<Array> inputs = host_inputs(*piece.job);
   const Layout& dense = piece.job->output.dense;
   const Box kept = Box::at(piece.corner, box.shape());
@@ -54,31 +54,32 @@ void SplitCall::run_piece(const Lane& lane, const Piece& piece, const Box& box) 
   const Array out = direct ? Array(stretch, place.data()) : Array(dense);
   compute_report report{};
   const auto launch = [&] {
-    execute(lane.device, piece.job, lane.settings, inputs, out, &report,
-            direct ? dense.offset_of(piece.corner) : 0, lane.spares.get());
+    execute(stream.device, piece.job, stream.settings, inputs, out, &report,
+            direct ? dense.offset_of(piece.corner) : 0, stream.spares.get());
   };
-  Helpers helpers = helpers_for(lane.device, lane.settings);
+  Helpers helpers = helpers_for(stream.device, stream.settings);
   helpers.call = [&, call = helpers.call](const std::shared_ptr<const Job>& job) {
-    if (lane.spares) lane.spares->clear();  // They count towards the lane's memory.
+    if (stream.spares) stream.spares->clear();  // They count towards the stream's memory.
     call(job);
   };
   piece.job->run_checked(inputs, out, launch, helpers);
-  verify_piece(lane, piece.job, inputs, out, box.count(), report);
+  verify_piece(stream, piece.job, inputs, out, box.count(), report);
   if (!direct) deliver(view_of(out, kept), box.begin);
   count(report);
 }
 
-void SplitCall::check(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+void SplitCall::check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
                       const Array& out, int64_t cells, compute_report& report) const {
   job->check_output(inputs, out);
-  verify_piece(lane, job, inputs, out, cells, report);
+  verify_piece(stream, job, inputs, out, cells, report);
 }
 
-void SplitCall::verify_piece(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
-                             const Array& out, int64_t cells, compute_report& report) const {
+void SplitCall::verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job,
+                             Inputs inputs, const Array& out, int64_t cells,
+                             compute_report& report) const {
   if (!settings_.verify) return;
   const double share = static_cast<double>(cells) / static_cast<double>(job_.output.dense.count());
-  verify(*lane.device, job, settings_, inputs, out, report, share);
+  verify(*stream.device, job, settings_, inputs, out, report, share);
   report.verified_count = std::min(report.verified_count, cells);
 }
 
@@ -106,7 +107,7 @@ void SplitCall::pass_to_sink(int32_t array, const Layout& whole, const Array& va
       order == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
   piece.values.data = dense.data();
   std::ranges::copy(corner, piece.corner);
-  crew_.on_caller([&] {
+  pool_.on_caller([&] {
     if (settings_.sink(settings_.progress.user, &piece) != 0)
       fail(COMPUTE_CANCELLED, "cancelled by the sink");
   });

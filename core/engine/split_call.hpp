@@ -32,7 +32,7 @@ class SplitCall {
   [[nodiscard]] Task task(std::vector<Cut> cuts, int64_t least_cells) const;
   void run(const Task& task);
   // Checks a piece's output and, if the call asks, verifies it. `cells` of it belong to the whole.
-  void check(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+  void check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
              const Array& out, int64_t cells, compute_report& report) const;
   void deliver(const Array& values, const Shape& corner);
   void deliver_depth(const Array& values, const Shape& corner);
@@ -42,8 +42,8 @@ class SplitCall {
   [[nodiscard]] compute_report report() const;
 
  private:
-  void run_piece(const Lane& lane, const Piece& piece, const Box& box);
-  void verify_piece(const Lane& lane, const std::shared_ptr<const Job>& job, Inputs inputs,
+  void run_piece(const Stream& stream, const Piece& piece, const Box& box);
+  void verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
                     const Array& out, int64_t cells, compute_report& report) const;
   void pass_to_sink(int32_t array, const Layout& whole, const Array& values, const Shape& corner);
 
@@ -52,7 +52,7 @@ class SplitCall {
   Settings settings_;
   Array out_;
   Array depth_;
-  Crew crew_;
+  WorkerPool pool_;
   std::mutex mutex_;
   compute_report report_{};
   DoubleDouble volume_;

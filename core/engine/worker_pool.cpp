@@ -8,14 +8,14 @@
 namespace libcompute::core {
 namespace {
 
-// Long enough on a bus to hide a piece's planning, and short enough for lanes to overlap.
+// Long enough on a bus to hide a piece's planning, and short enough for streams to overlap.
 constexpr int64_t most_piece_bytes = int64_t{1} << 29;
 constexpr int64_t least_lane_bytes = int64_t{1} << 22;
 
-int64_t lanes_on(const Device& device, const Task& task, int64_t memory) {
-  if (task.lanes > 0) return task.lanes;
+int64_t streams_on(const Device& device, const Task& task, int64_t memory) {
+  if (task.streams > 0) return task.streams;
   if (device.info().shares_host_memory != 0) return 1;
-  // Scratch memory is a few times the arrays at most, so a lane with this much surely has room.
+  // Scratch memory is a few times the arrays at most, so a stream with this much surely has room.
   const int64_t least = 16 * array_bytes(*task.job_of(task.cutter.least_boxes()[1]));
   return std::clamp<int64_t>(memory / std::max(least, least_lane_bytes), 1, 3);
 }
@@ -40,44 +40,44 @@ int64_t memory_of(const Device& device, const Settings& settings) {
   return own > 0 ? std::min(own, settings.memory_limit) : settings.memory_limit;
 }
 
-struct Crew::Worker {
-  Crew& crew;
+struct WorkerPool::Worker {
+  WorkerPool& pool;
   size_t device;
-  int64_t lanes;  // Of its device.
-  Lane lane;
+  int64_t streams;  // Of its device.
+  Stream stream;
   int64_t cells = 0;  // Of its present piece,
   double done = 0;    // and the share of that.
 
   static int32_t on_progress(void* user, double done) {
     Worker& worker = *static_cast<Worker*>(user);
-    const std::lock_guard lock(worker.crew.mutex_);
+    const std::lock_guard lock(worker.pool.mutex_);
     worker.done = done;
-    return worker.crew.failure_ ? 1 : 0;
+    return worker.pool.failure_ ? 1 : 0;
   }
 };
 
-std::deque<Crew::Worker> Crew::hire(const Task& task) {
+std::deque<WorkerPool::Worker> WorkerPool::make_workers(const Task& task) {
   std::deque<Worker> workers;
   for (size_t index = 0; index < devices_.size(); ++index) {
     const int64_t memory = memory_of(*devices_[index], settings_);
-    const int64_t lanes = lanes_on(*devices_[index], task, memory);
-    for (int64_t n = 0; n < lanes; ++n) {
-      workers.push_back({*this, index, lanes, {devices_[index]->sibling(n), settings_}});
-      if (lanes > 1) workers.back().lane.spares = std::make_unique<Spares>();
-      workers.back().lane.settings.memory_limit = memory / lanes;
-      workers.back().lane.settings.progress = {Worker::on_progress, &workers.back()};
+    const int64_t streams = streams_on(*devices_[index], task, memory);
+    for (int64_t n = 0; n < streams; ++n) {
+      workers.push_back({*this, index, streams, {devices_[index]->sibling(n), settings_}});
+      if (streams > 1) workers.back().stream.spares = std::make_unique<Spares>();
+      workers.back().stream.settings.memory_limit = memory / streams;
+      workers.back().stream.settings.progress = {Worker::on_progress, &workers.back()};
     }
   }
   return workers;
 }
 
-std::vector<double> Crew::run(const Task& task) {
-  std::deque<Worker> workers = hire(task);
+std::vector<double> WorkerPool::run(const Task& task) {
+  std::deque<Worker> workers = make_workers(task);
   Schedule schedule(task.cutter, task.region, devices_.size(), [&](size_t device, const Box& box) {
-    const Lane& lane = std::ranges::find(workers, device, &Worker::device)->lane;
+    const Stream& stream = std::ranges::find(workers, device, &Worker::device)->stream;
     const std::shared_ptr<const Job> job = task.job_of(box);
-    return job &&
-           arrays_fit(*job, *lane.device, std::min(lane.settings.memory_limit, most_piece_bytes));
+    return job && arrays_fit(*job, *stream.device,
+                             std::min(stream.settings.memory_limit, most_piece_bytes));
   });
   {
     std::vector<std::jthread> threads;
@@ -103,7 +103,7 @@ std::vector<double> Crew::run(const Task& task) {
   return shares;
 }
 
-void Crew::work(Worker& worker, const Task& task, Schedule& schedule) {
+void WorkerPool::work(Worker& worker, const Task& task, Schedule& schedule) {
   using Clock = std::chrono::steady_clock;
   try {
     for (std::unique_lock lock(mutex_); !failure_;) {
@@ -113,16 +113,16 @@ void Crew::work(Worker& worker, const Task& task, Schedule& schedule) {
       const Clock::time_point start = Clock::now();
       lock.unlock();
       try {
-        task.run(worker.lane, *box);
+        task.run(worker.stream, *box);
         lock.lock();
         const std::chrono::duration<double> time = Clock::now() - start;
-        schedule.finish(worker.device, *box, time.count() / static_cast<double>(worker.lanes));
+        schedule.finish(worker.device, *box, time.count() / static_cast<double>(worker.streams));
       } catch (const Failure& failure) {
         if (failure.status() != COMPUTE_OUT_OF_MEMORY) throw;
         lock.lock();
         if (!schedule.take_back(worker.device, *box)) {
           lock.unlock();
-          explain_shortage(task, worker.lane);
+          explain_shortage(task, worker.stream);
         }
       }
       worker.done = 0;
@@ -137,25 +137,27 @@ void Crew::work(Worker& worker, const Task& task, Schedule& schedule) {
 }
 
 // The failure in flight stands, unless the caller's limit is its cause.
-void Crew::explain_shortage(const Task& task, const Lane& lane) const {
+void WorkerPool::explain_shortage(const Task& task, const Stream& stream) const {
   if (settings_.memory_limit == Settings().memory_limit) throw;
-  Settings unlimited = lane.settings;
+  Settings unlimited = stream.settings;
   unlimited.memory_limit = Settings().memory_limit;
   int64_t least = 0;
   for (const Box& box : task.cutter.least_boxes()) {
     const std::shared_ptr<const Job> job = task.job_of(box);
     compute_report report{};
-    Plan(lane.device, job, unlimited, std::vector<int64_t>(job->inputs.size() + 1)).report(report);
+    Plan(stream.device, job, unlimited, std::vector<int64_t>(job->inputs.size() + 1))
+        .report(report);
     least = std::max(least, array_bytes(*job) + report.scratch_bytes);
   }
   if (least <= settings_.memory_limit) throw;
   fail(COMPUTE_OUT_OF_MEMORY,
        "the memory limit is {} bytes, too small for one tile of this work on {}; the least that "
        "works is {} bytes",
-       settings_.memory_limit, lane.device->name(), least);
+       settings_.memory_limit, stream.device->name(), least);
 }
 
-void Crew::serve(const std::deque<Worker>& workers, const Task& task, const Schedule& schedule) {
+void WorkerPool::serve(const std::deque<Worker>& workers, const Task& task,
+                       const Schedule& schedule) {
   const Progress& progress = settings_.progress;
   double shown = 0;
   for (std::unique_lock lock(mutex_); working_ > 0;) {
@@ -181,7 +183,7 @@ void Crew::serve(const std::deque<Worker>& workers, const Task& task, const Sche
   }
 }
 
-void Crew::on_caller(const std::function<void()>& action) {
+void WorkerPool::on_caller(const std::function<void()>& action) {
   std::unique_lock lock(mutex_);
   if (failure_) fail(COMPUTE_CANCELLED, "cancelled by another piece's failure");
   std::future<void> done = actions_.emplace_back(action).get_future();
@@ -191,7 +193,7 @@ void Crew::on_caller(const std::function<void()>& action) {
 }
 
 // The first one is the cause, and the later ones its effects.
-void Crew::note_failure() {
+void WorkerPool::note_failure() {
   const std::lock_guard lock(mutex_);
   if (!failure_) failure_ = std::current_exception();
 }

@@ -25,7 +25,7 @@ struct Kernels {
 
   Kernels(const Planner& planner, const compute_grid& grid, bool holes)
       : words(!holes && element_bytes(planner.operand(0).dtype) == 8 ? 2 : 1) {
-    const bool by_edges = planner.tuning().run > 0;
+    const bool by_edges = planner.tuning().kernels() == KernelSet::cpu;
     Program program = cell_program({"fill"}, planner.operand(0).dtype, grid, false,
                                    {{"HOLES", holes}, {"WORDS", words}, {"BY_EDGES", by_edges}});
     if (by_edges) program.files.emplace_back("fill_cpu");
@@ -51,9 +51,10 @@ class Fill final : public Work {
         grid_offset_(planner.offset(0)),
         out_offset_(planner.offset(1)),
         most_(planner.launch_cells() / 2),
-        tiles_(planner.tuning().run > 0 ? divide_up(work_.grid.rows, tile_rows) *
-                                              divide_up(work_.grid.columns, tile_columns)
-                                        : 0),
+        tiles_(planner.tuning().kernels() == KernelSet::cpu
+                   ? divide_up(work_.grid.rows, tile_rows) *
+                         divide_up(work_.grid.columns, tile_columns)
+                   : 0),
         rule_(work_.outlets != nullptr            ? marked_outlets
               : work_.holes == COMPUTE_HOLES_WALL ? marked_holes
                                                   : default_outlets),

@@ -9,7 +9,7 @@
 
 namespace libcompute::opencl {
 
-class Drain::Handle {
+class FinishAtExit::Handle {
  public:
   explicit Handle(cl_command_queue queue) : queue_(queue) {}
 
@@ -37,7 +37,7 @@ namespace {
 
 class QueueList {
  public:
-  void add(const std::shared_ptr<Drain::Handle>& handle) {
+  void add(const std::shared_ptr<FinishAtExit::Handle>& handle) {
     std::erase_if(handles_, [](const auto& known) { return known.expired(); });
     const auto is_it = [&](const auto& known) { return known.lock() == handle; };
     if (std::ranges::none_of(handles_, is_it)) handles_.push_back(handle);
@@ -50,7 +50,7 @@ class QueueList {
   }
 
  private:
-  std::vector<std::weak_ptr<Drain::Handle>> handles_;
+  std::vector<std::weak_ptr<FinishAtExit::Handle>> handles_;
 };
 
 struct AllQueues {
@@ -86,7 +86,7 @@ struct ThreadQueues : QueueList {
 
 }  // namespace
 
-Drain::Drain(cl_command_queue queue, bool is_ours)
+FinishAtExit::FinishAtExit(cl_command_queue queue, bool is_ours)
     : handle_(std::make_shared<Handle>(queue)), is_ours_(is_ours) {
   if (!is_ours) return;
   note_thread();
@@ -98,11 +98,11 @@ Drain::Drain(cl_command_queue queue, bool is_ours)
   all_queues().list.add(handle_);
 }
 
-Drain::~Drain() {
+FinishAtExit::~FinishAtExit() {
   if (!handle_->is_inherited()) handle_->close();
 }
 
-void Drain::note_thread() const {
+void FinishAtExit::note_thread() const {
   if (!is_ours_ || thread_has_ended) return;
   thread_local ThreadQueues queues;
   queues.add(handle_);

@@ -8,13 +8,13 @@
 
 namespace libcompute::opencl {
 
-class Drain {
+class FinishAtExit {
  public:
   // An application's own queue may be waiting for its events, so exit leaves that one alone.
-  Drain(cl_command_queue queue, bool is_ours);
-  Drain(const Drain&) = delete;
-  Drain& operator=(const Drain&) = delete;
-  ~Drain();
+  FinishAtExit(cl_command_queue queue, bool is_ours);
+  FinishAtExit(const FinishAtExit&) = delete;
+  FinishAtExit& operator=(const FinishAtExit&) = delete;
+  ~FinishAtExit();
 
   // Has the calling thread wait for this queue when it ends, or calls exit.
   void note_thread() const;

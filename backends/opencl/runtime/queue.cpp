@@ -61,7 +61,7 @@ Queue::Queue(const Hardware& hardware, cl_command_queue adopted) : hardware_(har
     context_ = Context::of(hardware);
     queue_ = std::make_unique<bc::command_queue>(context_->get(), bc::device(hardware.id));
   }
-  drain_ = std::make_unique<Drain>(get(), adopted == nullptr);
+  finish_at_exit_ = std::make_unique<FinishAtExit>(get(), adopted == nullptr);
   if (hardware.info.shares_host_memory == 0 && hardware.info.kind != COMPUTE_KIND_SIMULATOR) {
     staging_ = std::make_unique<Staging>(*this);
   }
@@ -148,7 +148,7 @@ Kernel Queue::build(const std::string& source, const std::string& name, std::str
 // Boost.Compute's launch makes an event, which adds microseconds to each one.
 void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
                    std::span<const size_t> local) {
-  drain_->note_thread();
+  finish_at_exit_->note_thread();
   const cl_int code =
       clEnqueueNDRangeKernel(get(), kernel.get().get(), global.size(), nullptr, global.data(),
                              local.empty() ? nullptr : local.data(), 0, nullptr, nullptr);

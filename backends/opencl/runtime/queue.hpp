@@ -21,7 +21,7 @@ class program;
 namespace libcompute::opencl {
 
 class Context;
-class Drain;
+class FinishAtExit;
 class Staging;
 
 class Memory {
@@ -123,7 +123,8 @@ class Queue {
   std::shared_ptr<std::atomic<int64_t>> held_ = std::make_shared<std::atomic<int64_t>>(0);
   std::mutex mutex_;
   std::set<std::shared_ptr<void>> retained_;
-  std::unique_ptr<Drain> drain_;  // Last, so that the work ends before the rest goes.
+  std::unique_ptr<FinishAtExit>
+      finish_at_exit_;  // Last, so that the work ends before the rest goes.
 };
 
 // Rethrows the exception in flight, as a Failure of `what` if it came from OpenCL.

@@ -156,7 +156,7 @@ class LibraryScale final : public ScaleBase {
 }  // namespace
 
 std::unique_ptr<Work> plan_scale(Planner& planner) {
-  if (planner.tuning().run > 0) return std::make_unique<ScaleRuns>(planner);
+  if (planner.tuning().kernels() == KernelSet::cpu) return std::make_unique<ScaleRuns>(planner);
   return std::make_unique<Scale>(planner);
 }
 

@@ -13,7 +13,7 @@ class Stencil final : public Work {
     const Tuning& tuning = planner.tuning();
     const compute_dtype dtype = planner.operand(0).dtype;
     const int64_t size = element_bytes(dtype);
-    if (tuning.run > 0) {
+    if (tuning.kernels() == KernelSet::cpu) {
       const int64_t lanes = stencil_lanes(tuning, dtype);
       const int64_t run =
           std::min(round_up(tuning.run, lanes), planner.local_bytes() / 4 / size / lanes * lanes);

@@ -16,7 +16,9 @@ class WindowStencil : public Work {
         columns_(static_cast<int32_t>(work_.grid.columns)),
         out_offset_(planner.offset(1)),
         launch_cells_(planner.launch_cells()),
-        lanes_(planner.tuning().run > 0 ? stencil_lanes(planner.tuning(), dtype_) : 1),
+        lanes_(planner.tuning().kernels() == KernelSet::cpu
+                   ? stencil_lanes(planner.tuning(), dtype_)
+                   : 1),
         grid_offset_(planner.offset(0)) {}
 
   // The CPU's kernels have the names and parameters of the GPU's.

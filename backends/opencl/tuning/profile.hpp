@@ -11,6 +11,9 @@
 
 namespace libcompute::opencl {
 
+// Which of a workload's two sets of kernels runs. Either works on any device.
+enum class KernelSet { gpu, cpu };
+
 // The schedule. No value here changes a reproducible result. docs/performance.md lists the names by
 // which a call's profile string overrides them. The defaults suit any OpenCL GPU.
 struct Tuning {
@@ -53,6 +56,8 @@ struct Tuning {
 
   int whole_kib = 32;  // Local memory for a group of the whole route.
   int whole_group = 256;
+
+  [[nodiscard]] KernelSet kernels() const { return run > 0 ? KernelSet::cpu : KernelSet::gpu; }
 };
 
 // What a profile sees when it decides whether a device is its own.

@@ -8,7 +8,7 @@
 
 #include <string>
 
-#include "gate.hpp"
+#include "gil.hpp"
 
 namespace libcompute::python {
 

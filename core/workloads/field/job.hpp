@@ -4,7 +4,7 @@
 
 namespace libcompute::core {
 
-struct Lane;
+struct Stream;
 
 class FieldJob final : public Job {
  public:
@@ -35,7 +35,7 @@ class FieldJob final : public Job {
   void check_reach(double distance, bool is_whole) const;
   // The job for a box of the output, and the sources from `first` to `end`.
   [[nodiscard]] std::shared_ptr<FieldJob> part(const Box& box, int64_t first, int64_t end) const;
-  Array sum_in_runs(const Lane& lane, const Box& box, int64_t run, compute_report& report,
+  Array sum_in_runs(const Stream& stream, const Box& box, int64_t run, compute_report& report,
                     double& distance) const;
 
   compute_field_options options_;

@@ -44,8 +44,8 @@ std::shared_ptr<FieldJob> FieldJob::part(const Box& box, int64_t first, int64_t 
 }
 
 // Gives the output, and raises `distance` to the reach of these targets.
-Array FieldJob::sum_in_runs(const Lane& lane, const Box& box, int64_t run, compute_report& report,
-                            double& distance) const {
+Array FieldJob::sum_in_runs(const Stream& stream, const Box& box, int64_t run,
+                            compute_report& report, double& distance) const {
   Array out(Layout::dense(output.dense.dtype, {box.count(), 2}));
   std::memset(out.data(), 0, out.layout().bytes());
   for (int64_t first = 0; first == 0 || first < work_.sources; first += run) {
@@ -55,7 +55,7 @@ Array FieldJob::sum_in_runs(const Lane& lane, const Box& box, int64_t run, compu
     distance = std::max(distance, job->checked_reach(arrays, false));
     out = Array(job->output.dense);
     compute_report own{};
-    execute(lane.device, job, lane.settings, arrays, out, &own);
+    execute(stream.device, job, stream.settings, arrays, out, &own);
     ++report.pieces;
     report.pairs_skipped += own.pairs_skipped;
     report.scratch_bytes = std::max(report.scratch_bytes, own.scratch_bytes);
@@ -74,14 +74,14 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
   task.job_of = [&](const Box& box) { return part(box, 0, std::min(run, work_.sources)); };
   std::mutex mutex;
   double farthest = 0;
-  task.run = [&](const Lane& lane, const Box& box) {
+  task.run = [&](const Stream& stream, const Box& box) {
     compute_report report{};
     double distance = 0;
-    const Array out = sum_in_runs(lane, box, run, report, distance);
+    const Array out = sum_in_runs(stream, box, run, report, distance);
     if (first_non_finite(out)) check_inputs(host_inputs(*this));
     if (call.settings().verify || first_non_finite(out)) {
       const std::shared_ptr<const Job> job = part(box, 0, work_.sources);
-      call.check(lane, job, host_inputs(*job), out, box.count(), report);
+      call.check(stream, job, host_inputs(*job), out, box.count(), report);
     }
     call.deliver(out, box.begin);
     call.count(report);

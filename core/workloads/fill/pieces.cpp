@@ -21,8 +21,8 @@ int64_t bytes_per_cell(const Job& job) {
   return 2 * element_bytes(job.output.dense.dtype) + scratch_per_cell;
 }
 
-// The host labels a tile for much longer than a GPU fills it, so each core gets a lane.
-int64_t fill_lanes(const SplitCall& call) {
+// The host labels a tile for much longer than a GPU fills it, so each core gets a stream.
+int64_t fill_streams(const SplitCall& call) {
   constexpr int64_t lane_bytes = int64_t{1} << 26;
   const int64_t cores = std::thread::hardware_concurrency() / std::ssize(call.devices());
   return std::max<int64_t>(std::min({call.memory() / lane_bytes, cores, int64_t{16}}), 1);
@@ -31,7 +31,7 @@ int64_t fill_lanes(const SplitCall& call) {
 Tiles tiles_for(const Job& job, const compute_grid& grid, const SplitCall& call) {
   constexpr int64_t least_side = 32;
   constexpr int64_t most_cells = int64_t{1} << 23;
-  int64_t cells = std::min(call.memory() / fill_lanes(call) / bytes_per_cell(job), most_cells);
+  int64_t cells = std::min(call.memory() / fill_streams(call) / bytes_per_cell(job), most_cells);
   const int64_t devices = std::ssize(call.devices());
   if (devices > 1) cells = std::min(cells, grid.rows * grid.columns / (8 * devices));
   cells = std::max(cells, least_side * least_side);
@@ -56,13 +56,13 @@ class FillJob::Tiled {
     passes_ = walls ? 3 : 2;
     if (walls) {
       std::vector<Spill<uint8_t>> joins;
-      pass([&](const Lane&, const Tile& tile) { join_holes(tile, joins); });
+      pass([&](const Stream&, const Tile& tile) { join_holes(tile, joins); });
       draining_ = spill_levels(std::move(joins), tiles_.nodes());
     }
     std::vector<Spill<T>> spills;
-    pass([&](const Lane& lane, const Tile& tile) { find_spills(lane, tile, spills); });
+    pass([&](const Stream& stream, const Tile& tile) { find_spills(stream, tile, spills); });
     levels_ = spill_levels(std::move(spills), tiles_.nodes());
-    pass([&](const Lane& lane, const Tile& tile) { finish(lane, tile); });
+    pass([&](const Stream& stream, const Tile& tile) { finish(stream, tile); });
   }
 
  private:
@@ -106,8 +106,8 @@ class FillJob::Tiled {
     const std::shared_ptr<const Job> sized =
         job_on(Array(dense(job_.output.dense.dtype, largest), nullptr), marks, {0, 0});
     task.job_of = [&](const Box& box) { return box.count() == 1 ? sized : nullptr; };
-    task.run = [&](const Lane& lane, const Box& box) { step(lane, load(box.begin)); };
-    task.lanes = fill_lanes(call_);
+    task.run = [&](const Stream& stream, const Box& box) { step(stream, load(box.begin)); };
+    task.streams = fill_streams(call_);
     task.pass = passes_done_++;
     task.passes = passes_;
     call_.run(task);
@@ -195,18 +195,18 @@ class FillJob::Tiled {
     return mask;
   }
 
-  Array fill(const Lane& lane, const Tile& tile, const Array& ground, const Array& mask,
+  Array fill(const Stream& stream, const Tile& tile, const Array& ground, const Array& mask,
              compute_report& report) const {
     const std::shared_ptr<const Job> job = job_on(ground, mask, tile.corner);
     const std::array inputs{ground};
     Array water(ground.layout());
-    execute(lane.device, job, lane.settings, inputs, water, &report, 0, lane.spares.get());
+    execute(stream.device, job, stream.settings, inputs, water, &report, 0, stream.spares.get());
     const Shape owned = tiles_.owned(tile.index);
-    call_.check(lane, job, inputs, water, owned[0] * owned[1], report);
+    call_.check(stream, job, inputs, water, owned[0] * owned[1], report);
     return water;
   }
 
-  void find_spills(const Lane& lane, const Tile& tile, std::vector<Spill<T>>& spills) {
+  void find_spills(const Stream& stream, const Tile& tile, std::vector<Spill<T>>& spills) {
     const Array mask = outlets(tile);
     const std::span<uint8_t> marks = mask.values<uint8_t>();
     Labels labels = passable(tile, false);
@@ -215,11 +215,11 @@ class FillJob::Tiled {
     }
     for_rim(tile, [&](int32_t cell, int64_t, bool) { marks[cell] = 1; });
     compute_report report{};
-    const Array water = fill(lane, tile, tile.ground, mask, report);
+    const Array water = fill(stream, tile, tile.ground, mask, report);
     add_spills<T>(tile, water.values<const T>(), std::move(labels), spills);
   }
 
-  void finish(const Lane& lane, const Tile& tile) {
+  void finish(const Stream& stream, const Tile& tile) {
     const Array mask = outlets(tile);
     const Array raised(tile.ground.layout());
     copy(tile.ground, raised);
@@ -236,7 +236,7 @@ class FillJob::Tiled {
         ++others_unreached;
     });
     compute_report report{};
-    const Array water = fill(lane, tile, raised, mask, report);
+    const Array water = fill(stream, tile, raised, mask, report);
     report.cells_unreached -= others_unreached;
     const Box kept = Box::of(logical(owned));
     job_.deliver(call_, view_of(tile.ground, kept), view_of(water, kept), logical(tile.corner),
@@ -269,8 +269,8 @@ void FillJob::run_whole(SplitCall& call) const {
   Task task = call.task({{shape[0]}, {shape[1]}}, 1);
   std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
   task.job_of = [&](const Box&) { return self; };
-  task.lanes = 1;
-  task.run = [&](const Lane& lane, const Box& box) {
+  task.streams = 1;
+  task.run = [&](const Stream& stream, const Box& box) {
     const std::vector<Array> arrays = host_inputs(*this);
     cells_.check_narrowing(inputs[0].given, arrays[0]);
     const Array water(output.dense);
@@ -280,9 +280,9 @@ void FillJob::run_whole(SplitCall& call) const {
       reference(arrays, water, &count);
       read_tally(count, report);
     } else {
-      execute(lane.device, self, lane.settings, arrays, water, &report);
+      execute(stream.device, self, stream.settings, arrays, water, &report);
     }
-    call.check(lane, self, arrays, water, box.count(), report);
+    call.check(stream, self, arrays, water, box.count(), report);
     deliver(call, arrays[0], water, box.begin, report);
   };
   call.run(task);

@@ -50,12 +50,12 @@ std::optional<libcompute::CompareOptions> tolerance_of(const Options& options) {
 }
 
 // The compiler's warnings about lines that this kernel reaches. `code` is without comments.
-void judge_warnings(Inquiry& inquiry, const Source& source, const std::string& code) {
+void judge_warnings(Supervisor& supervisor, const Source& source, const std::string& code) {
   Finding unset{
-      .bug = Bug::unset_variable, .cause = unset_variable_cause, .device = inquiry.name()};
+      .bug = Bug::unset_variable, .cause = unset_variable_cause, .device = supervisor.name()};
   std::string others;
   std::set<std::string_view> seen;
-  for (const Line& entry : lines_of(inquiry.build_log)) {
+  for (const Line& entry : lines_of(supervisor.build_log)) {
     const std::string_view text = entry.text;
     // PoCL repeats its log for each time that it takes the program from its cache.
     if (!seen.insert(text).second) continue;
@@ -78,8 +78,8 @@ void judge_warnings(Inquiry& inquiry, const Source& source, const std::string& c
       }
     }
   }
-  if (!unset.lines.empty()) inquiry.report.add(unset);
-  if (!others.empty()) inquiry.report.add(Note{"warnings", "The compiler warns:" + others});
+  if (!unset.lines.empty()) supervisor.report.add(unset);
+  if (!others.empty()) supervisor.report.add(Note{"warnings", "The compiler warns:" + others});
 }
 
 std::map<size_t, DatasetOutput> outputs_in(const std::string& folder, const Launch& launch) {
@@ -109,15 +109,15 @@ std::vector<std::string> save(const std::map<size_t, DatasetOutput>& outputs,
 }
 
 // A bug that is already known would show in these again, under other names.
-void judge_values(Inquiry& inquiry, const Contents& contents) {
-  Report& report = inquiry.report;
-  if (report.findings.empty()) judge_finiteness(inquiry, contents);
+void judge_values(Supervisor& supervisor, const Contents& contents) {
+  Report& report = supervisor.report;
+  if (report.findings.empty()) judge_finiteness(supervisor, contents);
   if (!report.findings.empty() || report.has_note("order-dependent")) {
     report.not_tried.push_back(fmt::format(
         "An unoptimised build and other devices: {}",
         report.findings.empty() ? "the output varies anyway" : "mend the findings first"));
   } else {
-    judge_portability(inquiry, contents);
+    judge_portability(supervisor, contents);
   }
 }
 
@@ -128,31 +128,32 @@ ExitStatus run(const Common& common, const Options& options) {
   const auto tolerance = tolerance_of(options);
   const Source source(options.file, options.defines, options.folders);
   const std::string code = reached_code(source.text(), options.kernel);
-  Inquiry inquiry(launch_of(options, source, code), common.device, deadline, !options.no_rehearsal);
-  Report& report = inquiry.report;
+  Supervisor supervisor(launch_of(options, source, code), common.device, deadline,
+                        !options.no_rehearsal);
+  Report& report = supervisor.report;
   std::vector<Expectation> expectations;
   for (const std::string& spec : options.expectations) {
-    expectations.push_back(read_expectation(spec, inquiry.launch));
+    expectations.push_back(read_expectation(spec, supervisor.launch));
   }
   std::map<size_t, DatasetOutput> outputs;
-  if (options.save) outputs = outputs_in(*options.save, inquiry.launch);
+  if (options.save) outputs = outputs_in(*options.save, supervisor.launch);
 
-  const std::optional<Contents> contents = inquiry.examine();
-  judge_warnings(inquiry, source, code);
-  simulate(inquiry, source, !options.no_oclgrind);
+  const std::optional<Contents> contents = supervisor.examine();
+  judge_warnings(supervisor, source, code);
+  simulate(supervisor, source, !options.no_oclgrind);
   std::vector<std::string> saved;
   if (contents) {
-    judge_values(inquiry, *contents);
-    judge_expectations(inquiry, *contents, expectations, tolerance);
+    judge_values(supervisor, *contents);
+    judge_expectations(supervisor, *contents, expectations, tolerance);
     saved = save(outputs, *contents);
   }
-  if (inquiry.launch.traits.prints) {
+  if (supervisor.launch.traits.prints) {
     report.add(Note{"printf",
                     "What the kernel prints is not shown. A printf changes timing and "
                     "optimisation, and can hide a bug: check without it too."});
   }
   report.condense();
-  common.json ? print_json(report_json(inquiry, saved)) : print_report(inquiry, saved);
+  common.json ? print_json(report_json(supervisor, saved)) : print_report(supervisor, saved);
   return report.findings.empty() ? exit_ok : exit_check_failed;
 }
 

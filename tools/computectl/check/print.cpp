@@ -76,13 +76,13 @@ Json finding_json(const Finding& finding) {
 
 }  // namespace
 
-void print_report(const Inquiry& inquiry, const std::vector<std::string>& saved) {
-  const Launch& launch = inquiry.launch;
-  const Report& report = inquiry.report;
-  fmt::print("{}\n{}: global size {}, local size {}\n", device_title(inquiry.device), launch.kernel,
-             sizes_text(launch.global),
+void print_report(const Supervisor& supervisor, const std::vector<std::string>& saved) {
+  const Launch& launch = supervisor.launch;
+  const Report& report = supervisor.report;
+  fmt::print("{}\n{}: global size {}, local size {}\n", device_title(supervisor.device),
+             launch.kernel, sizes_text(launch.global),
              launch.local.empty() ? "left to the driver" : sizes_text(launch.local));
-  for (const Finding& finding : report.findings) print_finding(finding, inquiry.name());
+  for (const Finding& finding : report.findings) print_finding(finding, supervisor.name());
   if (!report.notes.empty()) fmt::print("\n");
   for (const Note& note : report.notes) print_wrapped("Note: ", note.text, 2);
   fmt::print("\n");
@@ -93,9 +93,9 @@ void print_report(const Inquiry& inquiry, const std::vector<std::string>& saved)
                                                 : counted(std::ssize(report.findings), "finding"));
 }
 
-Json report_json(const Inquiry& inquiry, const std::vector<std::string>& saved) {
-  const Launch& launch = inquiry.launch;
-  const Report& report = inquiry.report;
+Json report_json(const Supervisor& supervisor, const std::vector<std::string>& saved) {
+  const Launch& launch = supervisor.launch;
+  const Report& report = supervisor.report;
   Json findings = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(finding_json(finding));
   Json notes = Json::array();
@@ -104,7 +104,7 @@ Json report_json(const Inquiry& inquiry, const std::vector<std::string>& saved) 
           {"kernel", launch.kernel},
           {"global", launch.global},
           {"local", launch.local.empty() ? Json() : Json(launch.local)},
-          {"device", inquiry.device},
+          {"device", supervisor.device},
           {"environment", driver_environment()},
           {"findings", findings},
           {"notes", notes},

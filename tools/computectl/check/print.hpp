@@ -6,7 +6,7 @@
 namespace computectl::check {
 
 // `saved` lists the files that --save wrote.
-void print_report(const Inquiry& inquiry, const std::vector<std::string>& saved);
-Json report_json(const Inquiry& inquiry, const std::vector<std::string>& saved);
+void print_report(const Supervisor& supervisor, const std::vector<std::string>& saved);
+Json report_json(const Supervisor& supervisor, const std::vector<std::string>& saved);
 
 }  // namespace computectl::check

@@ -36,7 +36,7 @@ void examine_step(const libcompute::Device& device, Launch& launch, const Json& 
                   const Emit& emit) {
   const bool may_reverse = request["rehearsed"].get<bool>() || !launch.traits.may_wait;
   Examination exam(device, launch, request["seconds"], emit);
-  emit({{"log", build_log_of(exam.rig.kernel({}), launch)}});
+  emit({{"log", build_log_of(exam.guarded.kernel({}), launch)}});
   const std::vector<Contents> poisoned = poison_outputs(exam);
   vary_order(exam, may_reverse);
   judge_outputs(exam, poisoned);
@@ -53,7 +53,7 @@ void run_step(const libcompute::Device& device, Launch& launch, const Json& requ
       .title = "its run",
       .build = {request["unoptimised"], request["uncontracted"], request["reversed"]}};
   send_contents(request["results"], launch,
-                Rig(device, launch, request["seconds"], emit).run(trial).contents);
+                GuardedLaunch(device, launch, request["seconds"], emit).run(trial).contents);
 }
 
 }  // namespace

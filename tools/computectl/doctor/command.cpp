@@ -30,15 +30,16 @@ void examine_plugins(Examination& examination, const Json& plugins) {
 }
 
 void examine_listing(Examination& examination) {
-  const Fate fate = run_isolated({{"task", "devices"}}, doctor_deadline, [&](const Json& listing) {
-    for (const Json& device : listing["devices"]) {
-      if (device["kind"] != "reference") examination.devices.push_back(device);
-    }
-    examine_plugins(examination, listing["plugins"]);
-  });
-  if (fate.kind.empty()) return;
+  const ExitReason exit_reason =
+      run_isolated({{"task", "devices"}}, doctor_deadline, [&](const Json& listing) {
+        for (const Json& device : listing["devices"]) {
+          if (device["kind"] != "reference") examination.devices.push_back(device);
+        }
+        examine_plugins(examination, listing["plugins"]);
+      });
+  if (exit_reason.kind.empty()) return;
   examination.findings.push_back(
-      {"listing-crashes", true, "The devices could not be listed. " + fate.text,
+      {"listing-crashes", true, "The devices could not be listed. " + exit_reason.text,
        "If no single driver is named below, two of them clash. Point "
        "OCL_ICD_VENDORS at a folder with only the .icd files that you need."});
 }

@@ -63,14 +63,14 @@ std::vector<Registration> registrations(const fs::path& place) {
 }
 
 struct DriverTrial {
-  Fate fate;
+  ExitReason exit_reason;
   std::string refusal;
   int64_t devices = 0;
 
   explicit DriverTrial(const std::string& library) {
     try {
-      fate = run_isolated({{"task", "driver"}, {"library", library}}, doctor_deadline,
-                          [&](const Json& event) { devices = event["devices"]; });
+      exit_reason = run_isolated({{"task", "driver"}, {"library", library}}, doctor_deadline,
+                                 [&](const Json& event) { devices = event["devices"]; });
     } catch (const libcompute::Error& error) {
       refusal = error.what();
     }
@@ -92,9 +92,10 @@ std::optional<Diagnosis> examine(const Registration& driver) {
             ? "Remove the space or carriage return after the name."
             : "Reinstall that driver and what it needs, or delete the file if the driver is gone."};
   }
-  if (!trial.fate.kind.empty()) {
+  if (!trial.exit_reason.kind.empty()) {
     return Diagnosis{
-        "driver-crashes", true, fmt::format("{}, which does not start. {}", names, trial.fate.text),
+        "driver-crashes", true,
+        fmt::format("{}, which does not start. {}", names, trial.exit_reason.text),
         "Update or remove that driver, or point OCL_ICD_VENDORS at a folder without it."};
   }
   if (trial.devices > 0) return std::nullopt;

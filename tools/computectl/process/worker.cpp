@@ -18,25 +18,26 @@ std::string one_line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-Fate fate_of(Child& child, double deadline) {
+ExitReason fate_of(Child& child, double deadline) {
   const int status = child.stop();
-  Fate fate{"crash", fmt::format("The process exited with status {}", WEXITSTATUS(status))};
+  ExitReason exit_reason{"crash",
+                         fmt::format("The process exited with status {}", WEXITSTATUS(status))};
   if (child.timed_out()) {
-    fate = {"hang",
-            fmt::format("There was no answer in {:g} s, so the process was killed", deadline)};
+    exit_reason = {
+        "hang", fmt::format("There was no answer in {:g} s, so the process was killed", deadline)};
   } else if (WIFSIGNALED(status)) {
-    fate.text = fmt::format("The process died of signal {} ({})", WTERMSIG(status),
-                            strsignal(WTERMSIG(status)));
+    exit_reason.text = fmt::format("The process died of signal {} ({})", WTERMSIG(status),
+                                   strsignal(WTERMSIG(status)));
   }
   if (const std::string output = child.last_output(); !output.empty()) {
-    fate.text += ". Its last output was:\n" + output;
+    exit_reason.text += ". Its last output was:\n" + output;
   }
-  return fate;
+  return exit_reason;
 }
 
 }  // namespace
 
-Fate run_isolated(const Json& request, double deadline, const Emit& on_event) {
+ExitReason run_isolated(const Json& request, double deadline, const Emit& on_event) {
   Child child({std::string(worker_flag), one_line(request)});
   while (const auto line = child.next_line(deadline)) {
     const Json event = Json::parse(*line);

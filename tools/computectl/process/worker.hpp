@@ -8,7 +8,7 @@
 namespace computectl {
 
 // How a worker ended.
-struct Fate {
+struct ExitReason {
   std::string kind;  // Empty if it finished; else "crash" or "hang".
   std::string text;  // What happened, with the last things that the driver printed.
 };
@@ -18,7 +18,7 @@ using Emit = std::function<void(const Json& event)>;
 // Runs the task that `request["task"]` names, and passes on its events. It has hung if it is silent
 // for `deadline` seconds, or as many as the last event with a "deadline" asked for. An Error that
 // the task throws is thrown here.
-Fate run_isolated(const Json& request, double deadline, const Emit& on_event);
+ExitReason run_isolated(const Json& request, double deadline, const Emit& on_event);
 
 // The first argument of a worker, and its main function.
 inline constexpr std::string_view worker_flag = "--worker";

@@ -48,7 +48,7 @@ class Supervisor {
     int64_t count = 0;
   };
 
-  Fate work(const std::string& only, int64_t first, const Emit& on_event) const {
+  ExitReason work(const std::string& only, int64_t first, const Emit& on_event) const {
     return run_isolated({{"task", "selftest"},
                          {"device", result_.name},
                          {"only", only},
@@ -76,19 +76,20 @@ class Supervisor {
   bool run_round() {
     for (int64_t first = 0, deaths = 1;; ++deaths) {
       Activity activity;
-      const Fate fate =
+      const ExitReason exit_reason =
           work(regime_.only, first, [&](const Json& event) { on_event(event, activity); });
-      if (fate.kind.empty()) return true;
+      if (exit_reason.kind.empty()) return true;
 
       CheckResult& check = activity.check;
       check.outcome = check.advisory ? COMPUTE_CHECK_WARN : COMPUTE_CHECK_FAIL;
-      check.diagnosis = fate.kind;
-      check.detail = fate.text;
-      check.intermittent = work(replay_name(check), 0, [](const Json&) {}).kind != fate.kind;
+      check.diagnosis = exit_reason.kind;
+      check.detail = exit_reason.text;
+      check.intermittent = work(replay_name(check), 0, [](const Json&) {}).kind != exit_reason.kind;
       add(check);
       first = activity.index + 1;
       // Going on after a hang could cost the deadline for every check.
-      const bool hopeless = activity.index < 0 || fate.kind == "hang" || deaths >= most_deaths;
+      const bool hopeless =
+          activity.index < 0 || exit_reason.kind == "hang" || deaths >= most_deaths;
       if (first == activity.count || (hopeless && !check.advisory)) {
         result_.not_run = activity.count - first;
         return activity.index >= 0 && result_.not_run == 0;

@@ -7,19 +7,19 @@ namespace computectl {
 
 using libcompute::Array;
 
-Depths::Depths(const Dataset& grid, const FillArguments& arguments, Delivery& delivery)
-    : delivery_(delivery),
+Depths::Depths(const Dataset& grid, const FillArguments& arguments, WorkloadCommand& command)
+    : delivery_(command),
       has_file_(arguments.depth),
       metadata_{grid.metadata.nodata, grid.metadata.place} {
   if (!grid.metadata.pages.empty()) metadata_.pages = {{.bands = {{.unit = grid.metadata.unit()}}}};
   // The grid's marker serves for the depths too, unless it could be a depth.
   if (metadata_.nodata && *metadata_.nodata >= 0) metadata_.nodata = -9999;
-  if (arguments.nodata && !delivery.depth_output().is_raster()) marker_ = metadata_.nodata;
-  if (has_file_) delivery.depth_output().require_fits(grid.array.shape(), false, metadata_);
+  if (arguments.nodata && !command.depth_output().is_raster()) marker_ = metadata_.nodata;
+  if (has_file_) command.depth_output().require_fits(grid.array.shape(), false, metadata_);
   if (!has_file_ && !metadata_.place.globe) return;
   const libcompute::View like(COMPUTE_FLOAT64, grid.array.shape(), grid.array.order());
-  array_ = delivery.streams() ? Array(like, nullptr)
-                              : Array(like.dtype(), like.shape(), grid.array.order());
+  array_ = command.streams() ? Array(like, nullptr)
+                             : Array(like.dtype(), like.shape(), grid.array.order());
 }
 
 void Depths::take(const Array& depths, int64_t first_row, int64_t first_column) {

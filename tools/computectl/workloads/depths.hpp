@@ -2,7 +2,7 @@
 // own area, so the volume needs them even where no file does.
 #pragma once
 
-#include "workloads/delivery.hpp"
+#include "workloads/command.hpp"
 
 namespace computectl {
 
@@ -14,19 +14,19 @@ struct Volume {
 
 class Depths {
  public:
-  Depths(const Dataset& grid, const FillArguments& arguments, Delivery& delivery);
+  Depths(const Dataset& grid, const FillArguments& arguments, WorkloadCommand& command);
 
   // For the fill's options.
   [[nodiscard]] std::optional<libcompute::MutableView> view() const { return array_; }
   // The call, with its pieces of depths passing through here.
   libcompute::Call watching(libcompute::Call call);
-  // Also adds depths that are held whole to the delivery's files.
+  // Also adds depths that are held whole to the command's files.
   Volume complete(const libcompute::Result& result);
 
  private:
   void take(const libcompute::Array& depths, int64_t first_row, int64_t first_column);
 
-  Delivery& delivery_;
+  WorkloadCommand& delivery_;
   bool has_file_;
   Metadata metadata_;
   std::optional<double> marker_;  // For missing cells, where the file is no raster.

@@ -5,7 +5,7 @@
 #include "formats/base/missing.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/dataset.hpp"
-#include "workloads/delivery.hpp"
+#include "workloads/command.hpp"
 #include "workloads/depths.hpp"
 
 namespace computectl {
@@ -43,15 +43,15 @@ std::optional<double> cell_in(const std::optional<std::string>& text, const char
 }
 
 Dataset read_grid(const std::string& path, const std::optional<std::string>& nodata,
-                  Delivery& delivery) {
+                  WorkloadCommand& command) {
   number_in(nodata, "--nodata");
-  Dataset grid = delivery.read(path);
+  Dataset grid = command.read(path);
   if (const auto marker = cell_in(nodata, "--nodata", grid)) grid.replace_marker(*marker);
   if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty()) {
     reject("{0} is a stack of shape {1}, and this command takes one grid; choose it, as in '{0}:1'",
            path, shape_text(grid.array.shape()));
   }
-  delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
+  command.output().require_fits(grid.array.shape(), false, grid.metadata);
   return grid;
 }
 
@@ -83,8 +83,8 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   if (arguments.value && options.edge != libcompute::Edge::constant)
     reject("--value needs --edge constant");
   number_in(arguments.value, "--value");
-  Delivery delivery(common, "stencil", arguments.output);
-  Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
+  WorkloadCommand command(common, "stencil", arguments.output);
+  Dataset grid = read_grid(arguments.grid, arguments.nodata, command);
   const std::optional<Dataset> footprint = read_mask(arguments.footprint);
   if (footprint) options.footprint = footprint->view();
   options.edge_value = cell_in(arguments.value, "--value", grid).value_or(0);
@@ -93,7 +93,7 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   const bool edge_is_missing = arguments.value && marker &&
                                (options.edge_value == number_in(arguments.nodata, "--nodata") ||
                                 as_cell(options.edge_value, grid.array.dtype()) == marker);
-  if (!arguments.nodata && !delivery.output().is_raster()) {
+  if (!arguments.nodata && !command.output().is_raster()) {
     grid.drop_marker(may_lack_neighbours(grid, footprint, options));
   }
   options.nodata = grid.metadata.nodata;
@@ -101,14 +101,14 @@ ExitStatus run_stencil(const Common& common, const StencilArguments& arguments) 
   const auto stencil = [&](const libcompute::Call& call) {
     return libcompute::stencil(call, grid.view(), options);
   };
-  return delivery.deliver(delivery.run(stencil), {grid.metadata});
+  return command.deliver(command.run(stencil), {grid.metadata});
 }
 
 ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
   libcompute::FillOptions options = arguments.options;
   options.epsilon = number_in(arguments.epsilon, "--epsilon").value_or(0);
-  Delivery delivery(common, "fill", arguments.output, arguments.depth);
-  Dataset grid = read_grid(arguments.grid, arguments.nodata, delivery);
+  WorkloadCommand command(common, "fill", arguments.output, arguments.depth);
+  Dataset grid = read_grid(arguments.grid, arguments.nodata, command);
   const libcompute::Shape shape = grid.array.shape();
   const std::optional<Dataset> outlets = read_mask(arguments.outlets);
   if (outlets && outlets->array.shape() == shape) {
@@ -119,12 +119,12 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
     }
   }
   if (outlets) options.outlets = outlets->view();
-  Depths depths(grid, arguments, delivery);
-  if (!arguments.nodata && !delivery.output().is_raster()) grid.drop_marker();
+  Depths depths(grid, arguments, command);
+  if (!arguments.nodata && !command.output().is_raster()) grid.drop_marker();
   options.nodata = grid.metadata.nodata;
   options.depth = depths.view();
 
-  const libcompute::Result result = delivery.run([&](const libcompute::Call& call) {
+  const libcompute::Result result = command.run([&](const libcompute::Call& call) {
     return libcompute::fill(depths.watching(call), grid.view(), options);
   });
   const libcompute::Report& report = result.report;
@@ -144,7 +144,7 @@ ExitStatus run_fill(const Common& common, const FillArguments& arguments) {
     extras.lines +=
         fmt::format("Cells that reach no outlet, left unchanged: {}\n", report.cells_unreached);
   if (options.epsilon > 0) extras.lines += "With an epsilon, the host does the filling.\n";
-  return delivery.deliver(result, extras);
+  return command.deliver(result, extras);
 }
 
 }  // namespace computectl

@@ -3,7 +3,7 @@
 #include "formats/base/missing.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/dataset.hpp"
-#include "workloads/delivery.hpp"
+#include "workloads/command.hpp"
 
 namespace computectl {
 namespace {
@@ -16,10 +16,10 @@ using libcompute::Shape;
 // A file, or a typed number. As in NumPy, a number takes the precision of the arrays it meets.
 class Factor {
  public:
-  Factor(const std::string& text, Delivery& delivery)
+  Factor(const std::string& text, WorkloadCommand& command)
       : number_(parse_real(text)),
         input_(number_ ? Dataset{"", Array(COMPUTE_FLOAT64, {})}
-                       : delivery.read_complete(text, Want::vector)) {
+                       : command.read_complete(text, Want::vector)) {
     if (number_) input_.array.values<double>()[0] = *number_;
   }
 
@@ -58,16 +58,16 @@ bool are_crossed_lines(const Shape& a, const Shape& b) {
 ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
   const auto k = parse_complex(arguments.k);
   if (!k) reject("--k is '{}'; it must be a number such as 3, -1.1 or 3+0.1i", arguments.k);
-  Delivery delivery(common, "field", arguments.output);
-  const Dataset targets = delivery.read_complete(arguments.targets, Want::points);
-  const Dataset sources = delivery.read_complete(arguments.sources, Want::points);
-  const Dataset weights = delivery.read_complete(arguments.weights, Want::vector);
+  WorkloadCommand command(common, "field", arguments.output);
+  const Dataset targets = command.read_complete(arguments.targets, Want::points);
+  const Dataset sources = command.read_complete(arguments.sources, Want::points);
+  const Dataset weights = command.read_complete(arguments.weights, Want::vector);
   Shape shape = targets.array.shape();
   if (!shape.empty()) shape.pop_back();
   if (weights.array.shape().size() == 2) shape.push_back(weights.array.shape()[1]);
-  delivery.output().require_fits(shape, true, {});
+  command.output().require_fits(shape, true, {});
 
-  const Result result = delivery.run([&](const libcompute::Call& call) {
+  const Result result = command.run([&](const libcompute::Call& call) {
     return libcompute::field(call, targets.view(), sources.view(), weights.view(),
                              {*k, arguments.form});
   });
@@ -82,18 +82,18 @@ ExitStatus run_field(const Common& common, const FieldArguments& arguments) {
         "note: the two columns of {} gave two fields; one complex weight is written as 1+2i\n",
         arguments.weights);
   }
-  return delivery.deliver(result, extras);
+  return command.deliver(result, extras);
 }
 
 ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
-  Delivery delivery(common, "scale", arguments.output);
-  const Dataset blocks = delivery.read_complete(arguments.blocks);
-  const Factor by(arguments.by, delivery);
+  WorkloadCommand command(common, "scale", arguments.output);
+  const Dataset blocks = command.read_complete(arguments.blocks);
+  const Factor by(arguments.by, command);
   std::optional<Factor> over;
-  if (arguments.over) over.emplace(*arguments.over, delivery);
-  delivery.output().require_fits(blocks.array.shape(), false, blocks.metadata);
+  if (arguments.over) over.emplace(*arguments.over, command);
+  command.output().require_fits(blocks.array.shape(), false, blocks.metadata);
 
-  const Result result = delivery.run([&](libcompute::Call call) {
+  const Result result = command.run([&](libcompute::Call call) {
     if (call.precision == libcompute::Precision::of_input &&
         blocks.array.dtype() == COMPUTE_FLOAT32 && by.fits_single() &&
         over.value_or(by).fits_single()) {
@@ -102,14 +102,14 @@ ExitStatus run_scale(const Common& common, const ScaleArguments& arguments) {
     return libcompute::scale(call, blocks.view(), by.view(),
                              over ? std::optional(over->view()) : std::nullopt, arguments.options);
   });
-  return delivery.deliver(
+  return command.deliver(
       result, {.metadata = for_complete_result(blocks.metadata, result),
                .batch_is_last = arguments.options.batch_axis == libcompute::BatchAxis::last});
 }
 
 ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments) {
-  Delivery delivery(common, "convolve", arguments.output);
-  const Dataset grid = delivery.read_complete(arguments.grid);
+  WorkloadCommand command(common, "convolve", arguments.output);
+  const Dataset grid = command.read_complete(arguments.grid);
   const Shape cells = grid.array.shape();
   const Dataset kernel =
       read_complete_dataset(arguments.kernel, cells.size() == 1 ? Want::vector : Want::grid);
@@ -120,9 +120,9 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
         "one of {} and {} is a row and the other a column; save both as rows, or both as columns",
         arguments.grid, arguments.kernel);
   }
-  delivery.output().require_fits(grid.array.shape(), false, grid.metadata);
+  command.output().require_fits(grid.array.shape(), false, grid.metadata);
 
-  const Result result = delivery.run([&](const libcompute::Call& call) {
+  const Result result = command.run([&](const libcompute::Call& call) {
     return libcompute::convolve(call, grid.view(), kernel.view(), arguments.options);
   });
   Extras extras{for_complete_result(grid.metadata, result)};
@@ -140,7 +140,7 @@ ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments
   if (common.mode == libcompute::Mode::library) {
     extras.figures["spectrum_checksum"] = result.report.spectrum_checksum;
   }
-  return delivery.deliver(result, extras);
+  return command.deliver(result, extras);
 }
 
 }  // namespace computectl

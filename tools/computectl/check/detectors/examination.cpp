@@ -9,12 +9,12 @@ namespace computectl::check {
 
 Examination::Examination(const libcompute::Device& device, Launch& launch, double deadline,
                          Emit emit)
-    : launch(launch), emit(std::move(emit)), rig(device, launch, deadline, this->emit) {
+    : launch(launch), emit(std::move(emit)), guarded(device, launch, deadline, this->emit) {
   first = run({});
 }
 
 Contents Examination::run(const Trial& trial) {
-  Outcome outcome = rig.run(trial);
+  Outcome outcome = guarded.run(trial);
   // A kernel that is launched with another size than it expects may stray through no fault.
   if (trial.global.empty()) {
     // So may one that takes an index from poison, and then the poison is what matters.

@@ -29,7 +29,7 @@ class Examination {
 
   Launch& launch;
   Emit emit;
-  Rig rig;
+  GuardedLaunch guarded;
   Contents first;
   bool steady = true;    // So far, equal runs have given equal bits.
   bool may_lag = false;  // Builds with a `Lag` are safe to run.

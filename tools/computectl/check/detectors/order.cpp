@@ -16,7 +16,7 @@ constexpr const char* uses_lanes = "the kernel uses sub-groups, scans, linear id
 // Another order or group size means other machine code, which may round differently: a CPU's uses
 // vector built-ins, and a GPU's fuses other products. Builds that do neither settle the matter.
 bool only_compiled_differently(Examination& exam, Trial trial, bool rounding) {
-  const bool cpu = exam.rig.on_cpu();
+  const bool cpu = exam.guarded.on_cpu();
   if (exam.race || (cpu && !rounding) || (trial.build == Build{} && trial.local.empty())) {
     return false;
   }
@@ -48,7 +48,7 @@ void reverse_items(Examination& exam, bool may_reverse) {
       : may_reverse                 ? ""
                     : "a kernel that waits for another group could hang the device, and there was "
                       "no rehearsal on a CPU";
-  if (obstacle.empty() && !exam.rig.builds({.reversed = true}))
+  if (obstacle.empty() && !exam.guarded.builds({.reversed = true}))
     obstacle = "the kernel does not build or fit with its ids redefined";
   if (!obstacle.empty()) return exam.emit({{"not_tried", "The reverse order: " + obstacle}});
   compare_with_first(exam, {.title = "the run in reverse order", .build = {.reversed = true}},
@@ -64,10 +64,10 @@ std::string lag_obstacle(Examination& exam) {
   const Traits& traits = exam.launch.traits;
   if (traits.sees_lanes) return uses_lanes;
   if (traits.open_loops) return "a race could make a loop that has no counter endless";
-  if (most_slowdown * exam.rig.quickest() > std::min(exam.rig.deadline(), most_seconds))
+  if (most_slowdown * exam.guarded.quickest() > std::min(exam.guarded.deadline(), most_seconds))
     return "that could take too long; make the launch smaller";
   for (const Lag lag : lags) {
-    if (!exam.rig.builds({.lag = lag})) return "the kernel does not build with the delays";
+    if (!exam.guarded.builds({.lag = lag})) return "the kernel does not build with the delays";
   }
   return "";
 }
@@ -75,7 +75,7 @@ std::string lag_obstacle(Examination& exam) {
 // A CPU runs a group's work-items one after another, so there the reverse order shows as much.
 void delay_items(Examination& exam) {
   const Traits& traits = exam.launch.traits;
-  if (exam.rig.on_cpu() || !(traits.local_memory || traits.barriers)) return;
+  if (exam.guarded.on_cpu() || !(traits.local_memory || traits.barriers)) return;
   if (const std::string obstacle = lag_obstacle(exam); !obstacle.empty())
     return exam.emit({{"not_tried", "Work-items that lag behind their group: " + obstacle}});
   exam.may_lag = true;
@@ -92,7 +92,7 @@ void vary_group_size(Examination& exam) {
     return exam.emit(
         {{"not_tried", "Other local sizes: the kernel may rightly depend on its own"}});
   }
-  const libcompute::KernelInfo limits = exam.rig.kernel({}).info();
+  const libcompute::KernelInfo limits = exam.guarded.kernel({}).info();
   std::vector<std::string> sizes;
   for (const int64_t limit : {8, 64}) {
     const Shape local = fitting_group(launch.global, std::min(limit, limits.max_group_size));
@@ -149,7 +149,7 @@ void judge_race(Examination& exam, bool may_reverse) {
   if (!exam.race) return;
   const Traits& traits = exam.launch.traits;
   // A lone group might wait for others that never come, which only a CPU can be stopped from.
-  const bool may_wait = traits.may_wait && !exam.rig.on_cpu();
+  const bool may_wait = traits.may_wait && !exam.guarded.on_cpu();
   if (traits.local_memory && may_wait)
     exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
   if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));

@@ -47,7 +47,7 @@ Finding stale_local_finding(std::vector<std::string> evidence) {
 
 void poison_local_memory(Examination& exam) {
   if (!exam.launch.traits.local_memory) return;
-  if (!exam.rig.keeps_local_memory()) {
+  if (!exam.guarded.keeps_local_memory()) {
     return exam.emit(
         {{"not_tried", "Poison in local memory: the device clears it for each launch"}});
   }

@@ -33,15 +33,15 @@ Differences differences(const Launch& launch, const Contents& a, const Contents&
 
 // Why large differences are rounding all the same; empty if they are not. A chaotic iteration, a
 // threshold or a cancellation can turn a last bit into any difference.
-std::string amplification(Inquiry& inquiry, const Contents& own, const Alternative& other) {
-  const Launch& launch = inquiry.launch;
+std::string amplification(Supervisor& supervisor, const Contents& own, const Alternative& other) {
+  const Launch& launch = supervisor.launch;
   const Differences left = differences(
-      launch, inquiry.run(inquiry.name(), {.uncontracted = true}),
-      inquiry.run(other.device, {.unoptimised = other.build.unoptimised, .uncontracted = true}),
+      launch, supervisor.run(supervisor.name(), {.uncontracted = true}),
+      supervisor.run(other.device, {.unoptimised = other.build.unoptimised, .uncontracted = true}),
       true);
   if (left.empty()) return "the two agree with contraction off (#pragma OPENCL FP_CONTRACT OFF)";
 
-  const Contents nudged = inquiry.run(inquiry.name(), {}, true);
+  const Contents nudged = supervisor.run(supervisor.name(), {}, true);
   const bool sensitive = std::ranges::all_of(left, [&](const auto& entry) {
     const auto moved = compare_rounded(launch, entry.first, own[entry.first], nudged[entry.first]);
     return 4 * moved.outside >= entry.second.outside &&
@@ -59,31 +59,33 @@ std::string amplification(Inquiry& inquiry, const Contents& own, const Alternati
 
 // PoCL's optimiser puts barriers of its own into loops, so a missing one may show only without it.
 // `theirs` is the unoptimised result.
-bool finds_hidden_race(Inquiry& inquiry, const Contents& theirs) try {
-  const Launch& launch = inquiry.launch;
-  if (!inquiry.is_cpu(inquiry.name()) || !launch.traits.barriers || launch.traits.sees_lanes)
+bool finds_hidden_race(Supervisor& supervisor, const Contents& theirs) try {
+  const Launch& launch = supervisor.launch;
+  if (!supervisor.is_cpu(supervisor.name()) || !launch.traits.barriers || launch.traits.sees_lanes)
     return false;
-  const Contents reversed = inquiry.run(inquiry.name(), {.unoptimised = true, .reversed = true});
-  Finding race{.bug = Bug::group_race, .cause = missing_barrier_cause, .device = inquiry.name()};
+  const Contents reversed =
+      supervisor.run(supervisor.name(), {.unoptimised = true, .reversed = true});
+  Finding race{.bug = Bug::group_race, .cause = missing_barrier_cause, .device = supervisor.name()};
   for (const auto& [index, comparison] : differences(launch, theirs, reversed, true)) {
     race.evidence.push_back(describe_outside(
         comparison, race.arguments.emplace_back(launch.arguments[index].name),
         "changes/change when the work-items of an unoptimised build run in reverse order"));
   }
-  if (!race.evidence.empty()) inquiry.report.add(race);
+  if (!race.evidence.empty()) supervisor.report.add(race);
   return !race.evidence.empty();
 } catch (const libcompute::Error&) {
   return false;  // The difference that led here is reported instead.
 }
 
-void compare_with(Inquiry& inquiry, const Contents& own, const Alternative& other) {
-  const Launch& launch = inquiry.launch;
-  Report& report = inquiry.report;
-  const Contents theirs = inquiry.run(other.device, other.build);
+void compare_with(Supervisor& supervisor, const Contents& own, const Alternative& other) {
+  const Launch& launch = supervisor.launch;
+  Report& report = supervisor.report;
+  const Contents theirs = supervisor.run(other.device, other.build);
   const Differences any = differences(launch, own, theirs, false);
   const Differences gross = differences(launch, own, theirs, true);
-  const bool race = !gross.empty() && other.build.unoptimised && finds_hidden_race(inquiry, theirs);
-  const std::string reason = gross.empty() || race ? "" : amplification(inquiry, own, other);
+  const bool race =
+      !gross.empty() && other.build.unoptimised && finds_hidden_race(supervisor, theirs);
+  const std::string reason = gross.empty() || race ? "" : amplification(supervisor, own, other);
   report.tried.push_back(
       fmt::format("A run {}{}", other.title, any.empty() ? ": the same bits" : ""));
   if (race || any.empty() || (gross.empty() && report.has_note("order-dependent-rounding"))) return;
@@ -101,9 +103,10 @@ void compare_with(Inquiry& inquiry, const Contents& own, const Alternative& othe
                            other.title});
   }
   const Finding* earlier = report.find(other.bug);
-  Finding finding = earlier != nullptr
-                        ? *earlier
-                        : Finding{.bug = other.bug, .cause = other.cause, .device = inquiry.name()};
+  Finding finding =
+      earlier != nullptr
+          ? *earlier
+          : Finding{.bug = other.bug, .cause = other.cause, .device = supervisor.name()};
   for (const auto& [index, comparison] : gross) {
     const std::string& name = launch.arguments[index].name;
     finding.evidence.push_back(
@@ -117,18 +120,19 @@ void compare_with(Inquiry& inquiry, const Contents& own, const Alternative& othe
 
 }  // namespace
 
-void judge_portability(Inquiry& inquiry, const Contents& contents) {
+void judge_portability(Supervisor& supervisor, const Contents& contents) {
   std::vector<Alternative> others{
       {"without optimisation",
-       inquiry.name(),
+       supervisor.name(),
        {.unoptimised = true},
        Bug::optimiser_dependent,
        "behaviour that OpenCL C leaves undefined, such as an unset variable, a signed overflow, an "
        "index outside a private array or a cast between pointer types. Failing that, the compiler "
        "is at fault: try `computectl selftest`."}};
-  for (const Json& device : inquiry.devices) {
+  for (const Json& device : supervisor.devices) {
     const std::string name = device["name"];
-    if (name == inquiry.name() || device["kind"] == "reference" || device["kind"] == "simulator") {
+    if (name == supervisor.name() || device["kind"] == "reference" ||
+        device["kind"] == "simulator") {
       continue;
     }
     others.push_back(
@@ -140,21 +144,22 @@ void judge_portability(Inquiry& inquiry, const Contents& contents) {
          "cannot hold it, a division by zero, min or max of a NaN, or denormals. Failing that, one "
          "device is at fault: try `computectl selftest --device all`."});
   }
-  if (others.size() == 1) inquiry.report.not_tried.emplace_back("Other devices: there are none");
+  if (others.size() == 1) supervisor.report.not_tried.emplace_back("Other devices: there are none");
   for (const Alternative& other : others) {
     // What the unoptimised build has shown would show on other devices too, and is the same bug.
-    if (!inquiry.report.findings.empty() && inquiry.report.find(Bug::device_dependent) == nullptr) {
-      inquiry.report.not_tried.emplace_back("Other devices: mend the finding first");
+    if (!supervisor.report.findings.empty() &&
+        supervisor.report.find(Bug::device_dependent) == nullptr) {
+      supervisor.report.not_tried.emplace_back("Other devices: mend the finding first");
       return;
     }
     try {
-      compare_with(inquiry, contents, other);
+      compare_with(supervisor, contents, other);
     } catch (const libcompute::Error& error) {
       const std::string_view message = error.what();
-      inquiry.report.not_tried.push_back(fmt::format("A run {}: {}", other.title,
-                                                     error.status() == COMPUTE_BUILD_FAILED
-                                                         ? "the kernel does not build"
-                                                         : message.substr(0, message.find('\n'))));
+      supervisor.report.not_tried.push_back(fmt::format(
+          "A run {}: {}", other.title,
+          error.status() == COMPUTE_BUILD_FAILED ? "the kernel does not build"
+                                                 : message.substr(0, message.find('\n'))));
     }
   }
 }

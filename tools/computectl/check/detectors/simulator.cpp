@@ -45,15 +45,15 @@ struct Simulation {
   bool broke = false;
 };
 
-Simulation simulate_once(const Inquiry& inquiry, const Source& source, Json request) {
+Simulation simulate_once(const Supervisor& supervisor, const Source& source, Json request) {
   const SharedFile log;
   request["log"] = log.descriptor();
-  request["seconds"] = std::min(inquiry.deadline, most_seconds);
+  request["seconds"] = std::min(supervisor.deadline, most_seconds);
   Simulation simulation;
   try {
-    const Ending ending = inquiry.work("simulate", request, [](const Json&) {});
-    simulation.too_slow = ending.fate.kind == "hang";
-    simulation.broke = ending.fate.kind == "crash";
+    const Ending ending = supervisor.work("simulate", request, [](const Json&) {});
+    simulation.too_slow = ending.exit_reason.kind == "hang";
+    simulation.broke = ending.exit_reason.kind == "crash";
     if (!ending.finished()) {
       simulation.failure = simulation.too_slow ? fmt::format("it did not finish in {:g} s",
                                                              request["seconds"].get<double>())
@@ -63,7 +63,8 @@ Simulation simulate_once(const Inquiry& inquiry, const Source& source, Json requ
     simulation.failure =
         error.status() == COMPUTE_BUILD_FAILED ? "the kernel does not build there" : error.what();
   }
-  simulation.seen = read_simulator_log(read_shared_text(log.descriptor()), inquiry.launch, source);
+  simulation.seen =
+      read_simulator_log(read_shared_text(log.descriptor()), supervisor.launch, source);
   if (simulation.seen.gave_up) {
     simulation.failure = "it met something that it cannot simulate";
     simulation.broke = true;
@@ -73,12 +74,12 @@ Simulation simulate_once(const Inquiry& inquiry, const Source& source, Json requ
 
 // Outputs that are left unset show where they are read. That takes a run of its own, because
 // Oclgrind then objects to a store to one lane of a vector too, and blames nothing in particular.
-void locate_stale_output(Inquiry& inquiry, const Source& source, Json request) {
-  Report& report = inquiry.report;
+void locate_stale_output(Supervisor& supervisor, const Source& source, Json request) {
+  Report& report = supervisor.report;
   if (report.find(Bug::stale_output) == nullptr || report.find(Bug::stale_private) != nullptr)
     return;
   request.update({{"unset_outputs", true}, {"races", false}});
-  for (const Finding& finding : simulate_once(inquiry, source, request).seen.findings) {
+  for (const Finding& finding : simulate_once(supervisor, source, request).seen.findings) {
     if (finding.bug == Bug::stale_private)
       report.add(Finding{.bug = Bug::stale_output, .lines = finding.lines});
   }
@@ -101,9 +102,9 @@ void excuse_atomics(Report& report, const Simulated& seen) {
 
 }  // namespace
 
-void simulate(Inquiry& inquiry, const Source& source, bool wanted) {
-  Report& report = inquiry.report;
-  const Launch& launch = inquiry.launch;
+void simulate(Supervisor& supervisor, const Source& source, bool wanted) {
+  Report& report = supervisor.report;
+  const Launch& launch = supervisor.launch;
   const fs::path library = find_oclgrind();
   int64_t bytes = 0;
   for (const size_t index : launch.buffers()) bytes += launch.arguments[index].array.bytes();
@@ -122,10 +123,10 @@ void simulate(Inquiry& inquiry, const Source& source, bool wanted) {
                {"whole", whole},
                {"unset_values", true},
                {"unset_outputs", false}};
-  Simulation simulation = simulate_once(inquiry, source, request);
+  Simulation simulation = simulate_once(supervisor, source, request);
   const auto retry_without = [&](const char* feature) {
     request[feature] = false;
-    Simulation next = simulate_once(inquiry, source, request);
+    Simulation next = simulate_once(supervisor, source, request);
     if (next.seen.findings.size() >= simulation.seen.findings.size()) simulation = std::move(next);
   };
   // Its tracking of unset values knows fewer instructions and built-ins than the rest of it.
@@ -135,7 +136,7 @@ void simulate(Inquiry& inquiry, const Source& source, bool wanted) {
     whole = false;
   }
   for (const Finding& finding : simulation.seen.findings) report.add(finding);
-  if (simulation.failure.empty()) locate_stale_output(inquiry, source, request);
+  if (simulation.failure.empty()) locate_stale_output(supervisor, source, request);
 
   if (!simulation.failure.empty()) {
     return report.not_tried.push_back("A whole run under Oclgrind: " + simulation.failure);

@@ -6,8 +6,8 @@
 
 namespace computectl::check {
 
-// Adds to the inquiry's report, if only that there is no Oclgrind.
-void simulate(Inquiry& inquiry, const Source& source, bool wanted);
+// Adds to the supervisor's report, if only that there is no Oclgrind.
+void simulate(Supervisor& supervisor, const Source& source, bool wanted);
 
 // In a worker that has not yet touched OpenCL.
 void simulate_step(const Launch& launch, const Json& request, const Emit& emit);

@@ -32,7 +32,7 @@ double largest_difference(const Array& a, const Array& b) {
 Contents with_other_inputs(Examination& exam) {
   const std::vector<Argument> arguments = exam.launch.arguments;
   nudge_inputs(exam.launch, input_step);
-  Contents contents = exam.rig.run({.title = "a run with slightly smaller inputs"}).contents;
+  Contents contents = exam.guarded.run({.title = "a run with slightly smaller inputs"}).contents;
   exam.launch.arguments = arguments;
   return contents;
 }
@@ -41,14 +41,14 @@ Contents with_other_inputs(Examination& exam) {
 // on a CPU; a GPU then has the figure of its rehearsal.
 Contents with_fewer_items(Examination& exam) {
   const Launch& launch = exam.launch;
-  if (launch.traits.may_wait && !exam.rig.on_cpu()) return exam.first;
+  if (launch.traits.may_wait && !exam.guarded.on_cpu()) return exam.first;
   Shape global = launch.global;
   const int64_t group = launch.local.empty() ? 1 : launch.local[0];
   global[0] = std::max<int64_t>(global[0] / group / 3, 1) * group;
   const Trial trial{.title = "a run of a third of the work-items",
                     .build = {.whole_size = true},
                     .global = global};
-  return exam.rig.builds(trial.build) ? exam.rig.run(trial).contents : exam.first;
+  return exam.guarded.builds(trial.build) ? exam.guarded.run(trial).contents : exam.first;
 }
 
 }  // namespace

@@ -57,15 +57,15 @@ Expectation read_expectation(const std::string& spec, const Launch& launch) {
   return {static_cast<size_t>(index), file, array};
 }
 
-void judge_expectations(Inquiry& inquiry, const Contents& contents,
+void judge_expectations(Supervisor& supervisor, const Contents& contents,
                         const std::vector<Expectation>& expectations,
                         const std::optional<libcompute::CompareOptions>& tolerance) {
-  Finding finding{.bug = Bug::wrong_result, .device = inquiry.name()};
+  Finding finding{.bug = Bug::wrong_result, .device = supervisor.name()};
   for (const auto& [index, file, expected] : expectations) {
-    const std::string& name = inquiry.launch.arguments[index].name;
+    const std::string& name = supervisor.launch.arguments[index].name;
     const libcompute::Comparison comparison =
         tolerance ? libcompute::compare(contents[index], expected, *tolerance)
-                  : compare_rounded(inquiry.launch, index, contents[index], expected);
+                  : compare_rounded(supervisor.launch, index, contents[index], expected);
     std::string tried = fmt::format("`{}` against {}", name, file);
     if (comparison.outside == 0) {
       tried +=
@@ -76,26 +76,26 @@ void judge_expectations(Inquiry& inquiry, const Contents& contents,
           worst_element(comparison, "and should be")));
       finding.arguments.push_back(name);
     }
-    inquiry.report.tried.push_back(tried);
+    supervisor.report.tried.push_back(tried);
   }
   if (finding.evidence.empty()) return;
-  finding.cause = inquiry.report.findings.empty()
+  finding.cause = supervisor.report.findings.empty()
                       ? "the kernel steadily computes something else. Check its formula and its "
                         "indices, and whether it takes the arrays in C or in Fortran order."
                       : "the bug above; mend that first.";
-  inquiry.report.add(finding);
+  supervisor.report.add(finding);
 }
 
-void judge_finiteness(Inquiry& inquiry, const Contents& contents) {
-  const Launch& launch = inquiry.launch;
+void judge_finiteness(Supervisor& supervisor, const Contents& contents) {
+  const Launch& launch = supervisor.launch;
   for (const Argument& argument : launch.arguments) {
     if (argument.has_values() && holds_floats(argument) &&
         non_finite_elements(argument.array).count() > 0) {
-      return inquiry.report.not_tried.push_back(
+      return supervisor.report.not_tried.push_back(
           fmt::format("The search for NaN and infinity: the input `{}` has some", argument.name));
     }
   }
-  Finding finding{.bug = Bug::non_finite, .device = inquiry.name()};
+  Finding finding{.bug = Bug::non_finite, .device = supervisor.name()};
   for (const size_t index : launch.buffers()) {
     const Argument& argument = launch.arguments[index];
     if (!argument.is_output() || !holds_floats(argument)) continue;
@@ -103,9 +103,9 @@ void judge_finiteness(Inquiry& inquiry, const Contents& contents) {
     if (marks.count() == 0) continue;
     const std::string where = marks.describe(argument.name, "is/are NaN or infinite");
     if (names_them(launch.traits, contents[index])) {
-      inquiry.report.add(Note{"non-finite",
-                              where + ". The kernel names such values, so it may mean to.",
-                              argument.name});
+      supervisor.report.add(Note{"non-finite",
+                                 where + ". The kernel names such values, so it may mean to.",
+                                 argument.name});
       continue;
     }
     finding.evidence.push_back(where);
@@ -118,7 +118,7 @@ void judge_finiteness(Inquiry& inquiry, const Contents& contents) {
   if (std::ranges::any_of(launch.arguments, &Argument::random)) {
     finding.cause += " If the random inputs are to blame, give them a range, as in :LOW:HIGH.";
   }
-  inquiry.report.add(finding);
+  supervisor.report.add(finding);
 }
 
 }  // namespace computectl::check

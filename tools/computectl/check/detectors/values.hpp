@@ -14,13 +14,13 @@ struct Expectation {
 // `spec` is INDEX=FILE, or NAME=FILE.
 Expectation read_expectation(const std::string& spec, const Launch& launch);
 // Without a `tolerance`, what rounding explains is accepted.
-void judge_expectations(Inquiry& inquiry, const Contents& contents,
+void judge_expectations(Supervisor& supervisor, const Contents& contents,
                         const std::vector<Expectation>& expectations,
                         const std::optional<libcompute::CompareOptions>& tolerance);
 
-void judge_finiteness(Inquiry& inquiry, const Contents& contents);
+void judge_finiteness(Supervisor& supervisor, const Contents& contents);
 
 // Against an unoptimised build, and against every other device.
-void judge_portability(Inquiry& inquiry, const Contents& contents);
+void judge_portability(Supervisor& supervisor, const Contents& contents);
 
 }  // namespace computectl::check

@@ -43,7 +43,8 @@ void clear_padding(const Argument& argument, const Array& array) {
   }
 }
 
-Rig::Rig(libcompute::Device device, const Launch& launch, double deadline, Emit emit)
+GuardedLaunch::GuardedLaunch(libcompute::Device device, const Launch& launch, double deadline,
+                             Emit emit)
     : device_(std::move(device)), launch_(launch), deadline_(deadline), emit_(std::move(emit)) {
   for (const size_t index : launch.buffers()) {
     const int64_t bytes = launch.arguments[index].array.bytes();
@@ -53,7 +54,7 @@ Rig::Rig(libcompute::Device device, const Launch& launch, double deadline, Emit 
   }
 }
 
-const libcompute::Kernel& Rig::kernel(Build build) {
+const libcompute::Kernel& GuardedLaunch::kernel(Build build) {
   if (!kernels_.contains(build)) {
     announce_build(emit_, deadline_);
     const libcompute::Kernel built = build_kernel(device_, launch_, build);
@@ -64,12 +65,12 @@ const libcompute::Kernel& Rig::kernel(Build build) {
   return kernels_.at(build);
 }
 
-bool Rig::keeps_local_memory() {
+bool GuardedLaunch::keeps_local_memory() {
   kernel({});
   return local_memory_ && local_memory_->lasts();
 }
 
-void Rig::load(size_t index, const Trial& trial) {
+void GuardedLaunch::load(size_t index, const Trial& trial) {
   const Argument& argument = launch_.arguments[index];
   const Guarded& buffer = buffers_.at(index);
   const auto fill = [&](Region region, int64_t offset, int64_t bytes) {
@@ -84,7 +85,7 @@ void Rig::load(size_t index, const Trial& trial) {
   }
 }
 
-void Rig::unload(size_t index, const Trial& trial, Outcome& outcome) {
+void GuardedLaunch::unload(size_t index, const Trial& trial, Outcome& outcome) {
   const Argument& argument = launch_.arguments[index];
   const Guarded& buffer = buffers_.at(index);
   const Array& array = outcome.contents[index] = zeros_like(argument.array);
@@ -103,14 +104,14 @@ void Rig::unload(size_t index, const Trial& trial, Outcome& outcome) {
   }
 }
 
-bool Rig::builds(Build build) try {
+bool GuardedLaunch::builds(Build build) try {
   kernel(build);
   return true;
 } catch (const libcompute::Error&) {
   return false;
 }
 
-Outcome Rig::run(const Trial& trial) {
+Outcome GuardedLaunch::run(const Trial& trial) {
   const libcompute::Kernel& built = kernel(trial.build);
   emit_({{"stage", trial.title},
          {"poisoned", trial.poison != 0},

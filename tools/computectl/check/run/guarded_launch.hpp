@@ -39,9 +39,9 @@ struct Outcome {
 // Tells the supervisor what is about to happen, and how long it may take.
 void announce_build(const Emit& emit, double deadline);
 
-class Rig {
+class GuardedLaunch {
  public:
-  Rig(libcompute::Device device, const Launch& launch, double deadline, Emit emit);
+  GuardedLaunch(libcompute::Device device, const Launch& launch, double deadline, Emit emit);
 
   // Builds it on first use, and refuses a launch that the device does not allow.
   const libcompute::Kernel& kernel(Build build);

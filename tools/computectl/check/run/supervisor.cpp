@@ -10,7 +10,7 @@ namespace computectl::check {
 namespace {
 
 std::string death_cause(const Ending& ending) {
-  const bool hang = ending.fate.kind == "hang";
+  const bool hang = ending.exit_reason.kind == "hang";
   if (ending.stage.value("poisoned", false)) {
     return fmt::format("the kernel takes {} from that memory without having set it.",
                        hang ? "a loop's bound" : "an index");
@@ -29,13 +29,13 @@ std::string death_cause(const Ending& ending) {
 }  // namespace
 
 std::string Ending::text() const {
-  std::string what = fate.text;
+  std::string what = exit_reason.text;
   what[0] = static_cast<char>(std::tolower(what[0]));
   return fmt::format("{} {}, {}", in_kernel() ? "In" : "While", stage["stage"].get<std::string>(),
                      what);
 }
 
-Inquiry::Inquiry(Launch given, const std::string& wanted, double seconds, bool rehearse)
+Supervisor::Supervisor(Launch given, const std::string& wanted, double seconds, bool rehearse)
     : launch(std::move(given)), deadline(seconds), shared_(launch) {
   Json signature;
   const Ending ending = work("describe", {{"device", wanted}}, [&](const Json& event) {
@@ -55,7 +55,7 @@ Inquiry::Inquiry(Launch given, const std::string& wanted, double seconds, bool r
   if (rehearsal_.empty()) why_no_rehearsal_ = rehearse ? "there is none" : "--no-rehearsal";
 }
 
-void Inquiry::choose_local_size(const Json& signature) {
+void Supervisor::choose_local_size(const Json& signature) {
   auto required = signature["required_group"].get<Shape>();
   if (required[0] != 0) {
     while (required.size() > launch.global.size() && required.back() == 1) required.pop_back();
@@ -84,7 +84,7 @@ void Inquiry::choose_local_size(const Json& signature) {
   }
 }
 
-Ending Inquiry::work(const std::string& step, Json request, const Emit& on_event) const {
+Ending Supervisor::work(const std::string& step, Json request, const Emit& on_event) const {
   request.update(shared_.describe(launch));
   request.update({{"task", "check"}, {"step", step}});
   request.emplace("seconds", deadline);
@@ -97,22 +97,22 @@ Ending Inquiry::work(const std::string& step, Json request, const Emit& on_event
                                  event["stage"].get<std::string>()));
   };
   try {
-    ending.fate = run_isolated(request, std::max(deadline, 120.0), listen);
+    ending.exit_reason = run_isolated(request, std::max(deadline, 120.0), listen);
   } catch (const libcompute::Error& error) {
     // That is how a GPU's driver reports what a CPU's dies of.
     if (error.status() != COMPUTE_DEVICE_ERROR || !ending.in_kernel()) throw;
-    ending.fate = {"crash", fmt::format("The driver gave up ({})", error.what())};
+    ending.exit_reason = {"crash", fmt::format("The driver gave up ({})", error.what())};
   }
   return ending;
 }
 
-bool Inquiry::is_cpu(const std::string& on) const {
+bool Supervisor::is_cpu(const std::string& on) const {
   return std::ranges::any_of(devices, [&](const Json& other) {
     return other["name"] == on && (other["kind"] == "cpu" || other["kind"] == "simulator");
   });
 }
 
-bool Inquiry::examine_on(const std::string& on, const SharedFile& results) {
+bool Supervisor::examine_on(const std::string& on, const SharedFile& results) {
   const Json request{{"device", on},
                      {"results", results.descriptor()},
                      {"rehearsed", is_cpu(on) || !rehearsal_.empty()}};
@@ -131,14 +131,14 @@ bool Inquiry::examine_on(const std::string& on, const SharedFile& results) {
   });
   if (ending.finished()) return true;
   if (!ending.in_kernel()) throw libcompute::Error(COMPUTE_DEVICE_ERROR, ending.text());
-  report.add(Finding{.bug = ending.fate.kind == "hang" ? Bug::hang : Bug::crash,
+  report.add(Finding{.bug = ending.exit_reason.kind == "hang" ? Bug::hang : Bug::crash,
                      .evidence = {ending.text()},
                      .cause = death_cause(ending),
                      .device = on});
   return false;
 }
 
-bool Inquiry::rehearse() {
+bool Supervisor::rehearse() {
   try {
     if (!rehearsal_.empty() && !examine_on(rehearsal_, SharedFile())) return false;
   } catch (const libcompute::Error& error) {
@@ -157,7 +157,7 @@ bool Inquiry::rehearse() {
   return true;
 }
 
-std::optional<Contents> Inquiry::examine() {
+std::optional<Contents> Supervisor::examine() {
   if (!is_cpu(name()) && !rehearse()) {
     report.not_tried.push_back(
         fmt::format("Any run on {}, which a kernel that fails so on {} could hang; --no-rehearsal "
@@ -171,7 +171,7 @@ std::optional<Contents> Inquiry::examine() {
   return std::nullopt;
 }
 
-Contents Inquiry::run(const std::string& on, Build build, bool nudged) {
+Contents Supervisor::run(const std::string& on, Build build, bool nudged) {
   // The first run on the CPU is behind us by now.
   if (!is_cpu(on) && !rehearsal_.empty() && (build != Build{} || nudged))
     run(rehearsal_, build, nudged);

@@ -9,19 +9,19 @@ namespace computectl::check {
 
 // How a worker ended, and what it was doing then.
 struct Ending {
-  Fate fate;
+  ExitReason exit_reason;
   Json stage = {{"stage", "starting the driver"}, {"compiling", true}};
 
-  [[nodiscard]] bool finished() const { return fate.kind.empty(); }
+  [[nodiscard]] bool finished() const { return exit_reason.kind.empty(); }
   // Whether it was running the kernel, as opposed to starting or compiling.
   [[nodiscard]] bool in_kernel() const { return !stage.value("compiling", false); }
   [[nodiscard]] std::string text() const;
 };
 
-class Inquiry {
+class Supervisor {
  public:
   // Builds the kernel on the device, and refuses a launch that does not suit it.
-  Inquiry(Launch launch, const std::string& device, double deadline, bool rehearse);
+  Supervisor(Launch launch, const std::string& device, double deadline, bool rehearse);
 
   // The runs of an Examination on the device, after the same on the CPU if there is a rehearsal.
   // Gives the first run's contents, unless the kernel crashed or hung.

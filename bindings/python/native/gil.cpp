@@ -1,4 +1,4 @@
-#include "gate.hpp"
+#include "gil.hpp"
 
 #include <unistd.h>
 

@@ -19,11 +19,11 @@ struct Extras {
   bool batch_is_last = false;     // For the plot.
 };
 
-class Delivery {
+class WorkloadCommand {
  public:
   // Refuses an output or a plot that cannot be written, so make it before reading the inputs.
-  Delivery(const Common& common, const std::string& workload, const std::string& output,
-           const std::optional<std::string>& depth = std::nullopt);
+  WorkloadCommand(const Common& common, const std::string& workload, const std::string& output,
+                  const std::optional<std::string>& depth = std::nullopt);
 
   [[nodiscard]] const DatasetOutput& output() const { return outputs_.front(); }
   [[nodiscard]] const DatasetOutput& depth_output() const { return outputs_.back(); }

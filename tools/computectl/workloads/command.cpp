@@ -1,4 +1,4 @@
-#include "workloads/delivery.hpp"
+#include "workloads/command.hpp"
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -12,8 +12,8 @@ namespace computectl {
 
 using libcompute::Result;
 
-Delivery::Delivery(const Common& common, const std::string& workload, const std::string& output,
-                   const std::optional<std::string>& depth)
+WorkloadCommand::WorkloadCommand(const Common& common, const std::string& workload,
+                                 const std::string& output, const std::optional<std::string>& depth)
     : common_(common),
       workload_(workload),
       outputs_{DatasetOutput(output, OutputRole::main, common.creation_options)},
@@ -37,9 +37,11 @@ Delivery::Delivery(const Common& common, const std::string& workload, const std:
   plot_.emplace(*common.plot, OutputRole::side);
 }
 
-bool Delivery::must_split() const { return common_.memory_limit > 0 || common_.team->size() > 1; }
+bool WorkloadCommand::must_split() const {
+  return common_.memory_limit > 0 || common_.team->size() > 1;
+}
 
-std::optional<Dataset> Delivery::map(const std::string& spec) {
+std::optional<Dataset> WorkloadCommand::map(const std::string& spec) {
   constexpr int64_t large_bytes = int64_t{1} << 28;
   const auto array = can_stream_ ? map_npy(spec, must_split() ? 0 : large_bytes) : std::nullopt;
   if (!array) return std::nullopt;
@@ -47,22 +49,22 @@ std::optional<Dataset> Delivery::map(const std::string& spec) {
   return Dataset{spec, *array};
 }
 
-Dataset Delivery::noted(Dataset input) {
+Dataset WorkloadCommand::noted(Dataset input) {
   if (common_.team->size() > 1) inputs_ += "; " + glance_at(input.array);
   return input;
 }
 
-Dataset Delivery::read(const std::string& spec, Want want) {
+Dataset WorkloadCommand::read(const std::string& spec, Want want) {
   const std::optional<Dataset> mapped = map(spec);
   return noted(mapped ? *mapped : read_dataset(spec, want));
 }
 
-Dataset Delivery::read_complete(const std::string& spec, Want want) {
+Dataset WorkloadCommand::read_complete(const std::string& spec, Want want) {
   const std::optional<Dataset> mapped = map(spec);
   return noted(mapped ? *mapped : read_complete_dataset(spec, want));
 }
 
-libcompute::Device Delivery::open() const {
+libcompute::Device WorkloadCommand::open() const {
   if (common_.team->size() == 1) return open_device(common_.device);
   Json devices = Json::array();
   for (const libcompute::DeviceInfo& info : libcompute::devices())
@@ -70,7 +72,7 @@ libcompute::Device Delivery::open() const {
   return libcompute::Device(device_for_rank(common_.device, devices, common_.team->local_rank()));
 }
 
-void Delivery::open_streams() {
+void WorkloadCommand::open_streams() {
   Team& team = *common_.team;
   require_same_work(team, common_.request + inputs_);
   const auto naming =
@@ -81,7 +83,7 @@ void Delivery::open_streams() {
   }
 }
 
-void Delivery::write(const libcompute::Piece& piece) {
+void WorkloadCommand::write(const libcompute::Piece& piece) {
   Stream& stream = streams_.at(piece.array);
   if (const Temporary* temporary = std::exchange(stream.to_allocate, nullptr))
     temporary->allocate(npy_bytes({libcompute::View(piece.whole), nullptr}));
@@ -90,7 +92,7 @@ void Delivery::write(const libcompute::Piece& piece) {
   for (const libcompute::Array& input : mapped_) release_pages(input);
 }
 
-Result Delivery::run(const std::function<Result(libcompute::Call)>& workload) {
+Result WorkloadCommand::run(const std::function<Result(libcompute::Call)>& workload) {
   Team& team = *common_.team;
   libcompute::Call call{.devices = {open()},
                         .mode = common_.mode,
@@ -129,7 +131,7 @@ Result Delivery::run(const std::function<Result(libcompute::Call)>& workload) {
   return result;
 }
 
-ExitStatus Delivery::deliver(const Result& result, const Extras& extras) {
+ExitStatus WorkloadCommand::deliver(const Result& result, const Extras& extras) {
   progress_.clear();
   const bool leads = common_.team->leads();
   for (size_t n = 0; n < streams_.size(); ++n) {
@@ -152,7 +154,7 @@ ExitStatus Delivery::deliver(const Result& result, const Extras& extras) {
   return exit_ok;
 }
 
-void Delivery::report(const Result& result, const Extras& extras) const {
+void WorkloadCommand::report(const Result& result, const Extras& extras) const {
   const libcompute::Report& report = result.report;
   const std::string device = report.device;
   const std::string verified_on = report.verified_on;
