@@ -5,8 +5,15 @@
 
 namespace libcompute::opencl {
 
-Planner::Planner(Queue& queue, const compute_work& work)
-    : queue_(queue), work_(work), tuning_(resolve_tuning(queue.hardware().tuning, work.profile)) {}
+Planner::Planner(Queue& queue, const compute_work& work) : queue_(queue), work_(work) {
+  require_known(&work, sizeof work);
+  tuning_ = resolve_tuning(queue.hardware().tuning, work.profile);
+}
+
+void Planner::require_known(const void* sized, size_t known) {
+  if (compute_is_known(sized, known) == 0)
+    fail(COMPUTE_UNSUPPORTED, "this backend was built for another version of libcompute");
+}
 
 int64_t Planner::group_size(int64_t wanted) const {
   return std::min({wanted, int64_t{tuning_.max_group}, queue_.hardware().info.max_group_size});

@@ -43,6 +43,7 @@ class Planner {
 
   template <class Descriptor>
   [[nodiscard]] const Descriptor& descriptor() const {
+    require_known(work_.descriptor, sizeof(Descriptor));
     return *static_cast<const Descriptor*>(work_.descriptor);
   }
   [[nodiscard]] const compute_array& operand(int64_t index) const { return work_.operands[index]; }
@@ -74,6 +75,8 @@ class Planner {
   [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
 
  private:
+  static void require_known(const void* sized, size_t known);
+
   Queue& queue_;
   const compute_work& work_;
   Tuning tuning_;

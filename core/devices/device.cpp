@@ -62,7 +62,7 @@ void Device::finish() const { check(plugin_.finish(queue_)); }
 
 int32_t Device::flaws() {
   const std::lock_guard lock(probe_mutex_);
-  if (!flaws_) flaws_ = builds_source() ? probe_arithmetic(shared_from_this()) : 0;
+  if (!flaws_) flaws_ = builds_opencl_c() ? probe_arithmetic(shared_from_this()) : 0;
   return *flaws_;
 }
 
@@ -187,8 +187,8 @@ void Buffer::copy_to(int64_t offset, Buffer& to, int64_t to_offset, int64_t byte
 SourceKernel::SourceKernel(std::shared_ptr<Device> device, const std::string& source,
                            const std::string& name, const std::string& options)
     : device_(std::move(device)), name_(name) {
-  if (!device_->builds_source()) {
-    fail(COMPUTE_UNSUPPORTED, "{} does not build kernels from source", device_->name());
+  if (!device_->builds_opencl_c()) {
+    fail(COMPUTE_UNSUPPORTED, "{} does not build kernels from OpenCL C source", device_->name());
   }
   device_->check(device_->plugin().kernel_build(device_->queue(), source.c_str(), name.c_str(),
                                                 options.c_str(), &kernel_));

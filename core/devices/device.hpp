@@ -45,7 +45,11 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] const compute_device_info& info() const { return info_; }
   [[nodiscard]] std::string_view name() const { return info_.name; }
   [[nodiscard]] bool is_reference() const { return info_.kind == COMPUTE_KIND_REFERENCE; }
-  [[nodiscard]] bool builds_source() const { return plugin_.kernel_build != nullptr; }
+  [[nodiscard]] bool builds_opencl_c() const {
+    return plugin_.kernel_build != nullptr &&
+           (plugin_.source_language == nullptr ||
+            std::string_view(plugin_.source_language) == "OpenCL C");
+  }
 
   // This device, for 0, or a further queue on it, which is opened once.
   std::shared_ptr<Device> sibling(int64_t index);

@@ -89,6 +89,10 @@ static compute_status plan_create(compute_plugin_queue* queue, const compute_wor
       work->operands[0].dtype != COMPUTE_FLOAT32) {
     return fail(COMPUTE_UNSUPPORTED, "this backend only scales float32 blocks, by its own loop");
   }
+  if (!compute_is_known(work, sizeof *work) ||
+      !compute_is_known(work->descriptor, sizeof(compute_scale_work))) {
+    return fail(COMPUTE_UNSUPPORTED, "this backend was built for another version of libcompute");
+  }
   if ((*plan = malloc(sizeof **plan)) != NULL) {
     (*plan)->scale = *(const compute_scale_work*)work->descriptor;
     memcpy((*plan)->operands, work->operands, work->operand_count * sizeof(compute_array));

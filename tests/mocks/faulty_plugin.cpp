@@ -74,7 +74,19 @@ compute_status plan_create(compute_plugin_queue* queue, const compute_work* work
   if (has("no-workloads")) return COMPUTE_UNSUPPORTED;
   if (has("library-crash") && work->mode == COMPUTE_MODE_LIBRARY) std::abort();
   compute_plugin_plan* inner = nullptr;
-  const compute_status status = cpu().plan_create(queue, work, &inner);
+  // As from another version of the core, whose descriptor has one member more or less.
+  struct {
+    compute_scale_work known;
+    int64_t added;
+  } other{};
+  compute_work passed = *work;
+  if (has("zero-member") || has("unknown-member") || has("missing-member")) {
+    other = {*static_cast<const compute_scale_work*>(work->descriptor),
+             has("unknown-member") ? 1 : 0};
+    other.known.size = has("missing-member") ? sizeof other.known - 8 : sizeof other;
+    passed.descriptor = &other;
+  }
+  const compute_status status = cpu().plan_create(queue, &passed, &inner);
   const int64_t index = work->workload == COMPUTE_WORK_FIELD   ? 3
                         : work->workload == COMPUTE_WORK_SCALE ? work->operand_count - 1
                                                                : 1;
@@ -106,6 +118,7 @@ compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const*
 // Faults of the compiler and of memory, as changes to the probes' source.
 compute_status kernel_build(compute_plugin_queue* queue, const char* source, const char* name,
                             const char* options, compute_plugin_kernel** kernel) {
+  if (has("other-language")) std::abort();
   std::string text = source;
   const auto rewrite = [&](const char* fault, std::string_view from, const char* to) {
     const size_t at = text.find(from);
@@ -153,5 +166,6 @@ const compute_plugin* compute_plugin_entry() {
     return cpu().plan_scratch_bytes(plan->inner);
   };
   table.kernel_build = kernel_build;
+  if (has("other-language")) table.source_language = "CUDA";
   return &table;
 }

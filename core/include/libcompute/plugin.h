@@ -123,6 +123,10 @@ typedef struct compute_plugin {
                                  compute_native_memory* info, compute_plugin_memory** memory);
   void* (*native_queue)(compute_plugin_queue* queue);
   void* (*native_memory)(compute_plugin_memory* memory);
+
+  /** What `kernel_build` compiles, if not OpenCL C. The core gives it source in no other language.
+   */
+  const char* source_language;
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

@@ -2,7 +2,8 @@
  *
  * The descriptor fixes the arithmetic, and a plugin that follows it gives the same bits as every
  * other. How the work is spread over work-items and launches is the plugin's own choice.
- * Descriptors start with their size and only grow. The output is never empty.
+ * Descriptors start with their size and only grow, and a new member that is zero changes nothing.
+ * A plugin must refuse one that fails compute_is_known. The output is never empty.
  */
 #ifndef LIBCOMPUTE_WORK_H
 #define LIBCOMPUTE_WORK_H
@@ -33,6 +34,15 @@ typedef struct compute_work {
   int64_t scratch_limit; /**< Device bytes that the plan may allocate. */
   const char* profile;   /**< As in compute_call; never null. */
 } compute_work;
+
+/** Whether a compute_work or a descriptor has all of the `known` bytes that its reader was compiled
+ *  with, and only zeros after them. */
+static inline int compute_is_known(const void* sized, size_t known) {
+  const size_t size = *(const size_t*)sized;
+  size_t at = known;
+  while (at < size && ((const unsigned char*)sized)[at] == 0) ++at;
+  return at == size;
+}
 
 /* COMPUTE_WORK_REPACK has no descriptor. It copies operand 0 to operand 1, of the same type and
  * shape and any strides. */
