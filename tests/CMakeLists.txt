@@ -5,6 +5,13 @@ set(LIBCOMPUTE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 
 add_subdirectory(mocks)
 
+# Only clang can link the fuzzers, but every build of the tests compiles them.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzz.cpp)
+add_library(fuzzers_compile OBJECT ${fuzzers})
+set_target_properties(fuzzers_compile PROPERTIES UNITY_BUILD OFF)
+target_compile_options(fuzzers_compile PRIVATE -O0)
+target_link_libraries(fuzzers_compile PRIVATE computectl_files)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp library/*.cpp cli/*.cpp)
 add_executable(libcompute_tests ${sources})
 # doctest defines itself only where its header is first included.
@@ -21,14 +28,26 @@ target_compile_definitions(libcompute_tests PRIVATE
 add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus
                  mock_calls mock_device mock_disk)
 
+option(LIBCOMPUTE_NO_SKIPS "Fail a suite that skips for want of what tools/setup installs" OFF)
+set(may_skip julia verdicts)  # These need micromamba and PoCL 3.1.
+if(NOT EXISTS ${LIBCOMPUTE_DATA})
+  list(APPEND may_skip known_answers real_files real_terrain scipy)
+endif()
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/.git)
+  list(APPEND may_skip wheel python pip_routes fetched)
+endif()
+
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(NOT LIBCOMPUTE_NO_SKIPS OR name IN_LIST may_skip)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
 endfunction()
 
 # Each NAME_test.cpp is one suite.
 foreach(source IN LISTS sources)
-  if(source MATCHES "/([a-z_]+)_test.cpp$")
+  if(source MATCHES "/([^/]+)_test.cpp$")
     add_project_test(${CMAKE_MATCH_1} libcompute_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
     set_tests_properties(${CMAKE_MATCH_1} PROPERTIES LABELS libcompute_tests)
   endif()

@@ -9,15 +9,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import numpy as np
+from scipy import ndimage, signal
+
 SKIPPED = 77
 COMPUTECTL, DATA = Path(sys.argv[1]).resolve(), Path(sys.argv[2])
-
-try:
-    import numpy as np
-    from scipy import ndimage, signal
-except ImportError:
-    print("skipped: SciPy is not installed")
-    sys.exit(SKIPPED)
 
 NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], bool)
 

@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files fro
   CHECK(vector_of<int32_t>(load("out.npy")) == std::vector<int32_t>{21, 21, 21});
   const auto findings = nlohmann::json::parse(outcome.out)["findings"];
   REQUIRE(kinds_in(findings) == "out-of-bounds");
-  if (!have_oclgrind()) return;
+  if (!have_or_skip(have_oclgrind(), "there is no Oclgrind")) return;
   CHECK(findings[0]["lines"] == nlohmann::json::parse(R"([{"file": "my kernels/near.h", "line": 4,
     "text": "out[get_global_id(0)] = FAR * SCALE;", "what": "work-item 3 writes out[3]"}])"));
 }
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "the report says what Oclgrind could not do") {
   // After the run that compiles, since PoCL needs the linker for that.
   succeed(whole + " --no-oclgrind");
   CHECK(contains(unwrapped(succeed(whole, "PATH=/nowhere").out), "it is not installed"));
-  if (!have_oclgrind()) return;
+  if (!have_or_skip(have_oclgrind(), "there is no Oclgrind")) return;
 
   const Outcome large =
       run(check_fixture +

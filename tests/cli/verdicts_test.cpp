@@ -26,10 +26,8 @@ TEST_CASE("twenty clean runs raise no alarm") {
 TEST_CASE("the vector sin of PoCL 3.1 is found") {
   const Outcome outcome =
       Folder().succeed("selftest --device cpu --only arithmetic/vector/sin,arithmetic/float32/sin");
-  if (!std::string(Device("cpu").info().driver).starts_with("3.1")) {
-    MESSAGE("skipped: the CPU device is not PoCL 3.1");
-    return;
-  }
+  const std::string driver = Device("cpu").info().driver;
+  if (!have_or_skip(driver.starts_with("3.1"), "the CPU device is not PoCL 3.1")) return;
   CHECK(contains(outcome.out, "WARNING arithmetic/vector/sin: wrong-values, permanent"));
   CHECK(contains(outcome.out, "1 warned, 1 passed"));
   CHECK(contains(outcome.out, "PASSED, with 1 warning"));

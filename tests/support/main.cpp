@@ -1,11 +1,11 @@
-// Runs doctest. A suite with no test fails, and one that lacks the data folder is skipped.
+// Runs doctest. A suite with no test fails, and one that left a test out shows as skipped.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include "support/support.hpp"
 
 namespace {
 
 unsigned tests_run = 0;
-bool lacked_data = false;
+bool left_out = false;
 
 struct Counter : doctest::IReporter {
   explicit Counter(const doctest::ContextOptions& /*options*/) {}
@@ -27,15 +27,19 @@ struct Counter : doctest::IReporter {
 
 DOCTEST_REGISTER_LISTENER("counter", 1, Counter);
 
+bool tests::have_or_skip(bool present, const std::string& otherwise) {
+  if (!present) MESSAGE("skipped: " << otherwise);
+  left_out |= !present;
+  return present;
+}
+
 bool tests::have_data() {
-  if (std::filesystem::is_directory(DATA_FOLDER)) return true;
-  MESSAGE("skipped: there is no folder " DATA_FOLDER);
-  lacked_data = true;
-  return false;
+  return have_or_skip(std::filesystem::is_directory(DATA_FOLDER),
+                      "there is no folder " DATA_FOLDER);
 }
 
 int main(int argc, char** argv) {
   constexpr int skipped = 77;
   if (doctest::Context(argc, argv).run() != 0 || tests_run == 0) return 1;
-  return lacked_data ? skipped : 0;
+  return left_out ? skipped : 0;
 }

@@ -16,7 +16,9 @@ using namespace libcompute;
 Call on_device(const std::string& profile = "");
 Call on_reference();
 
-// False, with a visible skip, where the real inputs are absent.
+// Without something that a test needs, its suite shows as skipped, never as passed.
+bool have_or_skip(bool present, const std::string& otherwise);
+// The same, for the real inputs.
 bool have_data();
 std::string data_path(const std::string& name);
 
