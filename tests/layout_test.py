@@ -36,6 +36,10 @@ class Layout(unittest.TestCase):
         counts = Counter(path.parent for root in roots for path in sources(root))
         self.assertEqual({folder: n for folder, n in counts.items() if n > 20}, {})
 
+    def test_kernel_files_differ_in_name(self):
+        names = [path.stem for path in (ROOT / "kernels").rglob("*.cl")]
+        self.assertEqual(len(names), len(set(names)))  # The host asks for one by its name alone.
+
 
 if __name__ == "__main__":
     unittest.main()

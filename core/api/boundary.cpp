@@ -23,10 +23,8 @@ size_t size_of_struct(const void* given, std::string_view name) {
 }
 
 void read_struct(const void* given, void* own, size_t own_size, std::string_view name) {
-  const std::span bytes(static_cast<const char*>(given), size_of_struct(given, name));
-  const size_t known = std::min(bytes.size(), own_size);
-  const auto unknown = bytes.subspan(known);
-  if (std::any_of(unknown.begin(), unknown.end(), [](char byte) { return byte != 0; })) {
+  const size_t known = std::min(size_of_struct(given, name), own_size);
+  if (compute_is_known(given, known) == 0) {
     fail(COMPUTE_UNSUPPORTED, "{} sets a member that libcompute {} does not have", name,
          LIBCOMPUTE_VERSION);
   }

@@ -61,7 +61,7 @@ Finding judge(const Subject& subject, const std::string& name,
 Array run_repeatedly(const Subject& subject, const std::shared_ptr<const Job>& job, int32_t mode,
                      int passes);
 
-// A kernel of kernels/FILE.cl that takes buffers for `inputs`, then one for `out`.
+// A kernel of kernels/probes/FILE.cl that takes buffers for `inputs`, then one for `out`.
 struct Probe {
   const char* file;
   const char* kernel;
