@@ -3,6 +3,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS opencl/*.cpp)
 add_library(compute-opencl SHARED ${sources})
+compile_by_folder(compute-opencl)
 target_include_directories(compute-opencl PUBLIC . ${PROJECT_SOURCE_DIR}/core/include)
 target_compile_definitions(compute-opencl PRIVATE
   CL_TARGET_OPENCL_VERSION=120 BOOST_COMPUTE_THREAD_SAFE BOOST_COMPUTE_HAVE_THREAD_LOCAL)

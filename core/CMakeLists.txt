@@ -5,6 +5,7 @@ target_link_libraries(compute_base INTERFACE fmt::fmt)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(compute SHARED ${sources})
+compile_by_folder(compute)
 add_library(libcompute::compute ALIAS compute)
 target_include_directories(compute PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 # For compute.hpp. A project without C++ must not be asked for it.

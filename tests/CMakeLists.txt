@@ -14,6 +14,7 @@ target_link_libraries(fuzzers_compile PRIVATE computectl_files)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp library/*.cpp cli/*.cpp)
 add_executable(libcompute_tests ${sources})
+compile_by_folder(libcompute_tests)
 # doctest defines itself only where its header is first included.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(libcompute_tests PRIVATE .)
@@ -97,4 +98,5 @@ add_subdirectory(bindings)
 add_subdirectory(installed)
 add_subdirectory(sanitizers)
 add_subdirectory(amd)
+add_subdirectory(guides)
 include(portability.cmake)

@@ -4,7 +4,7 @@
 #include "opencl/runtime/adoption.hpp"
 #include "opencl/runtime/signature.hpp"
 #include "opencl/tuning/profiles.hpp"
-#include "opencl/work.hpp"
+#include "opencl/workloads.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the plugin interface.
 struct compute_plugin_queue : libcompute::opencl::Queue {

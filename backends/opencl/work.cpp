@@ -75,19 +75,4 @@ void Runner::reached(int64_t done, int64_t total) const {
   }
 }
 
-std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& work) {
-  const bool library = work.mode == COMPUTE_MODE_LIBRARY;
-  switch (work.workload) {
-    case COMPUTE_WORK_REPACK: return plan_repack(planner);
-    case COMPUTE_WORK_FIELD:
-    case COMPUTE_WORK_FIELD_RUN: return plan_field(planner);
-    case COMPUTE_WORK_STENCIL: return plan_stencil(planner);
-    case COMPUTE_WORK_FILL: return plan_fill(planner);
-    case COMPUTE_WORK_SCALE: return library ? plan_library_scale(planner) : plan_scale(planner);
-    case COMPUTE_WORK_CONVOLVE:
-      return library ? plan_library_convolve(planner) : plan_convolve(planner);
-    default: fail(COMPUTE_UNSUPPORTED, "this backend has no workload {}", work.workload);
-  }
-}
-
 }  // namespace libcompute::opencl

@@ -152,18 +152,4 @@ class Work {
   virtual void run(std::span<const cl_mem> operands, const Runner& runner) = 0;
 };
 
-std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& work);
-
-std::unique_ptr<Work> plan_repack(Planner& planner);
-std::unique_ptr<Work> plan_field(Planner& planner);
-std::unique_ptr<Work> plan_stencil(Planner& planner);
-std::unique_ptr<Work> plan_stencil_window(Planner& planner);
-std::unique_ptr<Work> plan_fill(Planner& planner);
-std::unique_ptr<Work> plan_scale(Planner& planner);
-std::unique_ptr<Work> plan_library_scale(Planner& planner);
-std::unique_ptr<Work> plan_convolve(Planner& planner);
-std::unique_ptr<Work> plan_direct_convolve(Planner& planner);
-std::unique_ptr<Work> plan_whole_convolve(Planner& planner);
-std::unique_ptr<Work> plan_library_convolve(Planner& planner);
-
 }  // namespace libcompute::opencl

@@ -1,4 +1,4 @@
-! The parts of compute.h that the binding uses. A test checks the types and constants against it.
+! The parts of compute.h and request.h that the binding uses. A test checks them against those.
 module libcompute_abi
   use, intrinsic :: iso_c_binding
   implicit none
@@ -11,17 +11,11 @@ module libcompute_abi
   integer, parameter :: compute_complex64 = 3, compute_complex128 = 4
   integer, parameter :: compute_int8 = 5, compute_int16 = 7, compute_int32 = 9, compute_int64 = 11
   integer, parameter :: compute_max_rank = 8, compute_strided = 2, compute_precision_single = 1
-  integer, parameter :: compute_kind_gpu = 1
+  integer, parameter :: compute_kind_gpu = 1, compute_max_figures = 8
 
   ! Each list has the words of one enumeration, in the order of their values.
   character(*), parameter :: kind_words = 'gpu cpu accelerator simulator reference'
   character(*), parameter :: mode_words = 'reproducible fast library'
-  character(*), parameter :: form_words = 'spherical green'
-  character(*), parameter :: edge_words = 'ignore nearest reflect wrap constant'
-  character(*), parameter :: holes_words = 'outlet wall'
-  character(*), parameter :: batch_words = 'last first'
-  character(*), parameter :: shape_words = 'same full valid circular'
-  character(*), parameter :: method_words = 'auto fft direct'
 
   type, bind(c) :: c_array
     type(c_ptr) :: data = c_null_ptr
@@ -52,6 +46,12 @@ module libcompute_abi
     integer(c_int64_t) :: part = 0, parts = 0
   end type
 
+  type, bind(c) :: c_figure
+    character(kind=c_char) :: name(32)
+    real(c_double) :: value, rest
+    integer(c_int32_t) :: merge, reserved
+  end type
+
   type, bind(c) :: c_report
     integer(c_size_t) :: size = 0
     character(kind=c_char) :: device(64), verified_on(64), verification(256)
@@ -63,61 +63,28 @@ module libcompute_abi
     real(c_double) :: greatest_depth, volume
     integer(c_int64_t) :: scratch_bytes, pieces
     character(kind=c_char) :: shares(192)
+    integer(c_int64_t) :: verified_within_bound
+    type(c_figure) :: figures(compute_max_figures)
   end type
 
-  type, bind(c) :: c_field_options
+  type, bind(c) :: c_value
+    type(c_ptr) :: name = c_null_ptr, word = c_null_ptr
+    type(c_array) :: array
+  end type
+
+  type, bind(c) :: c_request
     integer(c_size_t) :: size = 0
-    real(c_double) :: k = 0, k_imag = 0
-    integer(c_int32_t) :: form = 0, reserved = 0
+    type(c_ptr) :: workload = c_null_ptr, values = c_null_ptr
+    integer(c_int64_t) :: count = 0
   end type
 
-  type, bind(c) :: c_stencil_options
-    integer(c_size_t) :: size = 0
-    integer(c_int32_t) :: maximum = 0, has_nodata = 0
-    real(c_double) :: nodata = 0
-    integer(c_int32_t) :: neighbours = 0, edge = 0
-    real(c_double) :: edge_value = 0
-    integer(c_int64_t) :: window(2) = 0
-    type(c_ptr) :: footprint = c_null_ptr
-  end type
-
-  type, bind(c) :: c_fill_options
-    integer(c_size_t) :: size = 0
-    integer(c_int32_t) :: neighbours = 0, holes = 0, has_nodata = 0, reserved = 0
-    real(c_double) :: nodata = 0, epsilon = 0
-    type(c_ptr) :: outlets = c_null_ptr, depth = c_null_ptr
-  end type
-
-  type, bind(c) :: c_scale_options
-    integer(c_size_t) :: size = 0
-    integer(c_int32_t) :: batch_axis = 0, reserved = 0
-  end type
-
-  type, bind(c) :: c_convolve_options
-    integer(c_size_t) :: size = 0
-    integer(c_int32_t) :: shape = 0, method = 0
-    integer(c_int64_t) :: origin_rank = 0, origin(3) = 0
-  end type
-
-  ! A workload's call and its plan differ only in `result`: a report, or the place for a handle.
+  ! A call and a plan differ only in `result`: a report, or the place for a handle.
   abstract interface
-    integer(c_int32_t) function of_one_array(call, options, a, out, result) bind(c)
+    integer(c_int32_t) function carry_out(call, request, result) bind(c)
       import
       type(c_call), intent(in) :: call
-      type(c_ptr), value :: options, result
-      type(c_array), intent(in) :: a, out
-    end function
-    integer(c_int32_t) function of_two_arrays(call, options, a, b, out, result) bind(c)
-      import
-      type(c_call), intent(in) :: call
-      type(c_ptr), value :: options, result
-      type(c_array), intent(in) :: a, b, out
-    end function
-    integer(c_int32_t) function of_three_arrays(call, options, a, b, c, out, result) bind(c)
-      import
-      type(c_call), intent(in) :: call
-      type(c_ptr), value :: options, c, result
-      type(c_array), intent(in) :: a, b, out
+      type(c_request), intent(in) :: request
+      type(c_ptr), value :: result
     end function
     integer(c_int32_t) function transfer_bytes(buffer, offset, data, bytes) bind(c)
       import
@@ -130,16 +97,8 @@ module libcompute_abi
     end subroutine
   end interface
 
-  procedure(of_three_arrays), bind(c, name='compute_field') :: c_field
-  procedure(of_three_arrays), bind(c, name='compute_field_plan') :: c_field_plan
-  procedure(of_one_array), bind(c, name='compute_stencil') :: c_stencil
-  procedure(of_one_array), bind(c, name='compute_stencil_plan') :: c_stencil_plan
-  procedure(of_one_array), bind(c, name='compute_fill') :: c_fill
-  procedure(of_one_array), bind(c, name='compute_fill_plan') :: c_fill_plan
-  procedure(of_three_arrays), bind(c, name='compute_scale') :: c_scale
-  procedure(of_three_arrays), bind(c, name='compute_scale_plan') :: c_scale_plan
-  procedure(of_two_arrays), bind(c, name='compute_convolve') :: c_convolve
-  procedure(of_two_arrays), bind(c, name='compute_convolve_plan') :: c_convolve_plan
+  procedure(carry_out), bind(c, name='compute_request_run') :: c_request_run
+  procedure(carry_out), bind(c, name='compute_request_plan') :: c_request_plan
   procedure(transfer_bytes), bind(c, name='compute_buffer_write') :: c_buffer_write
   procedure(transfer_bytes), bind(c, name='compute_buffer_read') :: c_buffer_read
   procedure(release_handle), bind(c, name='compute_device_release') :: c_device_release

@@ -111,6 +111,7 @@ foreach(dtype IN LISTS reals)
 endforeach()
 
 foreach(verb IN ITEMS field stencil fill scale convolve allocate write read)
+  string(APPEND INTERFACES "  public :: compute_${verb}\n")
   string(APPEND INTERFACES "  interface compute_${verb}\n${compute_${verb}_NAMES}  end interface\n\n")
   string(APPEND BODIES "${compute_${verb}_BODIES}")
 endforeach()

@@ -8,10 +8,8 @@ module libcompute
   use libcompute_workloads
   implicit none
   private
-  public :: compute_field, compute_stencil, compute_fill, compute_scale, compute_convolve
   public :: compute_report, compute_device, compute_device_info, compute_devices, compute_open
-  public :: compute_buffer, compute_allocate, compute_write, compute_read
-  public :: compute_plan, compute_run, compute_wait, compute_release
+  public :: compute_figure, compute_buffer, compute_plan, compute_run, compute_wait, compute_release
   public :: compute_ok, compute_invalid_argument, compute_unsupported, compute_no_device
   public :: compute_device_error, compute_out_of_memory, compute_build_failed
   public :: compute_check_failed, compute_cancelled, compute_internal_error

@@ -1,10 +1,17 @@
-! What the workloads share: the common options, and ending in either a report or a plan.
+! What the workloads share: the common options, values by name, and ending in a report or a plan.
 module libcompute_requests
   use libcompute_abi
   use libcompute_devices
   use libcompute_errors
   use libcompute_views
   implicit none
+
+  integer, parameter :: max_values = 16
+
+  type :: compute_figure
+    character(32) :: name = ''
+    real(c_double) :: value = 0
+  end type
 
   type :: compute_report
     character(64) :: device = '', verified_on = ''
@@ -15,6 +22,8 @@ module libcompute_requests
     real(c_double) :: spectrum_checksum = 0, greatest_depth = 0, volume = 0
     integer(c_int64_t) :: pieces = 0
     character(192) :: shares = ''
+    integer(c_int64_t) :: verified_within_bound = 0
+    type(compute_figure) :: figures(compute_max_figures)
   end type
 
   ! How the arrays that the library saw were turned, for restating its messages.
@@ -26,8 +35,12 @@ module libcompute_requests
   type :: compute_plan
     type(c_ptr) :: handle = c_null_ptr
     type(axes_turn) :: turn
-    type(c_array) :: operands(4)  ! The inputs as the caller shaped them, then the output.
+    type(c_array) :: operands(max_values)  ! The inputs as the caller shaped them, then the output.
     integer :: operand_count = 0
+  end type
+
+  type :: kept_bytes
+    integer(c_int8_t), allocatable :: bytes(:)
   end type
 
   ! It points into itself, so it must be a target and is never copied.
@@ -35,11 +48,12 @@ module libcompute_requests
     type(outcome) :: result
     type(c_call) :: call
     type(c_ptr) :: device
-    character(kind=c_char), allocatable :: profile(:)
     logical :: planning
     type(c_report) :: report
     type(compute_plan) :: plan
-    type(c_ptr) :: destination  ! The report, or the plan's handle.
+    type(c_value) :: values(max_values)
+    type(kept_bytes) :: kept(2*max_values + 2)  ! What the call and the values point to.
+    integer :: value_count = 0, kept_count = 0
   end type
 
 contains
@@ -60,25 +74,113 @@ contains
     if (present(verify)) job%call%verify = merge(1, 0, verify)
     if (present(check_values)) job%call%check_values = merge(1, 0, check_values)
     if (present(memory_limit)) job%call%memory_limit = memory_limit
-    if (present(profile)) then
-      job%profile = transfer(trim(profile)//c_null_char, [c_null_char])
-      job%call%profile = c_loc(job%profile)
-    end if
+    if (present(profile)) job%call%profile = kept_text(job, profile)
     job%planning = planning
     job%report%size = c_sizeof(job%report)
-    job%destination = c_loc(job%report)
-    if (planning) job%destination = c_loc(job%plan%handle)
   end subroutine
 
-  ! Enters the next array that a plan would take as a buffer, and gives the library's view of it.
-  subroutine add_operand(job, given, view)
-    type(request), intent(inout) :: job
+  type(c_ptr) function kept_copy(job, bytes)
+    type(request), intent(inout), target :: job
+    integer(c_int8_t), intent(in) :: bytes(:)
+    job%kept_count = job%kept_count + 1
+    job%kept(job%kept_count)%bytes = [bytes, 0_c_int8_t]
+    kept_copy = c_loc(job%kept(job%kept_count)%bytes)
+  end function
+
+  type(c_ptr) function kept_text(job, text)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: text
+    kept_text = kept_copy(job, transfer(trim(text), [0_c_int8_t]))
+  end function
+
+  ! The add_ procedures give the workload a value by name, or nothing for an absent argument.
+  subroutine add_array(job, name, view, bytes)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    type(c_array), intent(in) :: view
+    integer(c_int8_t), intent(in), optional :: bytes(:)  ! Dense elements to copy for the view.
+    type(c_value) :: added
+    added%name = kept_text(job, name)
+    added%array = view
+    if (present(bytes)) then
+      added%array%data = kept_copy(job, bytes)
+      call make_dense(added%array)
+    end if
+    job%value_count = job%value_count + 1
+    job%values(job%value_count) = added
+  end subroutine
+
+  ! The next array that a plan would take as a buffer. The library sees its axes turned by `turn`.
+  subroutine add_operand(job, name, given, turn)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
     type(c_array), intent(in) :: given
-    type(c_array), intent(out) :: view
+    integer, intent(in), optional :: turn
+    type(c_array) :: view
     view = given
     if (job%planning) call make_dense(view)
     job%plan%operand_count = job%plan%operand_count + 1
     job%plan%operands(job%plan%operand_count) = view
+    if (present(turn)) view = turned(view, turn)
+    call add_array(job, name, view)
+  end subroutine
+
+  subroutine add_word(job, name, word)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    character(*), intent(in), optional :: word
+    type(c_ptr) :: letters
+    if (.not. present(word)) return
+    call add_array(job, name, c_array())
+    letters = kept_text(job, word)
+    job%values(job%value_count)%word = letters
+  end subroutine
+
+  ! A scalar of any numeric type, so that `k=3` and `nodata=-9999` need no kind suffix.
+  subroutine add_number(job, name, number)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    class(*), intent(in), optional :: number
+    complex(c_double_complex) :: wide
+    if (.not. present(number)) return
+    wide = 0
+    select type (number)
+    type is (integer(c_int8_t)); wide = number
+    type is (integer(c_int16_t)); wide = number
+    type is (integer(c_int32_t)); wide = number
+    type is (integer(c_int64_t))
+      call add_array(job, name, c_array(dtype=compute_int64), transfer(number, [0_c_int8_t]))
+      return
+    type is (real(c_float)); wide = number
+    type is (real(c_double)); wide = number
+    type is (complex(c_float_complex)); wide = number
+    type is (complex(c_double_complex)); wide = number
+    class default
+      call reject(job%result, name//' must be a number, of at most double precision')
+    end select
+    call add_array(job, name, c_array(dtype=compute_complex128), transfer(wide, [0_c_int8_t]))
+  end subroutine
+
+  subroutine add_integers(job, name, integers)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    integer, intent(in), optional :: integers(:)
+    type(c_array) :: view
+    if (.not. present(integers)) return
+    view = c_array(dtype=compute_int64, rank=1)
+    view%shape(1) = size(integers)
+    call add_array(job, name, view, transfer(int(integers, c_int64_t), [0_c_int8_t]))
+  end subroutine
+
+  subroutine add_mask(job, name, mask)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    logical, intent(in), optional :: mask(:, :)
+    type(c_array) :: view
+    if (.not. present(mask)) return
+    view = c_array(dtype=compute_int8, rank=2)
+    view%shape(:2) = shape(mask)
+    call add_array(job, name, view, [merge(1_c_int8_t, 0_c_int8_t, mask)])
   end subroutine
 
   ! Takes note of the status of a workload or a plan.
@@ -94,13 +196,25 @@ contains
                  turn%least_rank)
   end subroutine
 
-  subroutine finish(job, routine, report, plan, stat, errmsg)
-    type(request), intent(inout) :: job
-    character(*), intent(in) :: routine
+  ! Makes the call or the plan, unless a value was refused.
+  subroutine finish(job, workload, report, plan, stat, errmsg)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: workload
     type(compute_report), intent(out), optional :: report
     type(compute_plan), intent(inout), optional :: plan
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    type(c_request) :: asked
+    asked%size = c_sizeof(asked)
+    asked%workload = kept_text(job, workload)
+    asked%values = c_loc(job%values)
+    asked%count = job%value_count
+    if (job%result%status == compute_ok .and. job%planning) then
+      call check_work(job%result, c_request_plan(job%call, asked, c_loc(job%plan%handle)), &
+                      job%plan%turn)
+    else if (job%result%status == compute_ok) then
+      call check_work(job%result, c_request_run(job%call, asked, c_loc(job%report)), job%plan%turn)
+    end if
     if (job%result%status == compute_ok) then
       if (present(plan)) then
         call c_plan_release(plan%handle)
@@ -109,12 +223,13 @@ contains
       end if
       if (present(report) .and. job%result%status == compute_ok) report = report_of(job%report)
     end if
-    call deliver(job%result, routine, stat, errmsg)
+    call deliver(job%result, 'compute_'//workload, stat, errmsg)
   end subroutine
 
   function report_of(raw) result(report)
     type(c_report), intent(in) :: raw
     type(compute_report) :: report
+    integer :: i
     report%device = text_of(raw%device)
     report%verified_on = text_of(raw%verified_on)
     report%verification = text_of(raw%verification)
@@ -130,47 +245,10 @@ contains
     report%volume = raw%volume
     report%pieces = raw%pieces
     report%shares = text_of(raw%shares)
-  end function
-
-  ! A scalar of any numeric type, so that `k=3` and `nodata=-9999` need no kind suffix.
-  complex(c_double_complex) function number_of(result, keyword, number)
-    type(outcome), intent(inout) :: result
-    character(*), intent(in) :: keyword
-    class(*), intent(in) :: number
-    number_of = 0
-    select type (number)
-    type is (integer(c_int8_t)); number_of = number
-    type is (integer(c_int16_t)); number_of = number
-    type is (integer(c_int32_t)); number_of = number
-    type is (integer(c_int64_t))
-      number_of = real(number, c_double)
-      if (.not. fits_double(number)) then
-        call reject(result, keyword//' must be a number that real64 holds exactly')
-      end if
-    type is (real(c_float)); number_of = number
-    type is (real(c_double)); number_of = number
-    type is (complex(c_float_complex)); number_of = number
-    type is (complex(c_double_complex)); number_of = number
-    class default
-      call reject(result, keyword//' must be a number, of at most double precision')
-    end select
-  end function
-
-  real(c_double) function real_of(result, keyword, number)
-    type(outcome), intent(inout) :: result
-    character(*), intent(in) :: keyword
-    class(*), intent(in) :: number
-    complex(c_double_complex) :: whole
-    whole = number_of(result, keyword, number)
-    real_of = real(whole)
-    if (abs(aimag(whole)) > 0) call reject(result, keyword//' must be real')
-  end function
-
-  logical function fits_double(number)
-    integer(c_int64_t), intent(in) :: number
-    real(c_double) :: rounded
-    rounded = real(number, c_double)
-    fits_double = rounded < 2.0_c_double**63
-    if (fits_double) fits_double = int(rounded, c_int64_t) == number
+    report%verified_within_bound = raw%verified_within_bound
+    do i = 1, compute_max_figures
+      report%figures(i)%name = text_of(raw%figures(i)%name)
+      report%figures(i)%value = raw%figures(i)%value
+    end do
   end function
 end module

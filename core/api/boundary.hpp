@@ -7,7 +7,7 @@
 
 #include "devices/device.hpp"
 #include "engine/plan.hpp"
-#include "job/job.hpp"
+#include "job/request.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the C interface.
 struct compute_device {
@@ -100,12 +100,11 @@ compute_array describe_dense(const Layout& layout);
 // Nothing for a null pointer.
 std::optional<Argument> read_optional(const compute_array* array, std::string name);
 
-// The three entry points of a workload, given the function that validates its arguments.
-using MakeJob = std::function<std::shared_ptr<Job>(const Settings&)>;
-compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out);
-compute_status run_call(const compute_call* call, const MakeJob& make, const compute_array* out,
-                        compute_report* report);
-compute_status make_plan(const compute_call* call, const MakeJob& make, const compute_array* out,
-                         compute_plan** plan);
+// The three entry points of all workloads, given the function that reads their arguments.
+using ReadRequest = std::function<Request()>;
+compute_status describe_output(const compute_call* call, const ReadRequest& read, const char* name,
+                               compute_array* out);
+compute_status run_call(const compute_call* call, const ReadRequest& read, compute_report* report);
+compute_status make_plan(const compute_call* call, const ReadRequest& read, compute_plan** plan);
 
 }  // namespace libcompute::core

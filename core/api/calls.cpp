@@ -72,61 +72,87 @@ compute_array describe_dense(const Layout& layout) {
 namespace {
 
 // A call with all its arguments validated, in the order in which a user would want to hear of them.
-struct Request {
+struct CheckedCall {
   Settings settings;
   std::shared_ptr<Job> job;
   Devices devices;
 
-  Request(const compute_call* given, const MakeJob& make, const compute_array* out) {
+  CheckedCall(const compute_call* given, const ReadRequest& read) {
     const compute_call call = read_sized(given, "call");
     settings = settings_of(call);
-    job = make(settings);
-    job->bind_output(read_array(out, "out"));
+    const Request request = read();
+    job = request.job(settings.precision);
+    std::ignore = request.array("out");
+    if (settings.parts > 1 && request.workload().has_parts == 0) {
+      fail(COMPUTE_UNSUPPORTED, "a {} cannot be computed in parts: each cell depends on all others",
+           request.workload().name);
+    }
     devices = devices_of(call);
   }
 };
+
+void write_report(compute_report report, compute_report* destination) {
+  const auto count = [&](const char* name) {
+    return static_cast<int64_t>(figure_in(report, name));
+  };
+  report.pairs_skipped = count("pairs_skipped");
+  report.spectrum_checksum = figure_in(report, "spectrum_checksum");
+  report.cells_unreached = count("cells_unreached");
+  report.cells_raised = count("cells_raised");
+  report.greatest_depth = figure_in(report, "greatest_depth");
+  report.volume = figure_in(report, "volume");
+  write_sized(report, destination, "report");
+}
 
 void deliver(compute_report report, const Devices& devices, compute_report* destination) {
   set_text(report.device, names_of(devices));
   for (const auto& device : devices) report.flaws |= device->flaws();
   report.numerics_revision = numerics_revision;
-  write_sized(report, destination, "report");
+  write_report(report, destination);
 }
 
 }  // namespace
 
-compute_status describe_output(const compute_call* call, const MakeJob& make, compute_array* out) {
+compute_status describe_output(const compute_call* call, const ReadRequest& read, const char* name,
+                               compute_array* out) {
   return guarded([&] {
-    const Layout layout = make(settings_of(read_sized(call, "call")))->output.given.layout;
-    required(out, "out") = describe_dense(layout);
+    const int32_t precision = settings_of(read_sized(call, "call")).precision;
+    const std::shared_ptr<const Job> job = read().job(precision);
+    const auto is_named = [&](const Operand& one) {
+      return one.given.name == &required(name, "name");
+    };
+    const auto found = std::ranges::find_if(job->outputs, is_named);
+    if (found == job->outputs.end()) reject("there is no output '{}'", name);
+    required(out, "out") = describe_dense(found->given.layout);
   });
 }
 
-compute_status run_call(const compute_call* call, const MakeJob& make, const compute_array* out,
-                        compute_report* report) {
+compute_status run_call(const compute_call* call, const ReadRequest& read, compute_report* report) {
   return guarded([&] {
     if (report != nullptr) size_of_struct(report, "report");
-    Request request(call, make, out);
-    request.settings.check_values = true;
+    CheckedCall checked(call, read);
+    checked.settings.check_values = true;
     compute_report own{};
-    call_on_host(request.devices, request.job, request.settings, own);
-    if (report != nullptr) deliver(own, request.devices, report);
+    call_on_host(checked.devices, checked.job, checked.settings, own);
+    if (report != nullptr) deliver(own, checked.devices, report);
   });
 }
 
-compute_status make_plan(const compute_call* call, const MakeJob& make, const compute_array* out,
-                         compute_plan** plan) {
+compute_status make_plan(const compute_call* call, const ReadRequest& read, compute_plan** plan) {
   return guarded([&] {
     required(plan, "plan") = nullptr;
-    const Request request(call, make, out);
-    if (request.settings.sink != nullptr || request.settings.parts > 1) {
+    const CheckedCall checked(call, read);
+    if (checked.settings.sink != nullptr || checked.settings.parts > 1) {
       reject("call->sink and call->parts are for blocking calls, not for plans");
+    }
+    for (const Operand& output : std::span(checked.job->outputs).subspan(1)) {
+      if (output.is_wanted) reject("a plan gives no {}; a blocking call does", output.given.name);
     }
     // No buffer could belong to a handle that the plan opened for itself.
     if (read_sized(call, "call").device_count == 0) {
       reject("call->devices is empty; a plan needs the device handle that its buffers will have");
     }
-    *plan = new compute_plan(only_device(request.devices), request.job, request.settings);
+    *plan = new compute_plan(only_device(checked.devices), checked.job, checked.settings);
   });
 }
 
@@ -152,3 +178,12 @@ compute_status compute_plan_report(compute_plan* plan, compute_report* report) {
 }
 
 void compute_plan_release(compute_plan* plan) { delete plan; }
+
+compute_status compute_report_merge(compute_report* whole, const compute_report* part,
+                                    int64_t elements) {
+  return guarded([&] {
+    compute_report all = read_sized(whole, "whole");
+    merge(all, read_sized(&required(part, "part"), "part"), elements);
+    write_report(all, whole);
+  });
+}

@@ -19,13 +19,13 @@ std::string input_digest(const Job& job) {
 compute_comparison compare_with_case(const Case& seeded, const Argument& a, const Argument& b,
                                      const Comparison& comparison,
                                      std::optional<Tolerance> tolerance) {
-  const auto job = seeded.make();
+  const auto job = job_of(seeded);
   job->bind_output(a);
   job->bind_output(b);
   const std::vector<Array> inputs = host_inputs(*job);
   compute_comparison result =
       comparison.judge(tolerance ? *tolerance : job->tolerance(inputs).doubled());
-  const Array exact(job->output.dense);
+  const Array exact(job->outputs[0].dense);
   job->reference(inputs, exact, nullptr);
   result.error_of_a = compare(a.host().as(exact.layout()), exact, {}).relative_error;
   result.error_of_b = compare(b.host().as(exact.layout()), exact, {}).relative_error;
@@ -50,9 +50,9 @@ compute_status compute_case_count(int64_t* count) {
 compute_status compute_case_describe(int64_t index, compute_case_info* info) {
   return guarded([&] {
     const Case& seeded = entry_of(all_cases(), index);
-    const auto job = seeded.make();
+    const auto job = job_of(seeded);
     compute_case_info own{.has_library_mode = seeded.also_in_library_mode ? 1 : 0,
-                          .out = describe_dense(job->output.dense)};
+                          .out = describe_dense(job->outputs[0].dense)};
     set_text(own.name, seeded.name);
     set_text(own.input_digest, input_digest(*job));
     write_sized(own, info, "info");
@@ -63,11 +63,12 @@ compute_status compute_case_run(const compute_call* given, const char* name,
                                 const compute_array* out) {
   return guarded([&] {
     const compute_call call = read_sized(given, "call");
-    const auto job = case_named(&required(name, "name")).make();
+    const auto job = job_of(case_named(&required(name, "name")));
     job->bind_output(read_array(out, "out"));
     const Settings asked = settings_of(call);
     const Settings settings{.mode = asked.mode, .profile = asked.profile};
-    copy(GuardedRun(only_device(devices_of(call)), job, settings).run(), job->output.given.host());
+    copy(GuardedRun(only_device(devices_of(call)), job, settings).run(),
+         job->outputs[0].given.host());
   });
 }
 
@@ -86,7 +87,8 @@ compute_status compute_compare(const compute_compare_options* given, const compu
     }
     // A case's bounds are in the order of its own output.
     const Case* seeded = options.case_name != nullptr ? &case_named(options.case_name) : nullptr;
-    const Order order = seeded != nullptr ? seeded->make()->output.dense.order() : a.layout.order();
+    const Order order =
+        seeded != nullptr ? job_of(*seeded)->outputs[0].dense.order() : a.layout.order();
     const Comparison comparison(a.host().as(Layout::dense(a.layout.dtype, a.layout.shape, order)),
                                 b.host());
 

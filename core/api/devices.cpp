@@ -75,3 +75,13 @@ compute_status compute_plugin_describe(int64_t index, compute_plugin_info* info)
                 info, "info");
   });
 }
+
+const char* compute_kind_name(int32_t kind) {
+  switch (kind) {
+    case COMPUTE_KIND_GPU: return "gpu";
+    case COMPUTE_KIND_CPU: return "cpu";
+    case COMPUTE_KIND_SIMULATOR: return "simulator";
+    case COMPUTE_KIND_REFERENCE: return "reference";
+    default: return "accelerator";
+  }
+}

@@ -47,7 +47,7 @@ int64_t fit_spares(Spares& spares, const Job& job) {
   int64_t surplus = 0;
   bool fit = spares.size() == count;
   for (size_t n = 0; fit && n < count; ++n) {
-    const int64_t bytes = (n < job.inputs.size() ? job.inputs[n] : job.output).dense.bytes();
+    const int64_t bytes = (n < job.inputs.size() ? job.inputs[n] : job.outputs[0]).dense.bytes();
     fit = spares[n]->bytes() >= bytes && spares[n]->bytes() <= bytes + bytes / 16;
     surplus += spares[n]->bytes() - bytes;
   }
@@ -65,7 +65,7 @@ void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const 
   if (settings.progress.callback == nullptr) settings.progress = {[](void*, double) { return 0; }};
   std::vector<Residence> operands;
   for (const Array& input : inputs) operands.push_back(lend(device, input, false, operands));
-  const int64_t out_bytes = job->output.dense.bytes();
+  const int64_t out_bytes = job->outputs[0].dense.bytes();
   operands.push_back(out.layout().bytes() == out_bytes ? lend(device, out, true, operands)
                                                        : Residence{out});
   std::vector<int64_t> offsets;
@@ -102,11 +102,11 @@ namespace {
 
 void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
                 const Settings& settings, compute_report& report) {
-  const Array destination = job->output.given.host();
+  const Array destination = job->outputs[0].given.host();
   const std::vector<Array> inputs = host_inputs(*job);
 
   // An input that is also the output must survive verification, and a refusal of the result.
-  const Layout& dense = job->output.dense;
+  const Layout& dense = job->outputs[0].dense;
   const bool direct = destination.layout().matches(dense) && destination.is_aligned() &&
                       std::none_of(inputs.begin(), inputs.end(), [&](const Array& input) {
                         return may_overlap(input, destination);
@@ -116,7 +116,10 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
       inputs, out, [&] { execute(device, job, settings, inputs, out, &report); },
       helpers_for(device, settings));
   if (settings.verify) verify(*device, job, settings, inputs, out, report);
-  job->summarise(inputs, out, report);
+  const std::vector<Array> derived = job->derive(inputs, out, report);
+  for (size_t n = 1; n < job->outputs.size(); ++n) {
+    if (job->outputs[n].is_wanted) copy(derived[n - 1], job->outputs[n].given.host());
+  }
   if (!direct) copy(out, destination);
 }
 
@@ -124,14 +127,14 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
 // is made in an array of its own.
 class Destination {
  public:
-  Destination() = default;
-  Destination(const Argument& output, const Job& job, const Settings& settings)
-      : given_(output.host()), place_(given_) {
+  Destination(const Operand& output, const Job& job, const Settings& settings) {
+    if (settings.sink != nullptr || !output.is_wanted) return;
+    place_ = given_ = output.given.host();
     const auto overlaps = [&](const Operand& input) {
       return may_overlap(input.given.host(), given_);
     };
     if (std::ranges::none_of(job.inputs, overlaps)) return;
-    place_ = Array(Layout::dense(given_.dtype(), output.layout.shape, job.output.dense.order()));
+    place_ = Array(output.dense);
     // What this part leaves out must stay as it is.
     if (settings.parts > 1) copy(given_, place_);
   }
@@ -149,17 +152,25 @@ class Destination {
 void call_in_pieces(const Devices& devices, const Job& job, const Settings& settings,
                     compute_report& report) {
   for (const Operand& input : job.inputs) std::ignore = input.given.host();
-  const auto destination = [&](const Argument* output) {
-    return output != nullptr && settings.sink == nullptr ? Destination(*output, job, settings)
-                                                         : Destination();
-  };
-  const Destination out = destination(&job.output.given);
-  const Destination depth = destination(job.depth());
-  SplitCall call(devices, job, settings, out.place(), depth.place());
+  std::vector<Destination> destinations;
+  std::vector<Array> places;
+  places.reserve(job.outputs.size());
+  for (const Operand& output : job.outputs)
+    places.push_back(destinations.emplace_back(output, job, settings).place());
+  SplitCall call(devices, job, settings, places);
   job.run_in_pieces(call);
   report = call.report();
-  out.complete();
-  depth.complete();
+  for (const Destination& destination : destinations) destination.complete();
+}
+
+void require_apart(std::span<const Operand> outputs) {
+  for (size_t later = 1; later < outputs.size(); ++later) {
+    const Argument& own = outputs[later].given;
+    for (const Operand& earlier : outputs.first(outputs[later].is_wanted ? later : 0)) {
+      if (earlier.is_wanted && share_memory(own.host(), earlier.given.host()))
+        reject("{} overlaps {}; give it memory of its own", own.title(), earlier.given.title());
+    }
+  }
 }
 
 }  // namespace
@@ -189,11 +200,8 @@ Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& setti
 void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report) {
   const std::shared_ptr<Device>& first = devices.front();
-  if (job->output.dense.count() == 0) return call_whole(first, job, settings, report);
-  if (const Argument* depth = job->depth(); depth != nullptr && settings.sink == nullptr &&
-                                            share_memory(depth->host(), job->output.given.host())) {
-    reject("{} overlaps {}; give it memory of its own", depth->title(), job->output.given.title());
-  }
+  if (job->outputs[0].dense.count() == 0) return call_whole(first, job, settings, report);
+  if (settings.sink == nullptr) require_apart(job->outputs);
   Settings alone = settings;
   alone.memory_limit = memory_of(*first, settings);
   if (devices.size() == 1 && settings.sink == nullptr && settings.parts == 1 &&

@@ -64,8 +64,8 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
     return dense_at.empty() ? std::nullopt : std::optional(dense_at[slots_.size()]);
   };
   for (const Operand& input : job_->inputs) slots_.push_back(make_slot(input, next_at(), false));
-  slots_.push_back(make_slot(job_->output, next_at(), true));
-  if (job_->output.dense.count() == 0) return;
+  slots_.push_back(make_slot(job_->outputs[0], next_at(), true));
+  if (job_->outputs[0].dense.count() == 0) return;
 
   std::vector<Placement> placements;
   int64_t bytes = 0;
@@ -214,6 +214,7 @@ void Plan::report(compute_report& report) {
   set_text(report.verified_on, verification_.verified_on);
   set_text(report.verification, verification_.verification);
   report.verified_count = verification_.verified_count;
+  report.verified_within_bound = verification_.verified_within_bound;
   report.scratch_bytes = scratch_bytes_;
   if (tally_ && has_run_) {
     const Array tally(*tally_layout_);

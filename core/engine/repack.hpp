@@ -9,7 +9,7 @@ class RepackJob final : public Job {
  public:
   RepackJob(const Layout& from, const Layout& to) {
     inputs.push_back({{"from", "", from}, from});
-    output = {{"to", "", to}, to};
+    outputs.push_back({{"to", "", to}, to});
   }
 
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_REPACK; }

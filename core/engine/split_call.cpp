@@ -4,16 +4,16 @@
 
 #include "engine/host_call.hpp"
 #include "engine/verify.hpp"
+#include "job/report.hpp"
 
 namespace libcompute::core {
 
-SplitCall::SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out,
-                     Array depth)
+SplitCall::SplitCall(const Devices& devices, const Job& job, const Settings& settings,
+                     std::vector<Array> places)
     : devices_(devices),
       job_(job),
       settings_(settings),
-      out_(std::move(out)),
-      depth_(std::move(depth)),
+      places_(std::move(places)),
       pool_(devices, settings) {}
 
 int64_t SplitCall::memory() const {
@@ -23,7 +23,7 @@ int64_t SplitCall::memory() const {
 }
 
 Task SplitCall::task(std::vector<Cut> cuts, int64_t least_cells) const {
-  const Cutter cutter(job_.output.given.layout, std::move(cuts), least_cells);
+  const Cutter cutter(job_.outputs[0].given.layout, std::move(cuts), least_cells);
   return {cutter, cutter.share(settings_.part, settings_.parts)};
 }
 
@@ -42,11 +42,11 @@ void SplitCall::run(std::vector<Cut> cuts, const std::function<Piece(const Box&)
 
 void SplitCall::run_piece(const Stream& stream, const Piece& piece, const Box& box) {
   const std::vector<Array> inputs = host_inputs(*piece.job);
-  const Layout& dense = piece.job->output.dense;
+  const Layout& dense = piece.job->outputs[0].dense;
   const Box kept = Box::at(piece.corner, box.shape());
   const bool has_halo = kept.count() < dense.count();
   const Layout stretch = Layout::dense(dense.dtype, box.shape(), dense.order());
-  const Array place = out_.data() != nullptr ? view_of(out_, box) : Array();
+  const Array place = places_[0].data() != nullptr ? view_of(places_[0], box) : Array();
   // The result goes straight to its place, if that is one stretch of memory on both sides.
   const bool direct = place.layout().matches(stretch) && place.data() != nullptr &&
                       place.is_aligned() && !(has_halo && settings_.verify) &&
@@ -64,8 +64,7 @@ void SplitCall::run_piece(const Stream& stream, const Piece& piece, const Box& b
   };
   piece.job->run_checked(inputs, out, launch, helpers);
   verify_piece(stream, piece.job, inputs, out, box.count(), report);
-  if (!direct) deliver(view_of(out, kept), box.begin);
-  count(report);
+  deliver(inputs, direct ? out : view_of(out, kept), box.begin, report);
 }
 
 void SplitCall::check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
@@ -78,31 +77,36 @@ void SplitCall::verify_piece(const Stream& stream, const std::shared_ptr<const J
                              Inputs inputs, const Array& out, int64_t cells,
                              compute_report& report) const {
   if (!settings_.verify) return;
-  const double share = static_cast<double>(cells) / static_cast<double>(job_.output.dense.count());
+  const double share =
+      static_cast<double>(cells) / static_cast<double>(job_.outputs[0].dense.count());
   verify(*stream.device, job, settings_, inputs, out, report, share);
   report.verified_count = std::min(report.verified_count, cells);
 }
 
-void SplitCall::deliver(const Array& values, const Shape& corner) {
-  if (settings_.sink != nullptr) {
-    return pass_to_sink(COMPUTE_PIECE_OF_OUT, job_.output.given.layout, values, corner);
+void SplitCall::deliver(Inputs inputs, const Array& out, const Shape& corner,
+                        compute_report report) {
+  const std::vector<Array> derived = job_.derive(inputs, out, report);
+  for (size_t n = 0; n < job_.outputs.size(); ++n) {
+    if (job_.outputs[n].is_wanted) place(n, n == 0 ? out : derived[n - 1], corner);
   }
-  copy(values, view_of(out_, Box::at(corner, values.layout().shape)));
+  report.pieces = std::max<int64_t>(report.pieces, 1);
+  const std::lock_guard lock(mutex_);
+  merge(report_, report, job_.outputs[0].dense.count());
 }
 
-void SplitCall::deliver_depth(const Array& values, const Shape& corner) {
-  if (settings_.sink != nullptr) {
-    return pass_to_sink(COMPUTE_PIECE_OF_DEPTH, job_.depth()->layout, values, corner);
+void SplitCall::place(size_t output, const Array& values, const Shape& corner) {
+  if (settings_.sink == nullptr) {
+    const Array box = view_of(places_[output], Box::at(corner, values.layout().shape));
+    if (box.data() != values.data()) copy(values, box);
+    return;
   }
-  copy(values, view_of(depth_, Box::at(corner, values.layout().shape)));
-}
-
-void SplitCall::pass_to_sink(int32_t array, const Layout& whole, const Array& values,
-                             const Shape& corner) {
+  const Layout& whole = job_.outputs[output].given.layout;
   const Order order = whole.order();
   const Array dense = values.as(Layout::dense(whole.dtype, values.layout().shape, order));
-  compute_piece piece{
-      .size = sizeof piece, .array = array, .whole = whole.to_c(), .values = dense.layout().to_c()};
+  compute_piece piece{.size = sizeof piece,
+                      .array = static_cast<int64_t>(output),
+                      .whole = whole.to_c(),
+                      .values = dense.layout().to_c()};
   piece.whole.order = piece.values.order =
       order == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
   piece.values.data = dense.data();
@@ -113,34 +117,8 @@ void SplitCall::pass_to_sink(int32_t array, const Layout& whole, const Array& va
   });
 }
 
-void SplitCall::count(const compute_report& piece) {
-  const std::lock_guard lock(mutex_);
-  report_.pieces += std::max<int64_t>(piece.pieces, 1);
-  report_.pairs_skipped += piece.pairs_skipped;
-  report_.spectrum_checksum += piece.spectrum_checksum;
-  report_.cells_unreached += piece.cells_unreached;
-  report_.cells_raised += piece.cells_raised;
-  report_.greatest_depth = std::max(report_.greatest_depth, piece.greatest_depth);
-  report_.scratch_bytes = std::max(report_.scratch_bytes, piece.scratch_bytes);
-  volume_ = volume_ + DoubleDouble{piece.volume};
-  report_.verified_count += piece.verified_count;
-  const std::string known = report_.verified_on;
-  if (known.find(piece.verified_on) == std::string::npos) {
-    set_text(report_.verified_on, known + (known.empty() ? "" : ",") + piece.verified_on);
-  }
-  set_text(report_.verification, piece.verification);
-  only_same_bits_ &= std::string_view(piece.verification).find(same_bits_text) != std::string::npos;
-}
-
 compute_report SplitCall::report() const {
   compute_report report = report_;
-  report.volume = std::isfinite(volume_.hi) ? volume_.hi : INFINITY;
-  if (settings_.verify && report.pieces > 0 && !job_.runs_on_host()) {
-    set_text(report.verification,
-             fmt::format("{} of the {} elements, piece by piece, {}", report.verified_count,
-                         job_.output.dense.count(),
-                         only_same_bits_ ? same_bits_text : "within the error bound"));
-  }
   std::vector<std::string> shares;
   for (size_t n = 0; n < shares_.size() && devices_.size() > 1; ++n) {
     shares.push_back(fmt::format("{} {:.1f}%", devices_[n]->name(), 100 * shares_[n]));

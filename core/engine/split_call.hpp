@@ -2,7 +2,6 @@
 // A workload's `run_in_pieces` says what the pieces are, and this runs, checks and delivers them.
 #pragma once
 
-#include "base/double_double.hpp"
 #include "engine/worker_pool.hpp"
 #include "job/job.hpp"
 
@@ -16,9 +15,9 @@ struct Piece {
 
 class SplitCall {
  public:
-  // `out` and `depth` are where the pieces go, unless the settings have a sink.
-  SplitCall(const Devices& devices, const Job& job, const Settings& settings, Array out,
-            Array depth);
+  // The pieces of each wanted output go to its place, unless the settings have a sink.
+  SplitCall(const Devices& devices, const Job& job, const Settings& settings,
+            std::vector<Array> places);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Devices& devices() const { return devices_; }
@@ -34,10 +33,9 @@ class SplitCall {
   // Checks a piece's output and, if the call asks, verifies it. `cells` of it belong to the whole.
   void check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
              const Array& out, int64_t cells, compute_report& report) const;
-  void deliver(const Array& values, const Shape& corner);
-  void deliver_depth(const Array& values, const Shape& corner);
-  // Adds a piece's figures to the call's.
-  void count(const compute_report& piece);
+  // Delivers `out`, which is the box of the first output from `corner` on, with what the job
+  // derives from it and `inputs`, and merges the piece's report into the call's.
+  void deliver(Inputs inputs, const Array& out, const Shape& corner, compute_report report);
 
   [[nodiscard]] compute_report report() const;
 
@@ -45,18 +43,15 @@ class SplitCall {
   void run_piece(const Stream& stream, const Piece& piece, const Box& box);
   void verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
                     const Array& out, int64_t cells, compute_report& report) const;
-  void pass_to_sink(int32_t array, const Layout& whole, const Array& values, const Shape& corner);
+  void place(size_t output, const Array& values, const Shape& corner);
 
   Devices devices_;
   const Job& job_;
   Settings settings_;
-  Array out_;
-  Array depth_;
+  std::vector<Array> places_;
   WorkerPool pool_;
   std::mutex mutex_;
   compute_report report_{};
-  DoubleDouble volume_;
-  bool only_same_bits_ = true;
   std::vector<double> shares_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "devices/registry.hpp"
 #include "engine/host_call.hpp"
+#include "job/report.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -60,7 +61,7 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   const std::shared_ptr<const Job>& part = sample ? sample->job : job;
   const Inputs part_inputs = sample ? Inputs(sample->inputs) : inputs;
   const Array got = sample ? gather(out, sample->positions) : out;
-  const Array expected(part->output.dense);
+  const Array expected(part->outputs[0].dense);
   const auto repeat = [&] { execute(second, part, {}, part_inputs, expected); };
   // What was mended in the first run must be in the second. The inputs have passed as a whole.
   if (settings.check_values && job->may_mend(settings.mode)) {
@@ -81,7 +82,7 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   if (!difference.within()) {
     const int64_t worst = std::max<int64_t>(difference.worst, 0);
     const std::string index =
-        job->output.given.index_text(out.layout(), sample ? sample->positions[worst] : worst);
+        job->outputs[0].given.index_text(out.layout(), sample ? sample->positions[worst] : worst);
     fail(COMPUTE_CHECK_FAILED, "verification failed: {} disagrees with {}: {}", tested.name(),
          second->name(), explain(difference, got, expected, index));
   }
@@ -98,6 +99,7 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   set_text(report.verified_on, second->name());
   set_text(report.verification, fmt::format("{}, {}{}", what, how, remark));
   report.verified_count = got.count();
+  report.verified_within_bound = tolerance.exact() ? 0 : 1;
 }
 
 }  // namespace libcompute::core

@@ -15,6 +15,4 @@ std::shared_ptr<Device> second_device(const Device& tested);
 void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
             Inputs inputs, const Array& out, compute_report& report, double share = 1);
 
-inline constexpr const char* same_bits_text = "identical bits";
-
 }  // namespace libcompute::core

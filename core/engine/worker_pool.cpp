@@ -23,13 +23,13 @@ int64_t streams_on(const Device& device, const Task& task, int64_t memory) {
 }  // namespace
 
 int64_t array_bytes(const Job& job) {
-  int64_t bytes = job.output.dense.bytes();
+  int64_t bytes = job.outputs[0].dense.bytes();
   for (const Operand& input : job.inputs) bytes += input.dense.bytes();
   return bytes;
 }
 
 bool arrays_fit(const Job& job, const Device& device, int64_t limit) {
-  int64_t largest = job.output.dense.bytes();
+  int64_t largest = job.outputs[0].dense.bytes();
   for (const Operand& input : job.inputs) largest = std::max(largest, input.dense.bytes());
   const int64_t most = device.info().max_buffer_bytes;
   return array_bytes(job) <= limit && (most == 0 || largest <= most - COMPUTE_WRAP_ALIGNMENT);

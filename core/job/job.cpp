@@ -140,7 +140,7 @@ void Job::reject_digits(const DigitCount& digits, const Array& out, std::string_
   fail(COMPUTE_CHECK_FAILED,
        "verification failed: {} of {} sampled elements have fewer than three digits right; out{} "
        "is {}, {}. {}",
-       digits.lacking, digits.checked, output.given.index_text(out.layout(), digits.position),
+       digits.lacking, digits.checked, outputs[0].given.index_text(out.layout(), digits.position),
        value_text(out, digits.position),
        digits.right ? "and should be " + value_text(*digits.right, out.dtype())
                     : "which is below the rounding of its terms",
@@ -152,8 +152,8 @@ const char* Job::cancellation_advice(Dtype dtype) {
                           : "The terms cancel, so use double precision";
 }
 
-void Job::bind_output(Argument out) {
-  const Layout& dense = output.dense;
+void Job::bind_output(Argument out, size_t index) {
+  const Layout& dense = outputs[index].dense;
   if (out.layout.shape != dense.shape) {
     out.reject_shape("the result has shape " + shape_text(dense.shape));
   }
@@ -162,7 +162,8 @@ void Job::bind_output(Argument out) {
            dtype_name(dense.dtype));
   }
   if (out.layout.overlaps_itself()) reject("{} has strides that overlap its elements", out.title());
-  output.given = std::move(out);
+  outputs[index].given = std::move(out);
+  outputs[index].is_wanted = true;
 }
 
 void Job::add_input(Argument argument, Dtype dtype, Order order) {
@@ -170,14 +171,16 @@ void Job::add_input(Argument argument, Dtype dtype, Order order) {
   inputs.push_back({std::move(argument), std::move(dense)});
 }
 
-void Job::set_output(Dtype dtype, const Shape& shape, Order natural, Order dense) {
-  output.given = {"out", "", Layout::dense(dtype, shape, natural)};
-  output.dense = Layout::dense(dtype, shape, dense);
+void Job::add_output(const char* name, Dtype dtype, const Shape& shape, Order natural,
+                     Order dense) {
+  outputs.push_back(
+      {{name, "", Layout::dense(dtype, shape, natural)}, Layout::dense(dtype, shape, dense)});
 }
 
 void Job::reject_non_finite(const Array& out, int64_t position, bool extreme) const {
-  const std::string found = fmt::format(
-      "out{} is {}", output.given.index_text(out.layout(), position), value_text(out, position));
+  const std::string found =
+      fmt::format("out{} is {}", outputs[0].given.index_text(out.layout(), position),
+                  value_text(out, position));
   if (!extreme) {
     fail(COMPUTE_CHECK_FAILED,
          "{}, which these inputs cannot give: the device computed wrongly. Run the self-test on it",

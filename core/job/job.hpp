@@ -53,7 +53,8 @@ struct Argument {
 
 struct Operand {
   Argument given;
-  Layout dense;  // The type and order in which kernels take it.
+  Layout dense;            // The type and order in which kernels take it.
+  bool is_wanted = false;  // An output that the caller has asked for.
 };
 
 // One dense array per input.
@@ -102,10 +103,14 @@ class Job {
   virtual ~Job() = default;
 
   std::vector<Operand> inputs;
-  Operand output;  // Until bind_output, `given` has the layout that suits the inputs.
+  // The device writes the first, and the host derives any others from it. Until bind_output,
+  // `given` has the layout that suits the inputs.
+  std::vector<Operand> outputs;
+  // Whether this is one run of a CarriedSum. If so, its last input holds the totals so far.
+  int32_t carry = COMPUTE_CARRY_NONE;
 
   // Refuses an output of another type or shape.
-  void bind_output(Argument out);
+  void bind_output(Argument out, size_t index = 0);
 
   [[nodiscard]] virtual int32_t workload() const = 0;
   // The struct from work.h. It may point into this job.
@@ -114,9 +119,6 @@ class Job {
   // Whether the output may be the first input.
   [[nodiscard]] virtual bool works_in_place() const { return false; }
 
-  // A blocking call's second output, if it has one.
-  [[nodiscard]] virtual const Argument* depth() const { return nullptr; }
-
   // Whether `reference` does the work, whatever the device.
   [[nodiscard]] virtual bool runs_on_host() const { return false; }
 
@@ -124,9 +126,12 @@ class Job {
   [[nodiscard]] virtual std::optional<Layout> tally(int32_t /*mode*/) const { return std::nullopt; }
   virtual void read_tally(const Array& /*tally*/, compute_report& /*report*/) const {}
 
-  // Adds the figures that the host takes from the result of a blocking call.
-  virtual void summarise(Inputs /*inputs*/, const Array& /*out*/,
-                         compute_report& /*report*/) const {}
+  // Adds the figures that the host takes from a blocking call's result, and gives the outputs after
+  // the first, with no elements where they are not wanted. The arrays may be a box of the whole.
+  virtual std::vector<Array> derive(Inputs /*inputs*/, const Array& /*out*/,
+                                    compute_report& /*report*/) const {
+    return {};
+  }
 
   // Refuses what would silently poison the result.
   virtual void check_inputs(Inputs inputs) const = 0;
@@ -167,7 +172,7 @@ class Job {
  protected:
   void add_input(Argument argument, Dtype dtype, Order order = Order::c);
   // `natural` is the order suggested to the caller, and `dense` the one that kernels write.
-  void set_output(Dtype dtype, const Shape& shape, Order natural, Order dense);
+  void add_output(const char* name, Dtype dtype, const Shape& shape, Order natural, Order dense);
   // Blames the inputs if they are `extreme` enough to overflow, and otherwise the device.
   [[noreturn]] void reject_non_finite(const Array& out, int64_t position, bool extreme) const;
   [[noreturn]] void reject_digits(const DigitCount& digits, const Array& out,

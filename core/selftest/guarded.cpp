@@ -43,7 +43,7 @@ GuardedRun::GuardedRun(const std::shared_ptr<Device>& device, const std::shared_
   for (const Operand& input : job->inputs) {
     buffers_.push_back(std::make_unique<GuardedBuffer>(device, input.dense, lead));
   }
-  buffers_.push_back(std::make_unique<GuardedBuffer>(device, job->output.dense, lead));
+  buffers_.push_back(std::make_unique<GuardedBuffer>(device, job->outputs[0].dense, lead));
   set_inputs(host_inputs(*job));
 }
 

@@ -23,8 +23,8 @@ std::string known_answer(const std::string& name) {
 std::optional<Array> cpu_output(const Subject& subject, const std::shared_ptr<const Job>& job,
                                 Inputs inputs) {
   const std::shared_ptr<Device> cpu = second_device(*subject.device);
-  if (!cpu || (is_double(job->output.dense.dtype) && cpu->info().has_float64 == 0)) return {};
-  const Array out(job->output.dense);
+  if (!cpu || (is_double(job->outputs[0].dense.dtype) && cpu->info().has_float64 == 0)) return {};
+  const Array out(job->outputs[0].dense);
   execute(cpu, job, {}, inputs, out);
   return out;
 }
@@ -35,7 +35,7 @@ Finding judge(const Subject& subject, const std::string& name,
               const std::shared_ptr<const Job>& job, int32_t mode, const Array& out,
               double typical_error) {
   const std::vector<Array> inputs = host_inputs(*job);
-  const Array expected(job->output.dense);
+  const Array expected(job->outputs[0].dense);
   job->reference(inputs, expected, nullptr);
   const double error =
       require_agreement(out, expected, job->tolerance(inputs), "Against the reference")

@@ -1,17 +1,34 @@
 #include "workloads/list.hpp"
 
+#include "job/request.hpp"
+
 namespace libcompute::core {
+
+// Neither list is ever destroyed, since a thread may still call while the process exits.
+const std::vector<Workload>& all_workloads() {
+  static const auto* const workloads = [] {
+    auto* all = new std::vector<Workload>;
+    for (const auto describe : descriptions) all->push_back(describe());
+    return all;
+  }();
+  return *workloads;
+}
 
 const std::vector<Case>& all_cases() {
   static const auto* const cases = [] {
     auto* all = new std::vector<Case>;
-    for (const auto& some :
-         {field_cases(), stencil_cases(), fill_cases(), scale_cases(), convolve_cases()}) {
-      all->insert(all->end(), some.begin(), some.end());
-    }
+    for (const Workload& one : all_workloads())
+      all->insert(all->end(), one.cases.begin(), one.cases.end());
     return all;
   }();
   return *cases;
+}
+
+const Workload& workload_named(std::string_view name) {
+  for (const Workload& workload : all_workloads()) {
+    if (workload.name == name) return workload;
+  }
+  reject("there is no workload '{}'", name);
 }
 
 const Case& case_named(std::string_view name) {
@@ -19,6 +36,14 @@ const Case& case_named(std::string_view name) {
     if (seeded.name == name) return seeded;
   }
   reject("there is no seeded case '{}'", name);
+}
+
+const Workload& workload_of(const Case& seeded) {
+  return workload_named(seeded.name.substr(0, seeded.name.find('/')));
+}
+
+std::shared_ptr<Job> job_of(const Case& seeded) {
+  return Request(workload_of(seeded), seeded.values()).job(seeded.precision);
 }
 
 }  // namespace libcompute::core

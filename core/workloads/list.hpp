@@ -1,18 +1,30 @@
-// The seeded cases of all the workloads.
+// The one list of the workloads.
 #pragma once
 
-#include "job/case.hpp"
+#include <array>
+
+#include "job/workload.hpp"
 
 namespace libcompute::core {
 
-std::vector<Case> field_cases();
-std::vector<Case> stencil_cases();
-std::vector<Case> fill_cases();
-std::vector<Case> scale_cases();
-std::vector<Case> convolve_cases();
+Workload describe_field();
+Workload describe_stencil();
+Workload describe_fill();
+Workload describe_scale();
+Workload describe_convolve();
 
+inline constexpr std::array descriptions{describe_field, describe_stencil, describe_fill,
+                                         describe_scale, describe_convolve};
+
+const std::vector<Workload>& all_workloads();
 const std::vector<Case>& all_cases();
-// Refuses an unknown name.
+
+// These refuse an unknown name.
+const Workload& workload_named(std::string_view name);
 const Case& case_named(std::string_view name);
+
+const Workload& workload_of(const Case& seeded);
+// The job holds its inputs.
+std::shared_ptr<Job> job_of(const Case& seeded);
 
 }  // namespace libcompute::core

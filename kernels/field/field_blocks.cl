@@ -108,10 +108,7 @@ __kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
   real4 total = is_first ? (real4)0 : totals[i];
   if (is_first && is_kept && carry) total = vload4(output, carried + carried_offset);
   UNROLLED_BY(16) for (uint segment = 0; segment < segments; ++segment) {
-    const real2 sum = sums[segment * count + i];
-    const Pair re = exact_sum(total.x, sum.x);
-    const Pair im = exact_sum(total.y, sum.y);
-    total = (real4)(re.hi, im.hi, total.z + re.lo, total.w + im.lo);
+    total = add_to_total(total, sums[segment * count + i]);
   }
   if (!is_last) totals[i] = total;
   if (!is_last || !is_kept) return;
@@ -119,8 +116,9 @@ __kernel GROUP_OF(GROUP) void add_segments(ulong first, ulong count,
     vstore4(total, output, out + out_offset);
     return;
   }
-  const real re = total.x + total.z;
-  const real im = negative_k ? -(total.y + total.w) : total.y + total.w;
+  const real2 sum = value_of_total(total);
+  const real re = sum.x;
+  const real im = negative_k ? -sum.y : sum.y;
   out += out_offset + 2 * output;
   out[0] = as_output(times_power_of_two(fma(re, factor_re, -(im * factor_im)), exponent));
   out[1] = as_output(times_power_of_two(fma(re, factor_im, im * factor_re), exponent));

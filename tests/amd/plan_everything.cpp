@@ -73,7 +73,16 @@ void add_convolve(compute_dtype dtype, const Shape& cells, const Shape& taps,
   plan_convolve(call, grid, ones(dtype, taps), grid, {ConvolveShape::circular, {}, method});
 }
 
+void add_case(const std::string& name) {
+  Call asked;
+  const Request request = Request::of_case(name, asked);
+  Call call = titled("case " + name, request.output(asked).dtype());
+  call.precision = asked.precision;
+  std::ignore = request.plan(call);
+}
+
 void add_common_work() {
+  for (const WorkloadInfo& workload : workloads()) add_case(workload.typical_case);
   for (const compute_dtype dtype : {single, wide}) add_field(dtype, dtype, 1, 1);
   add_stencil("stencil", single, {});
   add_stencil("stencil 255x255", single, {.window = {255, 255}});

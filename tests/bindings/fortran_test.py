@@ -33,9 +33,11 @@ def layout_program(abi):
     for name, body in re.findall(r"type, bind\(c\) :: c_(\w+)\n(.*?)end type", abi, re.DOTALL):
         declarations.append(f"type(c_{name}), target :: a_{name}")
         statements.append(f"print '(a, 1x, i0)', 'compute_{name}', c_sizeof(a_{name})")
-        for base, members in re.findall(r"(\w+)\(.*?\) :: (.*)", body):
+        for base, of, members in re.findall(r"(\w+)\((.*?)\) :: (.*)", body):
+            if base == "type":
+                base = "pointer" if of.endswith("ptr") else "struct"
             for member, extent in re.findall(r"(?:^|, )(\w+)(\()?", members):
-                kind = "array" if extent else "pointer" if base == "type" else base
+                kind = "array" if extent else base
                 part = f"a_{name}%{member}"
                 count = f"size({part})" if extent else "1"
                 statements.append(

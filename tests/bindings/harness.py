@@ -106,16 +106,16 @@ def expect_output(printed, shown):
 
 
 def check_against_header(assertions, prefix):
-    """Has the C compiler judge a list of conditions on compute.h."""
+    """Has the C compiler judge a list of conditions on the public headers."""
     lines = [f'_Static_assert({condition}, "{condition}");' for condition in assertions]
-    source = "\n".join(["#include <libcompute/compute.h>", *lines])
+    source = "\n".join(["#include <libcompute/request.h>", *lines])
     run("cc", "-std=c11", "-fsyntax-only", "-I", prefix / "include", "-xc", "-", input=source)
 
 
 def layout_assertions(description):
     """Conditions for lines of `STRUCT SIZE` and `STRUCT MEMBER OFFSET SIZE CLASS`."""
     # What __builtin_classify_type gives. An array decays to a pointer.
-    classes = {"integer": 1, "pointer": 5, "array": 5, "real": 8}
+    classes = {"integer": 1, "pointer": 5, "array": 5, "real": 8, "struct": 12}
     assertions, sizes, covered = [], {}, {}
     for struct, *facts in (line.split() for line in description.splitlines()):
         if len(facts) == 1:

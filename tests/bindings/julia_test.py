@@ -77,7 +77,7 @@ class Julia(unittest.TestCase):
 
     def test_types_and_constants_match_the_header(self):
         layouts, constants = self.julia("-O0", harness.HERE / "julia/layout.jl").split("---\n")
-        self.assertIn("COMPUTE_EDGE_WRAP", constants)
+        self.assertIn("COMPUTE_MODE_FAST", constants)
         assertions = harness.layout_assertions(layouts) + constants.splitlines()
         harness.check_against_header(assertions, PREFIX)
 

@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(WithGrid, "bad usage and input give status 2, the cause, and n
               "stencil wide.npy --nodata -9223372036854775806 -o out.npy");
   check_fails(2, "--size is '3x'", stencil_command + " --size 3x");
   check_fails(2, "only one of", stencil_command + " --size 3 --neighbours 4");
-  check_fails(2, "--value needs --edge constant", stencil_command + " --value 3");
+  check_fails(2, "value needs edge to be constant", stencil_command + " --value 3");
   check_fails(2, "both name out.npy", "fill grid.npy -o out.npy --depth ./out.npy");
   check_fails(2, "would replace the input", "compare grid.npy line.npy --html grid.npy");
   check_fails(2, "names no check", "selftest --only nothing");
@@ -186,7 +186,8 @@ TEST_CASE("bench gives a time and a share of the limit for each row that is aske
 TEST_CASE_FIXTURE(Folder, "bench names a bad row, and goes on after one that fails") {
   check_fails(2, "must be SHAPE:GRID:KERNEL", "bench --only same:10x10");
   check_fails(2, "has the size '10x'", "bench --only same:10x:3x3");
-  check_fails(2, "has 'slow' where it needs one of direct, fft", "bench --only same:9:3:slow");
+  check_fails(2, "method is 'slow'; it must be one of: auto, fft, direct",
+              "bench --only same:9:3:slow");
   check_fails(2, "--size is 0", "bench --size 0");
 
   const std::string bench = "bench --size 0.001 --json --device faulty --only scale,copy";

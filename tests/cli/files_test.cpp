@@ -76,8 +76,10 @@ TEST_CASE_FIXTURE(Folder, "an unsuitable output is refused before the device is 
   check_fails(2, "written as .npy, .csv, .tif or .asc", scale + "out.xlsx");
   check_fails(2, "plots are written as .png", scale + "out.npy --plot out.jpg");
   check_fails(2, "cannot write nowhere/out.png", scale + "out.npy --plot nowhere/out.png");
+  write("point.csv", "1,2,3\n");
+  write("weight.csv", "1\n");
   check_fails(2, "the result is complex",
-              "field --targets cube.npy --sources cube.npy --weights cube.npy --k 1 -o out.asc");
+              "field --targets cube.npy --sources point.csv --weights weight.csv --k 1 -o out.asc");
 }
 
 TEST_CASE_FIXTURE(Folder, "a result does not appear if its plot cannot be written") {

@@ -39,7 +39,7 @@ class Installed(Consumer):
                 self.assertNotIn(str(gone), text, path)
 
     def test_the_exports_are_the_documented_functions(self):
-        text = (HEADERS / "compute.h").read_text() + (HEADERS / "opencl.h").read_text()
+        text = "".join(path.read_text() for path in HEADERS.glob("*.h") if path.stem != "plugin")
         documented = re.findall(r"\*/\nCOMPUTE_API [^(]*?(\w+)\(", text)
         exported = run("nm", "-D", "--defined-only", "-j", LIBRARY).split()
         self.assertEqual(sorted(exported), sorted(documented))

@@ -141,5 +141,6 @@ TEST_CASE("bad input is refused by name") {
   check_refused("neighbours is 6", [&] { fill(on_device(), grid, {.neighbours = 6}); });
   check_refused("outlets has shape (4, 3)",
                 [&] { fill(on_device(), grid, {.outlets = transposed(grid)}); });
-  check_refused("depth must be float64", [&] { fill(on_device(), grid, {.depth = grid}); });
+  check_refused("depth has type float32; the result has type float64",
+                [&] { fill(on_device(), grid, {.depth = grid}); });
 }

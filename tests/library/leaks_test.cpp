@@ -29,29 +29,14 @@ TEST_CASE("10,000 plans are made, run and released without a leak") {
   constexpr int cycles = 10000;
   const Call call = on_device();
   const Device& device = call.devices[0];
-  const Array grid = random_array(COMPUTE_FLOAT32, {59, 47}, 1, 2, 1);
-  const View by(COMPUTE_FLOAT32, {47});
-  const View points(COMPUTE_FLOAT32, {47, 3});
-  const Array kernel = random_array(COMPUTE_FLOAT32, {6, 7}, 1, 2, 2);
-  const Buffer in(device, grid.memory());
+  const std::vector<Seeded>& cases = typical_cases();
   // Where the heap does not show them, leaks of these would exhaust the device.
-  const int64_t out_bytes = device.info().shares_host_memory != 0
-                                ? grid.bytes()
-                                : 2 * device.info().memory_bytes / cycles;
+  const int64_t bytes =
+      device.info().shares_host_memory != 0 ? 4096 : 2 * device.info().memory_bytes / cycles;
   const int64_t growth = growth_over(cycles, [&](int n) {
-    const Buffer out(device, out_bytes);
-    switch (n % 5) {
-      case 0: plan_stencil(call, grid, grid).run({in, out}); break;
-      case 1: plan_fill(call, grid, grid).run({in, out}); break;
-      case 2: plan_scale(call, grid, by, by, grid).run({in, in, in, out}); break;
-      case 3:
-        plan_convolve(call, grid, kernel, grid, {.method = ConvolveMethod::fft}).run({in, out});
-        break;
-      default:
-        plan_field(call, points, points, by, View(COMPUTE_COMPLEX64, {47}), {3})
-            .run({in, in, in, out});
-    }
-    device.finish();
+    const Buffer extra(device, bytes);
+    extra.write(std::array{1});
+    std::ignore = cases[n % cases.size()].run_planned(call);
   });
   CHECK(growth < noise_bytes * cycles);
 }

@@ -93,6 +93,27 @@ Array rough_terrain(const Shape& shape, unsigned seed, double missing) {
 
 }  // namespace
 
+TEST_CASE("every workload has the same bits and figures in its smallest pieces, and in parts") {
+  const std::vector<WorkloadInfo> all = workloads();
+  for (size_t n = 0; n < all.size(); ++n) {
+    const Seeded& seeded = typical_cases()[n];
+    CAPTURE(seeded.name);
+    const Workload work = [&](const Call& call) { return seeded.run(call); };
+    const Result plain = work(on_device());
+    const int64_t least = least_limit(work);
+    const Result small = work(limited(least));
+    CHECK(same_bits(small, plain));
+    for (const compute_figure& figure : plain.report.figures) {
+      const auto is_same = [&](const compute_figure& other) {
+        return std::string_view(other.name) == figure.name && other.value == figure.value;
+      };
+      CHECK(std::ranges::any_of(small.report.figures, is_same));
+    }
+    CHECK(same_bits(work(on_two_devices()), plain));
+    CHECK(same_bits(from_parts(work, plain, all[n].has_parts != 0 ? 3 : 1, least), plain));
+  }
+}
+
 TEST_CASE("scale has the same bits however it is split") {
   const Array by = uniform({20011}, 1);
   const Array over = uniform({20011}, 2);

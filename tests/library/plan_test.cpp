@@ -18,6 +18,17 @@ Array download(const Buffer& buffer, compute_dtype dtype, const Shape& shape,
 
 }  // namespace
 
+TEST_CASE("every seeded case has the same bits as a plan, as a call and in the self-test") {
+  const std::vector<CaseInfo> infos = cases();
+  for (size_t n = 0; n < infos.size(); ++n) {
+    const Seeded& seeded = seeded_cases()[n];
+    CAPTURE(seeded.name);
+    const Array planned = seeded.run_planned(on_device());
+    CHECK(same_bits(planned, seeded.run(on_device())));
+    CHECK(same_bits(planned, run_case(on_device(), infos[n])));
+  }
+}
+
 TEST_CASE("a plan runs again on new data, with the bits of the blocking call") {
   for (const Call& call : {on_device(), on_reference()}) {
     const Device& device = call.devices[0];

@@ -25,35 +25,18 @@ struct SweptWork {
   bool retries = true;  // A blocking call that runs out of memory starts again, in pieces.
 };
 
-// The shapes are those of seeded cases, whose kernels the self-test leaves in the cache.
+// Each workload's typical case, and the routes that those miss.
 std::vector<SweptWork> swept_work() {
-  const auto floats = [](const Shape& shape) {
-    return random_array(COMPUTE_FLOAT32, shape, 1, 2, 1);
-  };
-  const Array grid = floats({59, 47});
-  const Array by = floats({47});
-  const Array points = floats({47, 3});
-  const Array taps = floats({6, 7});
-  const Array pits = floats({9, 8});
-  // Large enough to be lent to a CPU.
-  const Array large = floats({37, 1024});
-  const Array long_rows = floats({3, 5461});
-  const ConvolveOptions by_fft{.method = ConvolveMethod::fft};
-  const auto scaled = [=](const Call& call) { return scale(call, grid, by, by); };
-  const auto convolved = [=](const Call& call) { return convolve(call, grid, taps, by_fft); };
-  return {{"field", [=](const Call& call) { return field(call, points, points, by, {3}); }},
-          {"stencil", [=](const Call& call) { return stencil(call, large); }},
-          {"window",
-           [=](const Call& call) {
-             return stencil(call, grid, {.window = {3, 70}});
-           }},
-          {"fill", [=](const Call& call) { return fill(call, pits); }},
-          {"scale", scaled},
-          {"tiles", convolved},
-          {"direct", [=](const Call& call) { return convolve(call, grid, taps); }},
-          {"whole", [=](const Call& call) { return convolve(call, long_rows, long_rows, by_fft); }},
-          {"library scale", scaled, Mode::library},
-          {"library convolve", convolved, Mode::library}};
+  std::vector<Seeded> cases = typical_cases();
+  for (const char* name : {"stencil/window", "convolve/batch", "convolve/whole"})
+    cases.push_back(*std::ranges::find(seeded_cases(), name, &Seeded::name));
+  std::vector<SweptWork> all;
+  for (const Seeded& seeded : cases) {
+    const auto run = [=](const Call& call) { return seeded.run(call); };
+    all.push_back({seeded.name, run});
+    if (seeded.has_library_mode) all.push_back({"library " + seeded.name, run, Mode::library});
+  }
+  return all;
 }
 
 struct Injection {
@@ -100,7 +83,7 @@ class Sweeper {
       CHECK(same_bits(run(device), expected));
       device.reset();
       // After a failure inside clFFT's planning, the backend holds on to the context on purpose.
-      const bool may_hold = calls_.failed_library && work_.name == "library convolve";
+      const bool may_hold = calls_.failed_library && work_.name.starts_with("library convolve");
       CHECK(calls_.references >= references);
       CHECK(calls_.references <= references + (may_hold ? 1 : 0));
     }
@@ -246,7 +229,8 @@ TEST_CASE("a long transfer may fail in any chunk") {
 }
 
 TEST_CASE("a clFFT plan that silently leaves out a step is not trusted") {
-  const SweptWork work = swept_work().back();
+  const std::vector<SweptWork> all = swept_work();
+  const SweptWork& work = *std::ranges::find(all, "library convolve/same", &SweptWork::name);
   Call call = on_device();
   call.mode = Mode::library;
   const Array expected = work.run(call);

@@ -9,23 +9,18 @@ namespace {
 
 constexpr unsigned thread_count = 8;
 
-// Every workload, as a blocking call and as a plan, on inputs that differ with the seed.
+// Every workload, as a blocking call and as a plan, on first inputs that differ with the seed.
 std::vector<Array> all_workloads(Call call, unsigned seed) {
-  const Array grid = random_array(COMPUTE_FLOAT32, {59, 47}, 1, 2, seed);
-  const Array by = random_array(COMPUTE_FLOAT32, {47}, 1, 2, seed + 10);
-  const Array kernel = random_array(COMPUTE_FLOAT32, {6, 7}, 1, 2, seed + 20);
-  const Array points = random_array(COMPUTE_FLOAT32, {47, 3}, 1, 2, seed + 30);
-  const ConvolveOptions by_fft{.method = ConvolveMethod::fft};
-  std::vector<Array> outputs{field(call, points, points, by, {3}), stencil(call, grid),
-                             fill(call, grid), scale(call, grid, by, by),
-                             convolve(call, grid, kernel, by_fft)};
-  const Buffer in(call.devices[0], grid.memory());
-  const Buffer out(call.devices[0], grid.bytes());
-  plan_convolve(call, grid, kernel, grid, by_fft).run({in, out});
-  out.read(outputs.emplace_back(grid.dtype(), grid.shape()).memory());
-  call.mode = Mode::library;
-  outputs.push_back(scale(call, grid, by, by));
-  outputs.push_back(convolve(call, grid, kernel));
+  std::vector<Array> outputs;
+  for (Seeded seeded : typical_cases()) {
+    const char* first = items_of(seeded.request.workload())[0].name;
+    const View like = *seeded.request.array(first);
+    seeded.request.set(first, random_array(like.dtype(), like.shape(), 1, 2, seed));
+    call.mode = Mode::reproducible;
+    outputs.insert(outputs.end(), {seeded.run(call), seeded.run_planned(call)});
+    call.mode = Mode::library;
+    if (seeded.has_library_mode) outputs.push_back(seeded.run(call));
+  }
   return outputs;
 }
 

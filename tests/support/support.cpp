@@ -14,6 +14,53 @@ Call on_device(const std::string& profile) {
 
 Call on_reference() { return {.devices = {Device("reference")}}; }
 
+Result Seeded::run(Call call) const {
+  call.precision = precision;
+  return request.run(call);
+}
+
+Array Seeded::run_planned(Call call) const {
+  call.precision = precision;
+  const Plan plan = request.plan(call);
+  std::vector<Buffer> buffers;
+  for (const ItemInfo& item : items_of(request.workload())) {
+    const auto input = item.role == COMPUTE_ROLE_INPUT ? request.array(item.name) : std::nullopt;
+    if (!input) continue;
+    buffers.emplace_back(
+        call.devices[0],
+        std::span(static_cast<const std::byte*>(input->raw().data), input->bytes()));
+  }
+  const View like = request.output(call);
+  Array out(like.dtype(), like.shape(), static_cast<Order>(like.raw().order));
+  buffers.emplace_back(call.devices[0], out.bytes());
+  plan.run(buffers);
+  buffers.back().read(out.memory());
+  return out;
+}
+
+const std::vector<Seeded>& seeded_cases() {
+  static const std::vector<Seeded> all = [] {
+    std::vector<Seeded> found;
+    for (const CaseInfo& info : cases()) {
+      Call call;
+      const Request request = Request::of_case(info.name, call);
+      found.push_back({info.name, request, call.precision, info.has_library_mode != 0});
+    }
+    return found;
+  }();
+  return all;
+}
+
+const std::vector<Seeded>& typical_cases() {
+  static const std::vector<Seeded> all = [] {
+    std::vector<Seeded> found;
+    for (const WorkloadInfo& workload : workloads())
+      found.push_back(*std::ranges::find(seeded_cases(), workload.typical_case, &Seeded::name));
+    return found;
+  }();
+  return all;
+}
+
 std::string data_path(const std::string& name) { return std::string(DATA_FOLDER "/") + name; }
 
 Array random_array(compute_dtype dtype, const Shape& shape, double low, double high,

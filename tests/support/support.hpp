@@ -16,6 +16,21 @@ using namespace libcompute;
 Call on_device(const std::string& profile = "");
 Call on_reference();
 
+// A seeded case, as a request. Each workload that the library describes has some.
+struct Seeded {
+  std::string name;
+  Request request;
+  Precision precision;
+  bool has_library_mode;
+
+  [[nodiscard]] Result run(Call call) const;
+  // Through a plan, on new buffers.
+  [[nodiscard]] Array run_planned(Call call) const;
+};
+const std::vector<Seeded>& seeded_cases();
+// A small one of each workload.
+const std::vector<Seeded>& typical_cases();
+
 // Without something that a test needs, its suite shows as skipped, never as passed.
 bool have_or_skip(bool present, const std::string& otherwise);
 // The same, for the real inputs.

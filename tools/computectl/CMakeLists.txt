@@ -1,6 +1,7 @@
 # The file formats are a library of their own, for the tests.
 file(GLOB format_sources CONFIGURE_DEPENDS formats/*.cpp formats/*/*.cpp)
 add_library(computectl_files STATIC ${format_sources})
+compile_by_folder(computectl_files)
 target_include_directories(computectl_files PUBLIC .)
 target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt
                                               nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -14,6 +15,7 @@ target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(main.cpp|formats/|mpi/)")
 add_library(computectl_commands STATIC ${sources})
+compile_by_folder(computectl_commands)
 target_link_libraries(computectl_commands PUBLIC computectl_files)
 target_link_libraries(computectl_commands PRIVATE CLI11::CLI11 system::png Threads::Threads)
 # Options and reports are never hot, and their libraries take minutes to optimise fully.

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <map>
 #include <set>
+#include <sstream>
 
 #include "check/options.hpp"
 #include "common/commands.hpp"
@@ -15,10 +15,6 @@
 namespace computectl {
 namespace {
 
-using libcompute::BatchAxis;
-using libcompute::ConvolveMethod;
-using libcompute::ConvolveShape;
-using libcompute::FieldForm;
 using libcompute::Mode;
 using libcompute::Precision;
 
@@ -40,11 +36,17 @@ void add_choice(CLI::App* command, const std::string& name, Value& value,
       ->type_name("");
 }
 
+template <class Value>
+CLI::Option* add(CLI::App* command, const char* name, Value& value, const char* type,
+                 const char* help) {
+  return command->add_option(name, value, help)->type_name(type);
+}
+
 class CommandLine {
  public:
   explicit CommandLine(Team& team) : common_{.team = &team} {
     app_.name(team.has_ranks() ? "computectl-mpi" : "computectl");
-    app_.description("Field, stencil, fill, scale and convolve with the same bits on every GPU.");
+    app_.description("Computes on any OpenCL device, with the same bits on every GPU.");
     app_.footer(
         "Run `computectl COMMAND --help` for an example.\n"
         "Inputs: .npy, text tables, rasters, or raw as 'FILE:float32[51,51,51]'.\n"
@@ -54,11 +56,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.get_formatter()->column_width(34);
     add_diagnostics();
-    add_field();
-    add_stencil();
-    add_fill();
-    add_scale();
-    add_convolve();
+    for (const libcompute::WorkloadInfo& workload : libcompute::workloads()) add_workload(workload);
   }
 
   ExitStatus run(int argc, char** argv) {
@@ -76,10 +74,9 @@ class CommandLine {
       return exit_bad_input;
     }
     const CLI::App* command = app_.get_subcommands().front();
-    const std::set<std::string> shared{"field", "stencil", "scale", "convolve", "selftest"};
-    if (team.size() > 1 && !shared.contains(command->get_name())) {
+    if (team.size() > 1 && !shared_.contains(command->get_name())) {
       reject("{} runs in one process, so use computectl; ranks share {}", command->get_name(),
-             fmt::join(shared, ", "));
+             fmt::join(shared_, ", "));
     }
     const std::set<std::string> own{"--device", "--memory-limit", "--profile", "--json"};
     common_.request = command->get_name();
@@ -111,8 +108,7 @@ class CommandLine {
   }
 
   void add_device(CLI::App* command) {
-    command->add_option("--device", common_.device, "auto, reference, or a name such as nvidia:0")
-        ->type_name("NAME");
+    add(command, "--device", common_.device, "NAME", "auto, reference, or a name such as nvidia:0");
   }
 
   void add_mode(CLI::App* command) {
@@ -123,24 +119,17 @@ class CommandLine {
   }
 
   void add_profile(CLI::App* command) {
-    command
-        ->add_option("--profile", common_.profile,
-                     "Use the schedule of nvidia, amd, cpu or generic")
-        ->type_name("NAME");
+    add(command, "--profile", common_.profile, "NAME",
+        "Use the schedule of nvidia, amd, cpu or generic");
   }
 
-  void add_workload_options(CLI::App* command, std::string& output) {
-    command->add_option("-o,--output", output, "The file to write: .npy, .csv, .tif or .asc")
-        ->required()
-        ->type_name("FILE");
-    command->add_option("--co", common_.creation_options, "A GDAL creation option for .tif files")
-        ->allow_extra_args(false)
-        ->type_name("NAME=VALUE");
-    command->add_option("--plot", common_.plot, "Also draw the result")->type_name("FILE.png");
-    command
-        ->add_option("--device", common_.device,
-                     "auto, all, reference, or names such as nvidia:0,cpu:0")
-        ->type_name("NAMES");
+  void add_workload_options(CLI::App* command) {
+    add(command, "--co", common_.creation_options, "NAME=VALUE",
+        "A GDAL creation option for .tif files")
+        ->allow_extra_args(false);
+    add(command, "--plot", common_.plot, "FILE.png", "Also draw the result");
+    add(command, "--device", common_.device, "NAMES",
+        "auto, all, reference, or names such as nvidia:0,cpu:0");
     const auto limit = [this](const std::string& text) {
       common_.memory_limit = bytes_in(text, "--memory-limit");
     };
@@ -156,46 +145,33 @@ class CommandLine {
     add_profile(command);
   }
 
-  static void add_input(CLI::App* command, const std::string& name, std::string& path,
-                        const std::string& help) {
-    command->add_option(name, path, help)->required()->type_name("FILE");
-  }
-
   void add_selftest() {
     CLI::App* command = add_command("selftest", "Check that a device's answers can be trusted",
                                     "--device all --junit results.xml",
                                     [this] { return run_selftest(common_, selftest_); });
-    command->add_option("--device", common_.device, "auto, all, or names with commas")
-        ->type_name("NAMES");
+    add(command, "--device", common_.device, "NAMES", "auto, all, or names with commas");
     add_profile(command);
     add_choice(command, "--level", selftest_.full, {{"default", false}, {"full", true}},
                "full adds large and sustained memory checks");
-    command->add_option("--only", selftest_.only, "Checks, groups or layers, with commas")
-        ->type_name("NAMES");
-    command->add_option("--soak", selftest_.soak, "Repeat the checks for 90s, 10m, 2h, ...")
-        ->type_name("DURATION");
-    command
-        ->add_option("--deadline", selftest_.deadline, "When a check counts as hung; default 120s")
-        ->type_name("DURATION");
-    command->add_option("--junit", selftest_.junit, "Also write the results as JUnit XML")
-        ->type_name("FILE");
+    add(command, "--only", selftest_.only, "NAMES", "Checks, groups or layers, with commas");
+    add(command, "--soak", selftest_.soak, "DURATION", "Repeat the checks for 90s, 10m, 2h, ...");
+    add(command, "--deadline", selftest_.deadline, "DURATION",
+        "When a check counts as hung; default 120s");
+    add(command, "--junit", selftest_.junit, "FILE", "Also write the results as JUnit XML");
     command->add_flag("--verbose", selftest_.verbose, "List every check");
   }
 
   static void add_case_choice(CLI::App* command, std::vector<std::string>& only) {
-    command->add_option("--only", only, "Modes, workloads or cases, with commas")
+    add(command, "--only", only, "NAMES", "Modes, workloads or cases, with commas")
         ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("NAMES");
+        ->allow_extra_args(false);
   }
 
   void add_record() {
     CLI::App* command = add_command("record", "Save a device's outputs for the seeded cases",
                                     "--device nvidia:0 -o h100.npz",
                                     [this] { return run_record(common_, record_); });
-    command->add_option("-o,--output", record_.output, "The record to write")
-        ->required()
-        ->type_name("FILE");
+    add(command, "-o,--output", record_.output, "FILE", "The record to write")->required();
     add_device(command);
     add_profile(command);
     add_case_choice(command, record_.only);
@@ -205,17 +181,12 @@ class CommandLine {
     CLI::App* command = add_command("compare", "Compare two devices, records or array files",
                                     "h100.npz cpu:0 --html report.html",
                                     [this] { return run_compare(common_, compare_); });
-    command->add_option("A", compare_.a, "A device, a record or an array file")
-        ->required()
-        ->type_name("");
-    command->add_option("B", compare_.b, "Another")->required()->type_name("");
-    command->add_option("--html", compare_.html, "Also write a page with heat maps")
-        ->type_name("FILE");
-    command->add_option("--rtol", compare_.rtol, "Arrays: accept |A - B| <= atol + rtol |B|")
-        ->type_name("NUMBER");
-    command->add_option("--atol", compare_.atol, "Arrays: see --rtol")->type_name("NUMBER");
-    command->add_option("--ulp", compare_.ulp, "Arrays: accept values this many steps apart")
-        ->type_name("COUNT");
+    add(command, "A", compare_.a, "", "A device, a record or an array file")->required();
+    add(command, "B", compare_.b, "", "Another")->required();
+    add(command, "--html", compare_.html, "FILE", "Also write a page with heat maps");
+    add(command, "--rtol", compare_.rtol, "NUMBER", "Arrays: accept |A - B| <= atol + rtol |B|");
+    add(command, "--atol", compare_.atol, "NUMBER", "Arrays: see --rtol");
+    add(command, "--ulp", compare_.ulp, "COUNT", "Arrays: accept values this many steps apart");
     add_profile(command);
     add_case_choice(command, compare_.only);
     command->add_flag("--verbose", compare_.verbose, "Give every case's figures");
@@ -244,123 +215,51 @@ class CommandLine {
                     "--only copy,stencil", [this] { return run_bench(common_, bench_); });
     add_device(bench);
     add_mode(bench);
-    bench
-        ->add_option("--only", bench_.only,
-                     "Rows, with commas; also any like same:4000x3000:129x129")
-        ->delimiter(',')
-        ->type_name("ROWS");
-    bench->add_option("--profile", bench_.profiles, "Schedules to time side by side")
-        ->type_name("NAME");
-    bench->add_option("--size", bench_.size, "Multiply each row's work by about this")
-        ->type_name("FACTOR");
+    add(bench, "--only", bench_.only, "ROWS",
+        "Rows, with commas; also any like same:4000x3000:129x129")
+        ->delimiter(',');
+    add(bench, "--profile", bench_.profiles, "NAME", "Schedules to time side by side");
+    add(bench, "--size", bench_.size, "FACTOR", "Multiply each row's work by about this");
     bench->add_flag("--verify,!--no-verify", bench_.verify, "Check outputs on the CPU (default)");
   }
 
-  void add_field() {
-    CLI::App* command = add_command(
-        "field", "Sum w exp(ikR)/(ikR) over sources, at each target",
-        "--targets screen.npy --sources atoms.npy --weights beta.npy --k 3 -o field.npy",
-        [this] { return run_field(common_, field_); });
-    add_input(command, "--targets", field_.targets, "Points, (..., 3)");
-    add_input(command, "--sources", field_.sources, "Points, (N, 3)");
-    add_input(command, "--weights", field_.weights, "Real or complex, (N), or (N, B) for B fields");
-    command->add_option("--k", field_.k, "The wavenumber, as 3, -1.1 or 3+0.1i")
-        ->required()
-        ->type_name("NUMBER");
-    add_choice(command, "--form", field_.form,
-               {{"spherical", FieldForm::spherical}, {"green", FieldForm::green}},
-               "green sums w exp(ikR)/(4 pi R) instead");
-    add_workload_options(command, field_.output);
-  }
-
-  static void add_grid(CLI::App* command, std::string& grid, std::optional<std::string>& nodata,
-                       int32_t& neighbours) {
-    add_input(command, "grid", grid, "A 2-D grid");
-    command->add_option("--nodata", nodata, "Marks missing cells, as NaN does")
-        ->type_name("NUMBER");
-    add_choice(command, "--neighbours", neighbours, {{"8", 8}, {"4", 4}}, "Default: 8");
-  }
-
-  void add_stencil() {
-    using libcompute::Edge;
-    CLI::App* command = add_command("stencil", "Take the minimum of each cell's neighbours",
-                                    "dem.tif --size 31 -o lowest.tif",
-                                    [this] { return run_stencil(common_, stencil_); });
-    add_grid(command, stencil_.grid, stencil_.nodata, stencil_.options.neighbours);
-    command->add_option("--size", stencil_.size, "A full rectangle, with its centre")
-        ->type_name("H[xW]");
-    command->add_option("--footprint", stencil_.footprint, "A mask of the cells that count")
-        ->type_name("FILE");
-    command->add_flag("--max", stencil_.options.maximum, "Take the maximum instead");
-    add_choice(command, "--edge", stencil_.options.edge,
-               {{"ignore", Edge::ignore},
-                {"nearest", Edge::nearest},
-                {"reflect", Edge::reflect},
-                {"wrap", Edge::wrap},
-                {"constant", Edge::constant}},
-               "What lies beyond the grid; default: ignore");
-    command->add_option("--value", stencil_.value, "For --edge constant; default 0")
-        ->type_name("NUMBER");
-    add_workload_options(command, stencil_.output);
-  }
-
-  void add_fill() {
-    using libcompute::Holes;
-    CLI::App* command = add_command("fill", "Fill the depressions of an elevation grid",
-                                    "dem.tif -o filled.tif --depth depth.tif",
-                                    [this] { return run_fill(common_, fill_); });
-    add_grid(command, fill_.grid, fill_.nodata, fill_.options.neighbours);
-    command->add_option("--epsilon", fill_.epsilon, "Give filled flats this slope per cell")
-        ->type_name("NUMBER");
-    add_choice(command, "--holes", fill_.options.holes,
-               {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
-               "Missing cells inside the grid; default: outlet");
-    command->add_option("--outlets", fill_.outlets, "A mask that replaces the default outlets")
-        ->type_name("FILE");
-    command->add_option("--depth", fill_.depth, "Also write how far each cell was raised")
-        ->type_name("FILE");
-    add_workload_options(command, fill_.output);
-  }
-
-  void add_scale() {
-    CLI::App* command = add_command("scale", "Compute out[..., i] = (by[i] / over[i]) * C[..., i]",
-                                    "C.npy --by EA.npy --over Le.npy -o Km.npy",
-                                    [this] { return run_scale(common_, scale_); });
-    add_input(command, "C", scale_.blocks, "The blocks");
-    add_input(command, "--by", scale_.by, "One factor per block, or a number");
-    command->add_option("--over", scale_.over, "One divisor per block, or a number")
-        ->type_name("FILE");
-    add_choice(command, "--batch-axis", scale_.options.batch_axis,
-               {{"last", BatchAxis::last}, {"first", BatchAxis::first}},
-               "Default: last, as in Fortran");
-    add_workload_options(command, scale_.output);
-  }
-
-  void add_convolve() {
+  void add_workload(const libcompute::WorkloadInfo& workload) {
     CLI::App* command =
-        add_command("convolve", "Convolve a grid with a kernel, in 1 to 3 dimensions",
-                    "fluence.npy kernel.npy --shape same -o dose.npy",
-                    [this] { return run_convolve(common_, convolve_); });
-    add_input(command, "grid", convolve_.grid, "A grid, or a batch of them on leading axes");
-    add_input(command, "kernel", convolve_.kernel, "Its rank sets the convolved axes");
-    add_choice(command, "--shape", convolve_.options.shape,
-               {{"same", ConvolveShape::same},
-                {"full", ConvolveShape::full},
-                {"valid", ConvolveShape::valid},
-                {"circular", ConvolveShape::circular}},
-               "Default: same");
-    command
-        ->add_option("--origin", convolve_.options.origin,
-                     "The kernel's centre cell; default (K-1)//2")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("I,J,...");
-    add_choice(command, "--method", convolve_.options.method,
-               {{"auto", ConvolveMethod::automatic},
-                {"fft", ConvolveMethod::fft},
-                {"direct", ConvolveMethod::direct}},
-               "auto (default) keeps small values; fft is the plain transform");
-    add_workload_options(command, convolve_.output);
+        add_command(workload.name, workload.summary, workload.example,
+                    [this, workload] { return run_workload(common_, workload.name, typed_); });
+    if (workload.has_parts != 0) shared_.insert(workload.name);
+    for (const libcompute::ItemInfo& item : libcompute::items_of(workload.name)) {
+      if (item.role != COMPUTE_ROLE_FIGURE) add_item(command, item);
+    }
+    add_workload_options(command);
+  }
+
+  void add_item(CLI::App* command, const libcompute::ItemInfo& item) {
+    const std::string name = option_name(item);
+    if (item.type == COMPUTE_TYPE_FLAG) {
+      command->add_flag_callback(
+          name, [this, item] { typed_[item.name] = "1"; }, item.help);
+      return;
+    }
+    std::istringstream list(item.words);
+    const std::vector<std::string> words(std::istream_iterator<std::string>(list), {});
+    std::string help = item.help;
+    if (!words.empty()) help += "; default: " + words.front();
+    if (name == "--output") help += ": .npy, .csv, .tif or .asc";
+    const auto keep = [this, item](const std::string& text) { typed_[item.name] = text; };
+    CLI::Option* option = command
+                              ->add_option_function<std::string>(
+                                  name == "--output" ? "-o,--output" : name, keep, help)
+                              ->required(item.required != 0)
+                              ->type_name(!words.empty() ? "" : type_name(item));
+    if (!words.empty()) option->check(CLI::IsMember(words));
+    if (item.type == COMPUTE_TYPE_INDICES) option->join(',');
+  }
+
+  static const char* type_name(const libcompute::ItemInfo& item) {
+    if (item.type <= COMPUTE_TYPE_MASK) return "FILE";
+    if (item.type == COMPUTE_TYPE_INDICES) return "I,J,...";
+    return item.type == COMPUTE_TYPE_SIDES ? "H[xW]" : "NUMBER";
   }
 
   CLI::App app_;
@@ -372,11 +271,8 @@ class CommandLine {
   CompareArguments compare_;
   check::Options check_;
   BenchArguments bench_;
-  FieldArguments field_;
-  StencilArguments stencil_;
-  FillArguments fill_;
-  ScaleArguments scale_;
-  ConvolveArguments convolve_;
+  Typed typed_;
+  std::set<std::string> shared_{"selftest"};  // The commands that ranks can share.
 };
 
 }  // namespace

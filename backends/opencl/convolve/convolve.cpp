@@ -1,5 +1,6 @@
 // The convolution in tiles: which of them go through the passes, and when.
 #include "opencl/fft/transforms.hpp"
+#include "opencl/workloads.hpp"
 
 namespace libcompute::opencl {
 namespace {

@@ -118,7 +118,8 @@ class Field final : public Work {
     const std::vector<Define> shared{
         {"SPLIT_POSITIONS", !is_double_ && is_double(planner.operand(0).dtype)},
         {"BLOCK", work_.block}};
-    Program program{{"pair", "elementary", "field_points", "field_blocks"}, shared, is_double_};
+    Program program{
+        {"pair", "total", "elementary", "field_points", "field_blocks"}, shared, is_double_};
     program.defines.insert(
         program.defines.end(),
         {{"SEGMENT", work_.segment}, {"SHARERS", sharers_}, {"POLAR_WEIGHTS", polar}});

@@ -1,5 +1,6 @@
 // The stencil's default: 8 neighbours, with cells beyond the edge ignored.
 #include "opencl/grid/cells.hpp"
+#include "opencl/workloads.hpp"
 
 namespace libcompute::opencl {
 namespace {

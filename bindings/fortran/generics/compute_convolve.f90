@@ -5,7 +5,9 @@
     character(*), intent(in), optional :: shape, method, batch_axis
     integer, intent(in), optional :: origin(:)
 @COMMON@
-    call run_convolve(job, view_of(out), view_of(grid), view_of(kernel), shape, origin, method, &
-                      batch_axis)
-    call finish(job, 'compute_convolve', report, plan, stat, errmsg)
+    call add_word(job, 'shape', shape)
+    call add_word(job, 'method', method)
+    if (present(origin)) call add_origin(job, origin, view_of(kernel))
+    call add_convolved(job, view_of(out), view_of(grid), view_of(kernel), batch_axis)
+    call finish(job, 'convolve', report, plan, stat, errmsg)
   end subroutine

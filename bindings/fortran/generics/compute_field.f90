@@ -6,7 +6,12 @@
     class(*), intent(in) :: k
     character(*), intent(in), optional :: form, coordinate_axis
 @COMMON@
-    call run_field(job, view_of(out), view_of(targets), view_of(sources), view_of(weights), k, &
-                   form, coordinate_axis)
-    call finish(job, 'compute_field', report, plan, stat, errmsg)
+    if (kind(out) == c_float_complex) job%call%precision = compute_precision_single
+    call add_points(job, 'targets', view_of(targets), coordinate_axis)
+    call add_points(job, 'sources', view_of(sources), coordinate_axis)
+    call add_operand(job, 'weights', view_of(weights))
+    call add_operand(job, 'out', view_of(out))
+    call add_number(job, 'k', k)
+    call add_word(job, 'form', form)
+    call finish(job, 'field', report, plan, stat, errmsg)
   end subroutine

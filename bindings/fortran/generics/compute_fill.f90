@@ -8,7 +8,13 @@
     logical, intent(in), optional :: outlets(:, :)
     real(c_double), intent(inout), optional, target :: depth(:, :)
 @COMMON@
-    call run_fill(job, view_of(out), view_of(grid), neighbours, epsilon, holes, outlets, nodata, &
-                  depth)
-    call finish(job, 'compute_fill', report, plan, stat, errmsg)
+    call add_operand(job, 'grid', view_of(grid))
+    call add_operand(job, 'out', view_of(out))
+    if (present(neighbours)) call add_number(job, 'neighbours', neighbours)
+    call add_number(job, 'epsilon', epsilon)
+    call add_word(job, 'holes', holes)
+    call add_mask(job, 'outlets', outlets)
+    call add_number(job, 'nodata', nodata)
+    if (present(depth)) call add_array(job, 'depth', view_of(depth))
+    call finish(job, 'fill', report, plan, stat, errmsg)
   end subroutine

@@ -4,9 +4,11 @@
     @TYPE@, intent(in), target :: blocks@DIMS@, by@BY_DIMS@
     @TYPE@, intent(in), target@OVER_OPTIONAL@ :: over@OVER_DIMS@
     character(*), intent(in), optional :: batch_axis
-    type(c_array), allocatable :: divisors  ! An absent argument until it is allocated.
 @COMMON@
-    @IF_OVER@divisors = view_of(over)
-    call run_scale(job, view_of(out), view_of(blocks), view_of(by), divisors, batch_axis)
-    call finish(job, 'compute_scale', report, plan, stat, errmsg)
+    call add_operand(job, 'blocks', view_of(blocks))
+    call add_operand(job, 'by', view_of(by))
+    @IF_OVER@call add_operand(job, 'over', view_of(over))
+    call add_operand(job, 'out', view_of(out))
+    call add_word(job, 'batch_axis', batch_axis)
+    call finish(job, 'scale', report, plan, stat, errmsg)
   end subroutine

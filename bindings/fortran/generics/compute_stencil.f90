@@ -8,7 +8,14 @@
     character(*), intent(in), optional :: edge
     class(*), intent(in), optional :: value, nodata
 @COMMON@
-    call run_stencil(job, view_of(out), view_of(grid), @SIDES@, neighbours, footprint, max, edge, &
-                     value, nodata)
-    call finish(job, 'compute_stencil', report, plan, stat, errmsg)
+    call add_operand(job, 'grid', view_of(grid))
+    call add_operand(job, 'out', view_of(out))
+    call add_integers(job, 'size', @SIDES@)
+    if (present(neighbours)) call add_number(job, 'neighbours', neighbours)
+    call add_mask(job, 'footprint', footprint)
+    if (present(max)) call add_number(job, 'max', merge(1, 0, max))
+    call add_word(job, 'edge', edge)
+    call add_number(job, 'value', value)
+    call add_number(job, 'nodata', nodata)
+    call finish(job, 'stencil', report, plan, stat, errmsg)
   end subroutine

@@ -1,7 +1,6 @@
 """Field, stencil, fill, scale and convolve on NumPy arrays, with the same bits on every GPU."""
 
 from . import _native
-from ._calls import convolve, field, fill, scale, stencil
 from ._device_array import DeviceArray, to_device
 from ._devices import Device, DeviceInfo, devices
 from ._errors import (
@@ -16,8 +15,20 @@ from ._errors import (
     UnsupportedError,
 )
 from ._options import CallOptions, PlanOptions, Report
-from ._plans import Plan, plan_convolve, plan_field, plan_fill, plan_scale, plan_stencil
+from ._plans import Plan
 from ._selftest import Check, SelftestResult, selftest
+from ._workloads import (
+    convolve,
+    field,
+    fill,
+    plan_convolve,
+    plan_field,
+    plan_fill,
+    plan_scale,
+    plan_stencil,
+    scale,
+    stencil,
+)
 
 __all__ = [
     "BuildError",

@@ -140,12 +140,6 @@ def marker(dtype: np.dtype[Any], nodata: Real | None) -> float | None:
     return half
 
 
-def edge_value(dtype: np.dtype[Any], value: Real | None, nodata: Real | None) -> Real | None:
-    """One that is the marker must be rounded with it."""
-    is_marker = value is not None and nodata is not None and real("value", value) == nodata
-    return marker(dtype, nodata) if is_marker else value
-
-
 def integers(name: str, given: SupportsIndex | Sequence[SupportsIndex]) -> list[int]:
     items: Any = given if np.iterable(given) else [given]
     try:

@@ -3,7 +3,7 @@
 import operator
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, SupportsIndex, TypedDict
 
 import numpy as np
@@ -30,6 +30,8 @@ class Report:
     """Into which the call split its work; 0 if it did not."""
     shares: str = ""
     """Of several devices in the work."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """The workload's own, by name. They include the rest."""
     pairs_skipped: int = 0
     """field: pairs at distance zero."""
     spectrum_checksum: float = 0
@@ -39,6 +41,12 @@ class Report:
     cells_raised: int = 0
     greatest_depth: float = 0
     volume: float = 0
+
+
+def report_of(fields: dict[str, Any]) -> Report:
+    report = Report(**fields)
+    vars(report).update(report.figures)
+    return report
 
 
 class _SharedOptions(TypedDict, total=False):

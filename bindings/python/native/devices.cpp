@@ -4,16 +4,6 @@
 namespace libcompute::python {
 namespace {
 
-const char* kind_name(int32_t kind) {
-  switch (kind) {
-    case COMPUTE_KIND_GPU: return "gpu";
-    case COMPUTE_KIND_CPU: return "cpu";
-    case COMPUTE_KIND_SIMULATOR: return "simulator";
-    case COMPUTE_KIND_REFERENCE: return "reference";
-    default: return "accelerator";
-  }
-}
-
 template <class Describe>
 nb::dict device_fields(const Describe& describe) {
   compute_device_info info{.size = sizeof info};
@@ -23,7 +13,7 @@ nb::dict device_fields(const Describe& describe) {
   fields["model"] = text(info.model);
   fields["platform"] = text(info.platform);
   fields["driver"] = text(info.driver);
-  fields["kind"] = kind_name(info.kind);
+  fields["kind"] = compute_kind_name(info.kind);
   fields["has_float64"] = info.has_float64 != 0;
   fields["compute_units"] = info.compute_units;
   fields["clock_mhz"] = info.clock_mhz;

@@ -1,4 +1,10 @@
-#include "job.hpp"
+// A workload with its options and inputs, which can describe its output, run, or be planned.
+#include <libcompute/request.h>
+#include <nanobind/stl/variant.h>
+
+#include <array>
+
+#include "objects.hpp"
 
 namespace libcompute::python {
 namespace {
@@ -6,6 +12,42 @@ namespace {
 struct Plan {
   std::shared_ptr<compute_plan> handle;
 };
+
+using NamedValues = std::vector<std::pair<std::string, std::variant<std::string, View>>>;
+
+struct Job {
+  std::string workload;
+  NamedValues values;
+};
+
+// A compute_request, and the values that it points to.
+struct RawRequest {
+  std::vector<compute_value> values;
+  compute_request raw;
+
+  RawRequest(const Job& job, const View* out) {
+    for (const auto& [name, value] : job.values) {
+      const auto* word = std::get_if<std::string>(&value);
+      values.push_back(word != nullptr
+                           ? compute_value{name.c_str(), word->c_str()}
+                           : compute_value{name.c_str(), nullptr, std::get<View>(value).raw});
+    }
+    if (out != nullptr) values.push_back({"out", nullptr, out->raw});
+    raw = {sizeof raw, job.workload.c_str(), values.data(), std::ssize(values)};
+  }
+  RawRequest(const RawRequest&) = delete;
+};
+
+// The role and the type of each, by name.
+nb::dict items_of(const std::string& workload) {
+  constexpr std::array roles{"input", "option", "output", "figure"};
+  constexpr std::array types{"array",   "grid", "points", "vector", "factors", "mask",    "word",
+                             "integer", "flag", "real",   "cell",   "complex", "indices", "sides"};
+  nb::dict items;
+  for (int64_t n = 0; const compute_item* item = compute_workload_item(workload.c_str(), n); ++n)
+    items[item->name] = nb::make_tuple(roles.at(item->role), types.at(item->type));
+  return items;
+}
 
 // A compute_call, and the handle that it points to.
 struct RawCall {
@@ -33,12 +75,14 @@ nb::dict report_fields(const compute_report& report) {
   fields["verified_count"] = report.verified_count;
   fields["flaws"] = nb::tuple(flaws);
   fields["numerics_revision"] = report.numerics_revision;
-  fields["pairs_skipped"] = report.pairs_skipped;
-  fields["spectrum_checksum"] = report.spectrum_checksum;
-  fields["cells_unreached"] = report.cells_unreached;
-  fields["cells_raised"] = report.cells_raised;
-  fields["greatest_depth"] = report.greatest_depth;
-  fields["volume"] = report.volume;
+  nb::dict figures;
+  for (const compute_figure& figure : report.figures) {
+    if (figure.name[0] == '\0') break;
+    figures[figure.name] = figure.merge == COMPUTE_MERGE_COUNT
+                               ? nb::cast(static_cast<int64_t>(figure.value))
+                               : nb::cast(figure.value);
+  }
+  fields["figures"] = figures;
   fields["scratch_bytes"] = report.scratch_bytes;
   fields["pieces"] = report.pieces;
   fields["shares"] = text(report.shares);
@@ -49,7 +93,8 @@ nb::dict report_fields(const compute_report& report) {
 nb::tuple describe_output(const Job& job, const Call& call) {
   compute_array out{};
   const RawCall raw(call, false);
-  call_library([&] { return job.describe(&raw.raw, &out); });
+  const RawRequest request(job, nullptr);
+  call_library([&] { return compute_request_output(&raw.raw, &request.raw, "out", &out); });
   return nb::make_tuple(compute_dtype_name(out.dtype),
                         std::vector<int64_t>(out.shape, out.shape + out.rank),
                         out.order == COMPUTE_FORTRAN_ORDER);
@@ -58,15 +103,18 @@ nb::tuple describe_output(const Job& job, const Call& call) {
 nb::dict run_job(const Job& job, const Call& call, const View& out, nb::handle progress) {
   const RawCall raw(call, true);
   compute_report report{.size = sizeof report};
-  call_library([&] { return job.run(&raw.raw, &out.raw, &report); }, progress);
+  const RawRequest request(job, &out);
+  call_library([&] { return compute_request_run(&raw.raw, &request.raw, &report); }, progress);
   return report_fields(report);
 }
 
 // A watched plan waits between its launches, and so can report progress and be interrupted.
 Plan plan_job(const Job& job, const Call& call, const View& out, bool watched) {
   const RawCall raw(call, watched);
-  return {own(compute_plan_release,
-              [&](compute_plan** made) { return job.plan(&raw.raw, &out.raw, made); })};
+  const RawRequest request(job, &out);
+  return {own(compute_plan_release, [&](compute_plan** made) {
+    return compute_request_plan(&raw.raw, &request.raw, made);
+  })};
 }
 
 void run_plan(const Plan& plan, const std::vector<Buffer>& buffers, nb::handle progress) {
@@ -90,10 +138,11 @@ void bind_jobs(nb::module_& module) {
       .def("run", run_plan, nb::arg("buffers"), nb::arg("progress").none())
       .def("report", report_on_plan);
   nb::class_<Job>(module, "Job")
+      .def(nb::init<std::string, NamedValues>())
       .def("output", describe_output)
       .def("run", run_job, nb::arg("call"), nb::arg("out"), nb::arg("progress").none())
       .def("plan", plan_job);
-  bind_workloads(module);
+  module.def("items_of", items_of);
 }
 
 }  // namespace libcompute::python

@@ -8,6 +8,7 @@
  *
  * Each workload has three functions: compute_NAME_output describes the result, compute_NAME works
  * on host arrays and blocks, and compute_NAME_plan prepares repeated runs on device buffers.
+ * request.h reaches the same workloads by name.
  */
 #ifndef LIBCOMPUTE_COMPUTE_H
 #define LIBCOMPUTE_COMPUTE_H
@@ -103,6 +104,9 @@ enum {
   COMPUTE_KIND_SIMULATOR = 4,
   COMPUTE_KIND_REFERENCE = 5
 };
+
+/** "gpu", "cpu", "accelerator", "simulator" or "reference". */
+COMPUTE_API const char* compute_kind_name(int32_t kind);
 
 typedef struct compute_device_info {
   size_t size;
@@ -253,6 +257,19 @@ typedef struct compute_call {
   int64_t parts;
 } compute_call;
 
+enum { COMPUTE_MERGE_COUNT = 0, COMPUTE_MERGE_SUM = 1, COMPUTE_MERGE_GREATEST = 2 };
+
+/** A number that a workload reports beside its result. */
+typedef struct compute_figure {
+  char name[32];
+  double value;
+  double rest;   /**< What rounding has dropped from a sum of pieces. */
+  int32_t merge; /**< How the figures of pieces give that of the whole. Counts add up. */
+  int32_t reserved;
+} compute_figure;
+
+#define COMPUTE_MAX_FIGURES 8
+
 typedef struct compute_report {
   size_t size;
   char device[64];        /**< The device that did the work, or several, with commas. */
@@ -266,11 +283,19 @@ typedef struct compute_report {
   int64_t cells_unreached;  /**< fill: valid cells with no path to an outlet. */
   int64_t cells_raised;     /**< fill on host arrays, as are the next two. */
   double greatest_depth;
-  double volume;         /**< The sum of the depths. */
-  int64_t scratch_bytes; /**< Device memory that the work took beside its arrays. */
-  int64_t pieces;        /**< Into which a blocking call split its work; 0 if it did not. */
-  char shares[192];      /**< Of several devices in the work, in words. */
+  double volume;                 /**< The sum of the depths. */
+  int64_t scratch_bytes;         /**< Device memory that the work took beside its arrays. */
+  int64_t pieces;                /**< Into which a blocking call split its work; 0 if it did not. */
+  char shares[192];              /**< Of several devices in the work, in words. */
+  int64_t verified_within_bound; /**< 1 if any elements were held to a bound, not to their bits. */
+  /** The workload's figures, including those above. The first with an empty name ends them. */
+  compute_figure figures[COMPUTE_MAX_FIGURES];
 } compute_report;
+
+/** Adds the report of one part of a call to `whole`, which starts as COMPUTE_INIT leaves it. The
+ *  result has `elements` in all. */
+COMPUTE_API compute_status compute_report_merge(compute_report* whole, const compute_report* part,
+                                                int64_t elements);
 
 /* ---- Plans ---- */
 

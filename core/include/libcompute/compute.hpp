@@ -6,4 +6,5 @@
 #include "cpp/checks.hpp"
 #include "cpp/device.hpp"
 #include "cpp/error.hpp"
+#include "cpp/request.hpp"
 #include "cpp/workloads.hpp"

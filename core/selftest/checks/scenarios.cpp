@@ -49,7 +49,7 @@ Finding field_accumulate(const Subject& subject) {
     return buffer;
   };
   const auto whole = job_for(atoms);
-  const Layout& field = whole->output.dense;
+  const Layout& field = whole->outputs[0].dense;
   const auto screen_buffer = upload(screen);
   const auto source_buffer = upload(sources);
   const auto weight_buffer = upload(weights);

@@ -10,7 +10,7 @@ namespace {
 constexpr int32_t reproducible = COMPUTE_MODE_REPRODUCIBLE;
 
 Finding run_case(const Subject& subject, const Case& seeded, int32_t mode) {
-  const auto job = seeded.make();
+  const auto job = job_of(seeded);
   const Array out = GuardedRun(subject.device, job, subject.in_mode(mode)).run();
   // Fast mode is typically within 1e-5 where the default promises 2e-6.
   return judge(subject, seeded.name, job, mode, out,
@@ -18,7 +18,7 @@ Finding run_case(const Subject& subject, const Case& seeded, int32_t mode) {
 }
 
 Finding against_own_kernels(const Subject& subject, const Case& seeded) {
-  const auto job = seeded.make();
+  const auto job = job_of(seeded);
   const Array out = GuardedRun(subject.device, job, subject.in_mode(COMPUTE_MODE_LIBRARY)).run();
   Finding finding =
       judge(subject, seeded.name, job, COMPUTE_MODE_LIBRARY, out, seeded.typical_error);
@@ -33,13 +33,13 @@ Finding many_passes(const Subject& subject, const Case& seeded) {
   const int32_t kind = subject.device->info().kind;
   const bool slow = kind == COMPUTE_KIND_SIMULATOR || kind == COMPUTE_KIND_REFERENCE;
   const int passes = slow ? 3 : subject.full ? 5000 : 250;
-  run_repeatedly(subject, seeded.make(), reproducible, passes);
+  run_repeatedly(subject, job_of(seeded), reproducible, passes);
   return {fmt::format("{} passes alike", passes)};
 }
 
 // A second run of a plan, on other values, must not give the first run's output.
 Finding fresh_inputs(const Subject& subject, const Case& seeded) {
-  const auto job = seeded.make();
+  const auto job = job_of(seeded);
   GuardedRun guarded(subject.device, job, subject.settings);
   const Array before = guarded.run();
   std::vector<Array> inputs = host_inputs(*job);
@@ -50,7 +50,7 @@ Finding fresh_inputs(const Subject& subject, const Case& seeded) {
   guarded.set_inputs(inputs);
   const Array after = guarded.run_over_last();
 
-  const Array expected(job->output.dense);
+  const Array expected(job->outputs[0].dense);
   job->reference(inputs, expected, nullptr);
   const Difference difference = compare(after, expected, job->tolerance(inputs));
   if (difference.within()) return {"new inputs give a new, right output"};
@@ -81,10 +81,10 @@ std::vector<Check> workload_checks() {
 
 std::vector<Check> repeatability_checks() {
   std::vector<Check> checks;
-  // All in float32, so that a first input can be reversed word by word.
-  for (const std::string name :
-       {"field/1025x31", "stencil/37x1024", "fill/61x67", "scale/4x4x1025", "convolve/same"}) {
-    const std::string workload = name.substr(0, name.find('/'));
+  // Typical cases are in float32, so that a first input can be reversed word by word.
+  for (const Workload& one : all_workloads()) {
+    const std::string workload = one.name;
+    const char* name = one.typical_case;
     checks.push_back({"repeatability/fresh-inputs/" + workload,
                       [=](const Subject& s) { return fresh_inputs(s, case_named(name)); }});
     checks.push_back({"repeatability/passes/" + workload,

@@ -114,7 +114,7 @@ ConvolveJob::ConvolveJob(int32_t precision, const compute_convolve_options& opti
     wide_kernel_ = Argument::of(kernel.name, wide);
     wide_kernel_->label = kernel.label;
   }
-  set_output(dtype, shape, grid.layout.order(), Order::c);
+  add_output("out", dtype, shape, grid.layout.order(), Order::c);
   add_input(std::move(grid), dtype);
 }
 
@@ -165,15 +165,18 @@ const Route& ConvolveJob::own_route() const {
   return route_;
 }
 
+Route ConvolveJob::route_for(int32_t mode) const {
+  return mode == COMPUTE_MODE_LIBRARY ? derive_route(batch_, working_axes(), method_, mode)
+                                      : own_route();
+}
+
 std::shared_ptr<const void> ConvolveJob::descriptor(int32_t mode) const {
   if (fixed_work_) return fixed_work_;
   if (mode == COMPUTE_MODE_LIBRARY && method_ == COMPUTE_METHOD_DIRECT) {
     fail(COMPUTE_UNSUPPORTED, "library mode has no direct method; it always transforms");
   }
   const auto made = std::make_shared<Descriptor>();
-  const Route route = mode == COMPUTE_MODE_LIBRARY
-                          ? derive_route(batch_, working_axes(), method_, mode)
-                          : own_route();
+  const Route route = route_for(mode);
   int64_t count = 1;
   for (const compute_convolve_axis& axis : route.axes) count *= axis.taps;
   const Array taps = working_kernel(count);
@@ -213,7 +216,7 @@ Extremes ConvolveJob::checked_extremes(const Array& grid) const {
 
 bool ConvolveJob::may_mend(int32_t mode) const {
   return method_ == COMPUTE_METHOD_AUTO && mode != COMPUTE_MODE_LIBRARY &&
-         output.dense.count() > 0 && guard() != nullptr;
+         outputs[0].dense.count() > 0 && guard() != nullptr;
 }
 
 bool ConvolveJob::run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
@@ -226,8 +229,8 @@ bool ConvolveJob::run_checked(Inputs arrays, const Array& out, const std::functi
     if (whole_ != nullptr) std::copy(origin.end() - rank_, origin.end(), place.end() - rank_);
     return place;
   };
-  const Guard::Part part{whole_ != nullptr ? axes_ : working_axes(), last_axes(output.given.origin),
-                         last_axes(inputs[0].given.origin)};
+  const Guard::Part part{whole_ != nullptr ? axes_ : working_axes(),
+                         last_axes(outputs[0].given.origin), last_axes(inputs[0].given.origin)};
   return guard()->apply(
       part, arrays[0], cells, out, [&] { check_output(arrays, out); }, helpers);
 }
@@ -235,13 +238,13 @@ bool ConvolveJob::run_checked(Inputs arrays, const Array& out, const std::functi
 std::optional<Layout> ConvolveJob::tally(int32_t mode) const {
   if (mode != COMPUTE_MODE_LIBRARY) return std::nullopt;
   // CLBlast writes each checksum as a complex number.
-  const int64_t grids =
-      output.dense.count() == 0 ? 0 : derive_route(batch_, working_axes(), method_, mode).batch;
+  const int64_t grids = outputs[0].dense.count() == 0 ? 0 : route_for(mode).batch;
   return Layout::dense(complex_of(kernel_.dtype()), {grids});
 }
 
 void ConvolveJob::read_tally(const Array& tally, compute_report& report) const {
-  for (int64_t i = 0; i < tally.count(); ++i) report.spectrum_checksum += tally.value_at(i).real();
+  for (int64_t i = 0; i < tally.count(); ++i)
+    add_figure(report, spectrum_checksum, tally.value_at(i).real());
 }
 
 }  // namespace libcompute::core

@@ -2,10 +2,16 @@
 
 #include <array>
 
+#include "job/workload.hpp"
 #include "workloads/convolve/arithmetic.hpp"
 #include "workloads/convolve/guard.hpp"
 
 namespace libcompute::core {
+
+inline constexpr Figure spectrum_checksum{"spectrum_checksum", COMPUTE_MERGE_SUM,
+                                          "Checksum of the spectrum"};
+
+std::vector<Case> convolve_cases();
 
 // The job copies the kernel, which is part of the request and not an operand.
 class ConvolveJob final : public Job {
@@ -37,6 +43,7 @@ class ConvolveJob final : public Job {
   Extremes checked_extremes(const Array& grid) const;
   // That of our own kernels, in any mode but `library`.
   [[nodiscard]] const Route& own_route() const;
+  [[nodiscard]] Route route_for(int32_t mode) const;
   // Null for the direct route. A piece has that of its whole, which must outlast it.
   [[nodiscard]] const Guard* guard() const;
   // The axes after the kernel is folded or trimmed.

@@ -67,8 +67,8 @@ ConvolveJob::ConvolveJob(const ConvolveJob& whole, const Axes& axes, Array kerne
       fixed_work_(std::move(work)) {
   const Shape shape = box.shape();
   for (size_t n = 0; n + rank_ < shape.size(); ++n) batch_ *= shape[n];
-  set_output(kernel_.dtype(), shape, Order::c, Order::c);
-  output.given.origin = box.begin;
+  add_output("out", kernel_.dtype(), shape, Order::c, Order::c);
+  outputs[0].given.origin = box.begin;
   add_input(std::move(grid), kernel_.dtype());
 }
 
@@ -110,9 +110,9 @@ void ConvolveJob::run_in_pieces(SplitCall& call) const {
   const Axes working = working_axes();
   const Array kernel =
       working_kernel(working[0].taps * working[1].taps * working[2].taps).as(kernel_.dtype());
-  const std::vector<size_t> origins = derive_route(batch_, working, method_, mode).origins;
+  const std::vector<size_t> origins = route_for(mode).origins;
   // For each axis of the output, its place in the route, or -1 if it is of the batch.
-  const int rank = output.dense.rank();
+  const int rank = outputs[0].dense.rank();
   std::vector<int64_t> places(rank, -1);
   std::vector<Cut> cuts(rank);
   for (size_t n = 0; n < origins.size(); ++n) {

@@ -185,7 +185,7 @@ void ConvolveJob::check_output(Inputs arrays, const Array& out) const {
 // level a rounded sum, product and twiddle. Overlapping tiles and wrapping repeat cells of x.
 // The direct sum adds a rounding for each strip of taps. One bound serves every mode.
 Tolerance ConvolveJob::tolerance(Inputs arrays) const {
-  if (output.dense.count() == 0) return {};
+  if (outputs[0].dense.count() == 0) return {};
   const Route& route = own_route();
   double levels = 0;
   double repeats = route.fold != 0 ? 2 : 1;
@@ -202,13 +202,14 @@ Tolerance ConvolveJob::tolerance(Inputs arrays) const {
   for (const compute_convolve_axis& axis : axes_) {
     if (axis.periodic != 0) folds *= static_cast<double>(divide_up(axis.taps, axis.extent));
   }
-  const Dtype dtype = output.dense.dtype;
+  const Dtype dtype = outputs[0].dense.dtype;
   const auto [kernel_l1, kernel_l2] = norms(kernel_);
   const double factor = (12 * levels + 1 + folds + strips) * unit_roundoff(dtype) *
                         std::sqrt(repeats) * norms(arrays[0])[1];
   const double underflow = smallest_normal(dtype) * (1 + kernel_l1) * std::exp2(levels / 2);
-  return {{factor * std::sqrt(folds) * kernel_l2 + underflow},
-          factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(output.dense.count()))};
+  return {
+      {factor * std::sqrt(folds) * kernel_l2 + underflow},
+      factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(outputs[0].dense.count()))};
 }
 
 }  // namespace libcompute::core

@@ -35,7 +35,7 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   const Inputs part = some ? Inputs(some->inputs) : Inputs(own);
   const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, Argument::of("targets", part[0]),
                      Argument::of("sources", part[1]), Argument::of("weights", part[2]));
-  const Array sums(job.output.dense);
+  const Array sums(job.outputs[0].dense);
   job.reference(part, sums, nullptr);
   // The bound is 320 u of the terms, and the reference is within 4 u.
   const Tolerance unresolved = job.tolerance(part).times(4 / three_digits / 320);

@@ -1,6 +1,5 @@
 #include "base/random.hpp"
 #include "workloads/field/job.hpp"
-#include "workloads/list.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -20,7 +19,7 @@ struct Scene {
   Dtype positions = COMPUTE_FLOAT32;
   Dtype weights = COMPUTE_COMPLEX64;
   double k_imag = 0;
-  int32_t form = COMPUTE_FORM_SPHERICAL;
+  const char* form = "spherical";
   int64_t vectors = 1;
 };
 
@@ -38,13 +37,13 @@ Case field_case(const std::string& name, const Scene& scene) {
                                scene.width + scene.distance / 2, scene.distance);
     const Shape weights =
         scene.vectors > 1 ? Shape{scene.sources, scene.vectors} : Shape{scene.sources};
-    return std::make_shared<FieldJob>(
-        is_double(scene.weights) ? COMPUTE_PRECISION_DOUBLE : COMPUTE_PRECISION_SINGLE,
-        compute_field_options{.k = scene.k, .k_imag = scene.k_imag, .form = scene.form},
-        Argument::of("targets", targets), Argument::of("sources", sources),
-        Argument::of("weights", Random(3).array(scene.weights, weights, -1, 1)));
+    return Values{{"targets", targets},
+                  {"sources", sources},
+                  {"weights", Random(3).array(scene.weights, weights, -1, 1)},
+                  {"k", std::complex(scene.k, scene.k_imag)},
+                  {"form", scene.form}};
   };
-  return {"field/" + name, make, promised_error};
+  return {"field/" + name, make, promised_error, false, precision_of(scene.weights)};
 }
 
 }  // namespace
@@ -69,9 +68,8 @@ std::vector<Case> field_cases() {
       field_case(
           "damped-vectors",
           {.targets = 101, .sources = 300, .distance = 12, .k = -1, .k_imag = 0.05, .vectors = 3}),
-      field_case(
-          "static",
-          {.targets = 257, .sources = 300, .distance = 12, .k = 0, .form = COMPUTE_FORM_GREEN}),
+      field_case("static",
+                 {.targets = 257, .sources = 300, .distance = 12, .k = 0, .form = "green"}),
       field_case("split-far", {509, 521, 10, 6e5, 1e9, 1, wide}),
       field_case("split-coincident", {251, 263, 1000, 0, -1e7, 0.7, wide}),
       field_case("double-far", {509, 263, 10, 6e5, 0, 1, wide, wide_complex}),

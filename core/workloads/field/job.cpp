@@ -124,7 +124,7 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
   const Dtype positions =
       compute_type(COMPUTE_PRECISION_OF_INPUT, {targets.layout.dtype, sources.layout.dtype, real});
   const Dtype weight_type = is_complex(weights.layout.dtype) ? complex_of(real) : real;
-  set_output(complex_of(real), shape, targets.layout.order(), Order::c);
+  add_output("out", complex_of(real), shape, targets.layout.order(), Order::c);
   add_input(std::move(targets), positions);
   add_input(std::move(sources), positions);
   add_input(std::move(weights), weight_type);
@@ -132,7 +132,9 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
 }
 
 std::shared_ptr<const void> FieldJob::descriptor(int32_t /*mode*/) const {
-  return std::make_shared<compute_field_work>(work_);
+  auto work = std::make_shared<compute_field_work>(work_);
+  work->carry = carry;
+  return work;
 }
 
 std::optional<Layout> FieldJob::tally(int32_t /*mode*/) const {
@@ -140,14 +142,14 @@ std::optional<Layout> FieldJob::tally(int32_t /*mode*/) const {
 }
 
 void FieldJob::read_tally(const Array& tally, compute_report& report) const {
-  report.pairs_skipped = tally.values<int64_t>()[0];
+  add_figure(report, pairs_skipped, tally.value_at(0).real());
 }
 
 double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
   for (size_t i = 0; i < 3; ++i) inputs[i].given.require_finite(arrays[i]);
   const double distance = reach(arrays[0], arrays[1]);
   check_reach(distance, is_whole);
-  if (distance > 0 && !is_double(output.dense.dtype)) {
+  if (distance > 0 && !is_double(outputs[0].dense.dtype)) {
     const double divisor = options_.form == COMPUTE_FORM_GREEN ? 4 * pi.hi : scale_of(options_);
     inputs[2].given.require_no_underflow(static_cast<double>(work_.sources) / (divisor * distance));
   }
@@ -156,7 +158,7 @@ double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
 
 void FieldJob::check_reach(double distance, bool is_whole) const {
   // Beyond these the phase, held in two reals, is off by more than about 1e-4.
-  const bool single = !is_double(output.dense.dtype);
+  const bool single = !is_double(outputs[0].dense.dtype);
   const double limit = single ? 1e10 : 1e27;
   if (work_.medium == COMPUTE_MEDIUM_STATIC) {
     if (distance > (is_whole ? 0 : 1) && std::abs(std::log10(distance)) > (single ? 15 : 150)) {
@@ -195,7 +197,7 @@ std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
   }
   part.inputs = {targets, arrays[1], arrays[2]};
   part.job = std::make_shared<FieldJob>(
-      precision_of(output.dense.dtype), options_, Argument::of("targets", targets),
+      precision_of(outputs[0].dense.dtype), options_, Argument::of("targets", targets),
       Argument::of("sources", arrays[1]), Argument::of("weights", arrays[2]));
   return part;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "job/job.hpp"
+#include "job/workload.hpp"
 
 namespace libcompute::core {
 
-struct Stream;
+inline constexpr Figure pairs_skipped{"pairs_skipped", COMPUTE_MERGE_COUNT,
+                                      "Pairs skipped at distance zero"};
+
+std::vector<Case> field_cases();
 
 class FieldJob final : public Job {
  public:
@@ -12,7 +15,7 @@ class FieldJob final : public Job {
            Argument sources, Argument weights);
 
   [[nodiscard]] int32_t workload() const override {
-    return work_.carry == COMPUTE_CARRY_NONE ? COMPUTE_WORK_FIELD : COMPUTE_WORK_FIELD_RUN;
+    return carry == COMPUTE_CARRY_NONE ? COMPUTE_WORK_FIELD : COMPUTE_WORK_FIELD_RUN;
   }
   [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   [[nodiscard]] std::optional<Layout> tally(int32_t mode) const override;
@@ -24,7 +27,7 @@ class FieldJob final : public Job {
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
   // The plain path's ten roundings are of a phase of up to 24 pi, not 8 pi.
   [[nodiscard]] double fast_error_factor() const override {
-    return is_double(output.dense.dtype) ? 1 : 3;
+    return is_double(outputs[0].dense.dtype) ? 1 : 3;
   }
   [[nodiscard]] std::optional<Sample> sample(Inputs arrays, int64_t effort) const override;
   void run_in_pieces(SplitCall& call) const override;
@@ -35,8 +38,6 @@ class FieldJob final : public Job {
   void check_reach(double distance, bool is_whole) const;
   // The job for a box of the output, and the sources from `first` to `end`.
   [[nodiscard]] std::shared_ptr<FieldJob> part(const Box& box, int64_t first, int64_t end) const;
-  Array sum_in_runs(const Stream& stream, const Box& box, int64_t run, compute_report& report,
-                    double& distance) const;
 
   compute_field_options options_;
   compute_field_work work_{};

@@ -128,8 +128,8 @@ void FieldJob::check_output(Inputs arrays, const Array& out) const {
 Tolerance FieldJob::tolerance(Inputs arrays) const {
   const Problem problem(arrays, work_, options_);
   const bool damped = options_.k_imag != 0;
-  const double u = unit_roundoff(output.dense.dtype);
-  const double tiny = smallest_normal(output.dense.dtype);
+  const double u = unit_roundoff(outputs[0].dense.dtype);
+  const double tiny = smallest_normal(outputs[0].dense.dtype);
   const double least = tiny * static_cast<double>(work_.sources + 1);
   std::vector<double> magnitudes;
   for (int64_t source = 0; source < work_.sources; ++source) {

@@ -98,7 +98,7 @@ void FillJob::audit(Inputs arrays, const Array& out, double /*share*/) const {
       if (water[cell] == wanted || (std::isnan(wanted) && std::isnan(water[cell]))) continue;
       fail(COMPUTE_CHECK_FAILED,
            "verification failed: out{} is {}, and the defining equation gives {}",
-           output.given.index_text(out.layout(), cell), water[cell], wanted);
+           outputs[0].given.index_text(out.layout(), cell), water[cell], wanted);
     }
   });
 }

@@ -18,7 +18,7 @@ namespace {
 constexpr int64_t scratch_per_cell = 36;
 
 int64_t bytes_per_cell(const Job& job) {
-  return 2 * element_bytes(job.output.dense.dtype) + scratch_per_cell;
+  return 2 * element_bytes(job.outputs[0].dense.dtype) + scratch_per_cell;
 }
 
 // The host labels a tile for much longer than a GPU fills it, so each core gets a stream.
@@ -73,7 +73,7 @@ class FillJob::Tiled {
   };
   using Labels = std::vector<int32_t>;
 
-  [[nodiscard]] Order order() const { return job_.output.dense.order(); }
+  [[nodiscard]] Order order() const { return job_.outputs[0].dense.order(); }
   // Between memory's rows and columns and the caller's axes.
   [[nodiscard]] Shape logical(const Shape& pair) const {
     return order() == Order::c ? pair : Shape{pair[1], pair[0]};
@@ -90,7 +90,7 @@ class FillJob::Tiled {
     auto job =
         std::make_shared<FillJob>(COMPUTE_PRECISION_OF_INPUT, options, Argument::of("grid", ground),
                                   Argument::of("outlets", outlets));
-    job->output.given.origin = logical(corner);
+    job->outputs[0].given.origin = logical(corner);
     return job;
   }
 
@@ -104,7 +104,7 @@ class FillJob::Tiled {
     const Array marks(dense(COMPUTE_UINT8, largest));
     std::ranges::fill(marks.values<uint8_t>(), 0);
     const std::shared_ptr<const Job> sized =
-        job_on(Array(dense(job_.output.dense.dtype, largest), nullptr), marks, {0, 0});
+        job_on(Array(dense(job_.outputs[0].dense.dtype, largest), nullptr), marks, {0, 0});
     task.job_of = [&](const Box& box) { return box.count() == 1 ? sized : nullptr; };
     task.run = [&](const Stream& stream, const Box& box) { step(stream, load(box.begin)); };
     task.streams = fill_streams(call_);
@@ -116,7 +116,7 @@ class FillJob::Tiled {
   [[nodiscard]] Tile load(const Shape& index) const {
     const Box box = tiles_.cells(index);
     const Argument window = job_.inputs[0].given.window({logical(box.begin), logical(box.end)});
-    const Array ground = window.host().as(dense(job_.output.dense.dtype, box.shape()));
+    const Array ground = window.host().as(dense(job_.outputs[0].dense.dtype, box.shape()));
     job_.cells_.check_narrowing(window, ground);
     const TileShape shape{static_cast<int32_t>(box.shape()[0]),
                           static_cast<int32_t>(box.shape()[1]), job_.work_.neighbours == 8};
@@ -237,10 +237,10 @@ class FillJob::Tiled {
     });
     compute_report report{};
     const Array water = fill(stream, tile, raised, mask, report);
-    report.cells_unreached -= others_unreached;
+    add_figure(report, cells_unreached, -static_cast<double>(others_unreached));
     const Box kept = Box::of(logical(owned));
-    job_.deliver(call_, view_of(tile.ground, kept), view_of(water, kept), logical(tile.corner),
-                 report);
+    call_.deliver(std::array{view_of(tile.ground, kept)}, view_of(water, kept),
+                  logical(tile.corner), report);
   }
 
   const FillJob& job_;
@@ -253,19 +253,9 @@ class FillJob::Tiled {
   std::vector<std::optional<T>> levels_;
 };
 
-void FillJob::deliver(SplitCall& call, const Array& ground, const Array& water, const Shape& corner,
-                      compute_report& report) const {
-  const Layout dense = Layout::dense(water.dtype(), water.layout().shape, output.dense.order());
-  const Array after = water.as(dense);
-  const Array depths = measure(ground.as(dense), after, report);
-  call.deliver(after, corner);
-  if (depth_) call.deliver_depth(depths, corner);
-  call.count(report);
-}
-
 // As one piece: for a sink, or on the host for an epsilon.
 void FillJob::run_whole(SplitCall& call) const {
-  const Shape& shape = output.dense.shape;
+  const Shape& shape = outputs[0].dense.shape;
   Task task = call.task({{shape[0]}, {shape[1]}}, 1);
   std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
   task.job_of = [&](const Box&) { return self; };
@@ -273,7 +263,7 @@ void FillJob::run_whole(SplitCall& call) const {
   task.run = [&](const Stream& stream, const Box& box) {
     const std::vector<Array> arrays = host_inputs(*this);
     cells_.check_narrowing(inputs[0].given, arrays[0]);
-    const Array water(output.dense);
+    const Array water(outputs[0].dense);
     compute_report report{};
     if (runs_on_host()) {
       const Array count(*tally(0));
@@ -283,22 +273,18 @@ void FillJob::run_whole(SplitCall& call) const {
       execute(stream.device, self, stream.settings, arrays, water, &report);
     }
     call.check(stream, self, arrays, water, box.count(), report);
-    deliver(call, arrays[0], water, box.begin, report);
+    call.deliver(arrays, water, box.begin, report);
   };
   call.run(task);
 }
 
 void FillJob::run_in_pieces(SplitCall& call) const {
-  if (call.settings().parts > 1) {
-    fail(COMPUTE_UNSUPPORTED,
-         "a fill cannot be computed in parts: each cell depends on all others");
-  }
   // Without a sink, the whole has been tried.
   const bool fits = call.settings().sink != nullptr && call.devices().size() == 1 &&
                     !is_too_large() &&
-                    output.dense.count() <= call.memory() / 2 / bytes_per_cell(*this);
+                    outputs[0].dense.count() <= call.memory() / 2 / bytes_per_cell(*this);
   if (runs_on_host() || fits) return run_whole(call);
-  visit_cell_type(output.dense.dtype, [&]<class T>(T) { Tiled<T>(*this, call).run(); });
+  visit_cell_type(outputs[0].dense.dtype, [&]<class T>(T) { Tiled<T>(*this, call).run(); });
 }
 
 }  // namespace libcompute::core

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "job/job.hpp"
+#include "job/workload.hpp"
 
 namespace libcompute::core {
 
@@ -28,6 +28,21 @@ class GridCells {
  private:
   double nodata_ = 0;  // Before any narrowing.
 };
+
+inline Item grid_item() { return Item::input("grid", COMPUTE_TYPE_GRID, "A 2-D grid"); }
+
+template <class Options>
+Item nodata_item() {
+  return Item::option("nodata", COMPUTE_TYPE_CELL,
+                      {offsetof(Options, nodata), offsetof(Options, has_nodata)},
+                      "Marks missing cells, as NaN does");
+}
+
+template <class Options>
+Item neighbours_item() {
+  return Item::option("neighbours", COMPUTE_TYPE_INTEGER, {offsetof(Options, neighbours)},
+                      "The ring or the cross", "8 4");
+}
 
 // Refuses all but 8, 4 and 0, which stands for 8.
 int32_t neighbour_count(int32_t given);

@@ -1,5 +1,4 @@
 #include "base/random.hpp"
-#include "workloads/list.hpp"
 #include "workloads/scale/job.hpp"
 
 namespace libcompute::core {
@@ -9,7 +8,7 @@ struct Batch {
   Shape shape;
   Order order = Order::fortran;
   Dtype dtype = COMPUTE_FLOAT32;
-  int32_t axis = COMPUTE_BATCH_LAST;
+  bool batch_first = false;
   bool scalar = false;
   double magnitude = 1;
 };
@@ -17,15 +16,14 @@ struct Batch {
 Case scale_case(const std::string& name, const Batch& batch, bool library = false) {
   const auto make = [=] {
     Random random(1);
-    const int64_t count = batch.axis == COMPUTE_BATCH_LAST ? batch.shape.back() : batch.shape[0];
+    const int64_t count = batch.batch_first ? batch.shape[0] : batch.shape.back();
     const Shape factors = batch.scalar ? Shape{} : Shape{count};
     const Array blocks = random.array(batch.dtype, batch.shape, -1, 1, batch.order);
     const Array by = random.array(batch.dtype, factors, batch.magnitude, 9 * batch.magnitude);
-    std::optional<Argument> over;
-    if (!batch.scalar) over = Argument::of("over", random.array(batch.dtype, factors, 0.5, 7));
-    return std::make_shared<ScaleJob>(COMPUTE_PRECISION_OF_INPUT,
-                                      compute_scale_options{.batch_axis = batch.axis},
-                                      Argument::of("blocks", blocks), Argument::of("by", by), over);
+    Values values{
+        {"blocks", blocks}, {"by", by}, {"batch_axis", batch.batch_first ? "first" : "last"}};
+    if (!batch.scalar) values.emplace_back("over", random.array(batch.dtype, factors, 0.5, 7));
+    return values;
   };
   return {"scale/" + name, make, 0, library};
 }
@@ -42,7 +40,7 @@ std::vector<Case> scale_cases() {
       scale_case("3x3x1009", {{3, 3, 1009}}, true),
       scale_case("c-order", {{4, 4, 1024}, Order::c}),
       scale_case("c-order-prime", {{6, 7, 251}, Order::c}),
-      scale_case("batch-first", {{509, 2, 6}, Order::c, COMPUTE_FLOAT32, COMPUTE_BATCH_FIRST}),
+      scale_case("batch-first", {{509, 2, 6}, Order::c, COMPUTE_FLOAT32, true}),
       scale_case("scalar", {.shape = {37, 41}, .scalar = true}, true),
       scale_case("denormal", {.shape = {4, 4, 127}, .magnitude = 1e-38}),
       scale_case("double", {{4, 4, 1021}, Order::fortran, COMPUTE_FLOAT64}, true),

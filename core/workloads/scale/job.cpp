@@ -65,7 +65,7 @@ ScaleJob::ScaleJob(int32_t precision, const compute_scale_options& options, Argu
     const bool batch_is_fastest = batch_first == (order == Order::fortran);
     if (batch_is_fastest) std::swap(work_.outer, work_.inner);
   }
-  set_output(dtype, shape, order, order);
+  add_output("out", dtype, shape, order, order);
   add_input(std::move(blocks), dtype, order);
   add_input(std::move(by), dtype);
   if (over) add_input(std::move(*over), dtype);
@@ -90,7 +90,7 @@ void ScaleJob::check_inputs(Inputs arrays) const {
 void ScaleJob::require_products_kept(Inputs arrays) const {
   const auto is_narrowed = [&](size_t n) {
     return n < inputs.size() && is_double(inputs[n].given.layout.dtype) &&
-           !is_double(output.dense.dtype);
+           !is_double(outputs[0].dense.dtype);
   };
   const bool has_narrowed_factors = is_narrowed(1) || is_narrowed(2);
   if ((!is_narrowed(0) && !has_narrowed_factors) || arrays[0].count() == 0) return;

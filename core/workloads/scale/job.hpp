@@ -1,8 +1,10 @@
 #pragma once
 
-#include "job/job.hpp"
+#include "job/workload.hpp"
 
 namespace libcompute::core {
+
+std::vector<Case> scale_cases();
 
 class ScaleJob final : public Job {
  public:

@@ -5,7 +5,7 @@
 namespace libcompute::core {
 
 void ScaleJob::run_in_pieces(SplitCall& call) const {
-  const int rank = output.dense.rank();
+  const int rank = outputs[0].dense.rank();
   const int batch_axis = options_.batch_axis == COMPUTE_BATCH_FIRST ? 0 : rank - 1;
   call.run(std::vector<Cut>(rank), [&](const Box& box) {
     const auto factors = [&](size_t input) {
@@ -14,9 +14,9 @@ void ScaleJob::run_in_pieces(SplitCall& call) const {
       return all.window({{box.begin[batch_axis]}, {box.end[batch_axis]}});
     };
     const auto job = std::make_shared<ScaleJob>(
-        precision_of(output.dense.dtype), options_, inputs[0].given.window(box), factors(1),
+        precision_of(outputs[0].dense.dtype), options_, inputs[0].given.window(box), factors(1),
         inputs.size() > 2 ? std::optional(factors(2)) : std::nullopt);
-    job->output.given.origin = box.begin;
+    job->outputs[0].given.origin = box.begin;
     return Piece{job, Shape(rank)};
   });
 }

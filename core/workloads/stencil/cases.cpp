@@ -1,7 +1,6 @@
 #include <array>
 
 #include "base/random.hpp"
-#include "workloads/list.hpp"
 #include "workloads/stencil/job.hpp"
 
 namespace libcompute::core {
@@ -37,19 +36,21 @@ void add_special_cells(const Array& grid) {
 }
 
 Case stencil_case(const std::string& name, Dtype dtype, const Shape& shape,
-                  compute_stencil_options options = {}, Order order = Order::c) {
+                  const Values& options = {}, Order order = Order::c) {
   return {"stencil/" + name, [=] {
             const Array grid = Random(1).array(dtype, shape, -100, 3000, order);
-            if (options.window[0] == 0) add_special_cells(grid);
-            return std::make_shared<StencilJob>(COMPUTE_PRECISION_OF_INPUT, options,
-                                                Argument::of("grid", grid));
+            // In a wide window, the lowest special cell would hide all the others.
+            if (name != "window") add_special_cells(grid);
+            Values values = options;
+            values.emplace_back("grid", grid);
+            return values;
           }};
 }
 
 }  // namespace
 
 std::vector<Case> stencil_cases() {
-  constexpr compute_stencil_options marked{.has_nodata = 1, .nodata = nodata};
+  const Values marked{{"nodata", nodata}};
   return {
       stencil_case("empty", COMPUTE_FLOAT32, {0, 7}),
       stencil_case("1x1", COMPUTE_FLOAT32, {1, 1}),
@@ -58,11 +59,11 @@ std::vector<Case> stencil_cases() {
       stencil_case("37x1024", COMPUTE_FLOAT32, {37, 1024}),
       stencil_case("fortran-order", COMPUTE_FLOAT32, {1025, 61}, {}, Order::fortran),
       stencil_case("nodata", COMPUTE_FLOAT32, {127, 131}, marked),
-      stencil_case("maximum", COMPUTE_FLOAT32, {31, 64}, {.maximum = 1}),
+      stencil_case("maximum", COMPUTE_FLOAT32, {31, 64}, {{"max", 1}}),
       stencil_case("double", COMPUTE_FLOAT64, {61, 1023}, marked),
       stencil_case("4-neighbours", COMPUTE_FLOAT32, {37, 1025},
-                   {.neighbours = 4, .edge = COMPUTE_EDGE_REFLECT}),
-      stencil_case("window", COMPUTE_FLOAT32, {127, 1023}, {.window = {3, 70}}),
+                   {{"neighbours", 4}, {"edge", "reflect"}}),
+      stencil_case("window", COMPUTE_FLOAT32, {127, 1023}, {{"size", Shape{3, 70}}}),
       stencil_case("int16", COMPUTE_INT16, {67, 256}, marked),
   };
 }

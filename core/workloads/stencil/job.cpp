@@ -52,7 +52,7 @@ StencilJob::StencilJob(int32_t precision, const compute_stencil_options& options
            .edge_bits = constant ? cells_.bits_of(options.edge_value, "the edge value") : 0,
            .window = {window[0], window[1]},
            .footprint = has_window ? nullptr : footprint_.data()};
-  set_output(dense.dtype, dense.shape, order, order);
+  add_output("out", dense.dtype, dense.shape, order, order);
   add_input(std::move(grid), dense.dtype, order);
 }
 

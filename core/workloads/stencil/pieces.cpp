@@ -6,11 +6,11 @@
 namespace libcompute::core {
 
 void StencilJob::run_in_pieces(SplitCall& call) const {
-  const Shape& shape = output.dense.shape;
+  const Shape& shape = outputs[0].dense.shape;
   const bool wraps = work_.edge == COMPUTE_EDGE_WRAP;
   std::vector<Cut> cuts;
   for (size_t axis = 0; axis < 2; ++axis) {
-    const int64_t halo = work_.window[output.dense.order() == Order::c ? axis : 1 - axis] / 2;
+    const int64_t halo = work_.window[outputs[0].dense.order() == Order::c ? axis : 1 - axis] / 2;
     // A narrower piece would be nearly all halo.
     cuts.push_back({2 * halo < shape[axis] ? std::max<int64_t>(halo, 1) : shape[axis], halo});
   }
@@ -26,7 +26,7 @@ void StencilJob::run_in_pieces(SplitCall& call) const {
     }
     const auto job = std::make_shared<StencilJob>(precision_, options_,
                                                   inputs[0].given.window(read, wraps), mask_);
-    job->output.given.origin = read.begin;
+    job->outputs[0].given.origin = read.begin;
     return Piece{job, corner};
   });
 }

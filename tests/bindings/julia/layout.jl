@@ -1,7 +1,8 @@
 # Prints the package's structs as harness.py reads them, then `---`, then conditions on constants.
 import LibCompute as LC
 
-class(T) = T <: Tuple ? "array" : T <: Ptr ? "pointer" : T <: Integer ? "integer" : "real"
+class(T) = T <: Tuple ? "array" : T <: Ptr ? "pointer" : T <: Integer ? "integer" :
+           T <: Real ? "real" : "struct"
 
 for name in names(LC, all = true)
     occursin(r"^C[A-Z][a-z]", String(name)) || continue
@@ -16,6 +17,7 @@ end
 println("---")
 constant(name, value) = println(uppercase("compute_$name == $value"))
 constant(:max_rank, LC.MAX_RANK)
+constant(:max_figures, LC.MAX_FIGURES)
 constant(:strided, LC.STRIDED)
 for (value, status) in enumerate(LC.STATUSES)
     constant(status, value)

@@ -20,13 +20,16 @@ class Trial {
       : call_(std::move(call)),
         work_(std::move(work)),
         verify_(verify),
-        piece_(std::min(work_.out.bytes(), piece_bytes)) {
-    if (work_.call) {
-      host_out_.emplace(work_.out.dtype(), work_.out.shape(), work_.inputs[0].order());
+        out_(work_.request ? work_.request->output(call_) : work_.inputs[0]),
+        piece_(std::min(out_.bytes(), piece_bytes)) {
+    call_.memory_limit = work_.memory_limit;
+    if (work_.is_call) {
+      work_.request->set("out",
+                         host_out_.emplace(out_.dtype(), out_.shape(), work_.inputs[0].order()));
       return;
     }
     for (const Array& input : work_.inputs) buffers_.emplace_back(device(), input.memory());
-    buffers_.emplace_back(device(), work_.out.bytes());
+    buffers_.emplace_back(device(), out_.bytes());
   }
 
   Json measure(const std::string& name, const std::string& profile, Limits& limits) {
@@ -64,12 +67,12 @@ class Trial {
   double time(const Call& call, Json& row) {
     std::optional<Plan> plan;
     Report report{};
-    std::function<void()> run = [&] { buffers_[0].copy_to(buffers_[1], work_.out.bytes()); };
-    if (work_.plan) {
-      row["plan_ms"] = batch_ms(device(), [&] { plan = work_.plan(call); });
+    std::function<void()> run = [&] { buffers_[0].copy_to(buffers_[1], out_.bytes()); };
+    if (work_.is_call) {
+      run = [&] { report = work_.request->run_into(call); };
+    } else if (work_.request) {
+      row["plan_ms"] = batch_ms(device(), [&] { plan = work_.request->plan(call); });
       run = [&] { plan->run(buffers_); };
-    } else if (work_.call) {
-      run = [&] { report = work_.call(call, *host_out_); };
     }
     row["first_run_ms"] = batch_ms(device(), run);
     const double ms = median_ms(device(), run);
@@ -82,15 +85,16 @@ class Trial {
     if (work_.error) error_ = work_.error(buffers_.back());
     if (!verify_) {
       expected_ = first;
-    } else if (!work_.plan && !work_.call) {
+    } else if (!work_.request) {
       verification_ = "the input";
       expected_ = digest(work_.inputs[0]);
     } else {
       call.verify = true;
       poison();
-      const std::optional plan = work_.plan ? std::optional(work_.plan(call)) : std::nullopt;
+      const std::optional plan =
+          work_.is_call ? std::nullopt : std::optional(work_.request->plan(call));
       if (plan) plan->run(buffers_);
-      const Report report = plan ? plan->report() : work_.call(call, *host_out_);
+      const Report report = plan ? plan->report() : work_.request->run_into(call);
       verification_ = std::string(report.verified_on) + ": " + report.verification;
       expected_ = digest();
     }
@@ -99,17 +103,17 @@ class Trial {
   void poison() {
     const std::span<std::byte> memory = host_out_ ? host_out_->memory() : piece_;
     std::memset(memory.data(), 0xff, memory.size());
-    for (int64_t at = 0; at < work_.out.bytes() && !host_out_; at += piece_bytes) {
-      buffers_.back().write(memory.first(std::min(piece_bytes, work_.out.bytes() - at)), at);
+    for (int64_t at = 0; at < out_.bytes() && !host_out_; at += piece_bytes) {
+      buffers_.back().write(memory.first(std::min(piece_bytes, out_.bytes() - at)), at);
     }
   }
 
   // Of a host array as large as the output, or else of the output's buffer.
   size_t digest(const std::optional<Array>& host) {
     size_t sum = 0;
-    for (int64_t at = 0; at < work_.out.bytes(); at += piece_bytes) {
+    for (int64_t at = 0; at < out_.bytes(); at += piece_bytes) {
       const auto part = (host ? host->memory().subspan(at) : std::span(piece_))
-                            .first(std::min(piece_bytes, work_.out.bytes() - at));
+                            .first(std::min(piece_bytes, out_.bytes() - at));
       if (!host) buffers_.back().read(part, at);
       const std::string_view text(reinterpret_cast<const char*>(part.data()), part.size());
       sum = 3 * sum + std::hash<std::string_view>()(text);
@@ -121,7 +125,7 @@ class Trial {
   // The bytes are those that no method can avoid: each input read, and the output written, once.
   void add_share(Json& row, double ms, Limits& limits) const {
     if (work_.operations > 0) {
-      const bool is_double = work_.out.dtype() == COMPUTE_COMPLEX128;
+      const bool is_double = out_.dtype() == COMPUTE_COMPLEX128;
       const std::optional<double> rate = limits.fma_per_ms(is_double);
       if (!rate) return;
       row["limit"] = {{"name", is_double ? "float64 fma" : "float32 fma"},
@@ -129,7 +133,7 @@ class Trial {
                       {"share", work_.operations / ms / *rate}};
       return;
     }
-    int64_t bytes = work_.out.bytes();
+    int64_t bytes = out_.bytes();
     for (const Array& input : work_.inputs) bytes += input.bytes();
     const double rate = static_cast<double>(bytes) / ms;
     row["gb_per_s"] = rate / 1e6;
@@ -151,6 +155,7 @@ class Trial {
   Call call_;
   BenchWork work_;
   bool verify_;
+  View out_;
   std::vector<std::byte> piece_;
   std::vector<Buffer> buffers_;
   std::optional<Array> host_out_;

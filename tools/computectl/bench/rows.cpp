@@ -4,7 +4,6 @@
 
 #include <charconv>
 #include <future>
-#include <map>
 #include <random>
 #include <thread>
 
@@ -61,11 +60,8 @@ std::string count_text(int64_t count) {
 BenchWork copy_work(Limits& limits, double size) {
   const double share = limits.share_for(copy_bytes, cpu_stream_share);
   const Array data = floats({scaled(copy_bytes / 4, share * size, 1 << 18)}, -1, 1, 1);
-  return {fmt::format("{} MiB, device to device", data.bytes() >> 20),
-          "copy",
-          {data.shape()},
-          {data},
-          data};
+  return {
+      fmt::format("{} MiB, device to device", data.bytes() >> 20), "copy", {data.shape()}, {data}};
 }
 
 enum class Targets { distant, close, few, sources };
@@ -138,20 +134,20 @@ BenchWork field_work(const Scene& scene, Limits& limits, double size) {
   }
   constexpr compute_dtype complex = dtype_of<std::complex<Real>>();
   const Array weights = random_array<Real>(complex, per_field(source_count), -1, 1, 3);
-  const View out(complex, per_field(target_count));
   const std::vector<Array> inputs{targets, sources, weights};
   const std::complex<double> k = scene.k;
-  return {
-      .description = fmt::format("{} targets, {} sources, {}", count_text(target_count),
-                                 count_text(source_count), scene.words),
-      .kind = "field",
-      .shapes = {targets.shape(), sources.shape(), weights.shape()},
-      .inputs = inputs,
-      .out = out,
-      .plan =
-          [=](const Call& call) { return plan_field(call, targets, sources, weights, out, {k}); },
-      .operations = scene.operations * static_cast<double>(target_count * source_count),
-      .error = [=](const Buffer& field) { return field_error<Real>(inputs, k, field); }};
+  return {.description = fmt::format("{} targets, {} sources, {}", count_text(target_count),
+                                     count_text(source_count), scene.words),
+          .kind = "field",
+          .shapes = {targets.shape(), sources.shape(), weights.shape()},
+          .inputs = inputs,
+          .request = Request("field")
+                         .set("targets", targets)
+                         .set("sources", sources)
+                         .set("weights", weights)
+                         .set_number("k", k),
+          .operations = scene.operations * static_cast<double>(target_count * source_count),
+          .error = [=](const Buffer& field) { return field_error<Real>(inputs, k, field); }};
 }
 
 template <class Real = float>
@@ -175,14 +171,13 @@ BenchRow stencil_row(int64_t window) {
     const int64_t side = grid_side(16384, window == 0 ? cpu_stream_share : 1.0 / 16, limits, size);
     const Array grid = floats({side, side}, 0, 3000, 1);
     const std::string words = window == 0 ? "8 neighbours" : fmt::format("{0}x{0}", window);
+    Request request = Request("stencil").set("grid", grid);
+    if (window > 0) request.set_integers("size", {window});
     return BenchWork{fmt::format("{}, {}^2", words, side),
                      window == 0 ? "neighbours" : "window",
                      {grid.shape(), window == 0 ? Shape{3, 3} : Shape{window, window}},
                      {grid},
-                     grid,
-                     [=](const Call& call) {
-                       return plan_stencil(call, grid, grid, {.window = {window, window}});
-                     }};
+                     request};
   };
   return {window == 0 ? "stencil" : fmt::format("stencil-{}", window), make};
 }
@@ -197,8 +192,7 @@ BenchRow fill_row(const char* name, bool spiral, int64_t full_side) {
         spiral ? "spiral" : "fractal",
         {grid.shape()},
         {grid},
-        grid,
-        [=](const Call& call) { return plan_fill(call, grid, grid); }};
+        Request("fill").set("grid", grid)};
   };
   return {name, make};
 }
@@ -212,32 +206,26 @@ BenchWork scale_work(Limits& limits, double size) {
           "scale",
           {blocks.shape()},
           {blocks, by, over},
-          blocks,
-          [=](const Call& call) { return plan_scale(call, blocks, by, over, blocks); }};
+          Request("scale").set("blocks", blocks).set("by", by).set("over", over)};
+}
+
+BenchWork as_call(BenchWork work, const std::string& kind) {
+  work.description += ", from and to host arrays";
+  work.kind = kind;
+  work.is_call = true;
+  return work;
 }
 
 BenchWork host_scale_work(Limits& limits, double size) {
-  BenchWork work = scale_work(limits, size);
-  work.description += ", from and to host arrays";
-  work.kind = "host-scale";
-  work.plan = nullptr;
-  work.call = [in = work.inputs](const Call& call, const Array& out) {
-    return scale_into(call, in[0], in[1], in[2], out);
-  };
-  return work;
+  return as_call(scale_work(limits, size), "host-scale");
 }
 
 // With room on the device for a quarter of the arrays.
 BenchWork host_stencil_work(Limits& limits, double size) {
   BenchWork work = stencil_row(0).make(limits, size);
-  work.description += ", streamed from and to host arrays";
-  work.kind = "host-stencil";
-  work.plan = nullptr;
-  work.call = [grid = work.inputs[0]](Call call, const Array& out) {
-    call.memory_limit = grid.bytes() / 2;
-    return stencil_into(call, grid, out);
-  };
-  return work;
+  work.description += ", streamed";
+  work.memory_limit = work.inputs[0].bytes() / 2;
+  return as_call(work, "host-stencil");
 }
 
 std::vector<std::string> split(const std::string& text, char separator) {
@@ -265,15 +253,6 @@ Shape shape_in(const std::string& name, const std::string& text) {
   return shape;
 }
 
-template <class Value>
-Value choice_in(const std::string& name, const std::string& word,
-                const std::map<std::string, Value>& choices) {
-  if (choices.contains(word)) return choices.at(word);
-  std::string words;
-  for (const auto& choice : choices) words += (words.empty() ? "" : ", ") + choice.first;
-  reject("the row '{}' has '{}' where it needs one of {}", name, word, words);
-}
-
 // The nearest of 8, 9, 10 and 12 times a power of two.
 int64_t smooth_near(int64_t count) {
   const int64_t unit =
@@ -284,43 +263,26 @@ int64_t smooth_near(int64_t count) {
   });
 }
 
-BenchWork convolve_work(const std::string& kind, const ConvolveOptions& options, Shape cells,
-                        Shape taps, double size) {
+// In `hot` data a few cells of 10^12 drown the rest.
+BenchWork convolve_work(const std::string& data, const std::string& shape, Request request,
+                        Shape cells, Shape taps, double size) {
   // A kernel that fills the grid grows with it, to sizes that need no padding either.
   const bool fills = taps == cells;
   for (int64_t& extent : cells) extent = scaled(extent, size, 1, static_cast<double>(cells.size()));
   if (fills && size != 1) std::ranges::transform(cells, cells.begin(), smooth_near);
   if (fills) taps = cells;
-  const Array grid = floats(cells, -1, 1, 1);
-  const Array kernel = floats(taps, -1, 1, 2);
-  const compute_convolve_options raw = options.raw();
-  compute_array described{};
-  if (const auto status =
-          compute_convolve_output(nullptr, &raw, &grid.raw(), &kernel.raw(), &described)) {
-    throw Error(status, compute_last_error());
-  }
-  const View out(described);
-  return {fmt::format("{}, {} with {}", kind, fmt::join(cells, "x"), fmt::join(taps, "x")),
-          kind,
-          {cells, taps},
-          {grid},
-          out,
-          [=](const Call& call) { return plan_convolve(call, grid, kernel, out, options); }};
-}
-
-// A blocking call on host arrays. In hot data a few cells of 10^12 drown the rest.
-BenchWork as_call(BenchWork work, const std::string& data, const ConvolveOptions& options) {
-  const Array grid = floats(work.shapes[0], data == "hot" ? 0 : -1, 1, 1);
-  const Array kernel = floats(work.shapes[1], data == "hot" ? 0 : -1, 1, 2);
-  for (int64_t at = 0; at < grid.count() && data != "call"; at += 64 * kernel.count() + 1)
+  const Array grid = floats(cells, data == "hot" ? 0 : -1, 1, 1);
+  for (int64_t at = 0; at < grid.count() && data.starts_with("hot");
+       at += 64 * View(COMPUTE_FLOAT32, taps).count() + 1)
     grid.values<float>()[at] = 1e12F;
-  work.description += ", from and to host arrays";
-  work.inputs = {grid};
-  work.plan = nullptr;
-  work.call = [=](const Call& call, const Array& out) {
-    return convolve_into(call, grid, kernel, out, options);
-  };
-  return work;
+  request.set("grid", grid).set("kernel", floats(taps, data == "hot" ? 0 : -1, 1, 2));
+  const BenchWork work{
+      fmt::format("{}, {} with {}", shape, fmt::join(cells, "x"), fmt::join(taps, "x")),
+      shape,
+      {cells, taps},
+      {grid},
+      request};
+  return data.empty() ? work : as_call(work, shape);
 }
 
 BenchRow named(const char* name, BenchRow row) {
@@ -333,25 +295,17 @@ BenchRow named(const char* name, BenchRow row) {
 BenchRow convolution_row(const std::string& name) {
   std::vector<std::string> parts = split(name, ':');
   const bool is_call = parts[0] == "call" || parts[0] == "hot" || parts[0] == "hot-signed";
-  const std::string data = parts[0];
+  const std::string data = is_call ? parts[0] : "";
   if (is_call) parts.erase(parts.begin());
   if (parts.size() != 3 && parts.size() != 4) {
     reject("the row '{}' must be SHAPE:GRID:KERNEL[:METHOD], as in same:4000x3000:129x129", name);
   }
-  ConvolveOptions options{choice_in<ConvolveShape>(name, parts[0],
-                                                   {{"same", ConvolveShape::same},
-                                                    {"full", ConvolveShape::full},
-                                                    {"valid", ConvolveShape::valid},
-                                                    {"circular", ConvolveShape::circular}})};
-  if (parts.size() == 4) {
-    options.method = choice_in<ConvolveMethod>(
-        name, parts[3], {{"fft", ConvolveMethod::fft}, {"direct", ConvolveMethod::direct}});
-  }
+  Request request = Request("convolve").set_word("shape", parts[0]);
+  if (parts.size() == 4) request.set_word("method", parts[3]);
   const Shape cells = shape_in(name, parts[1]);
   const Shape taps = shape_in(name, parts[2]);
   const auto make = [=](Limits& /*limits*/, double size) {
-    const BenchWork work = convolve_work(parts[0], options, cells, taps, size);
-    return is_call ? as_call(work, data, options) : work;
+    return convolve_work(data, parts[0], request, cells, taps, size);
   };
   return {.name = name, .make = make, .has_library_mode = true};
 }

@@ -12,11 +12,10 @@ struct BenchWork {
   std::string kind;
   std::vector<libcompute::Shape> shapes;
 
-  std::vector<libcompute::Array> inputs;
-  libcompute::View out;
-  // A row has a plan or a blocking call on the host arrays; the plain copy has neither.
-  std::function<libcompute::Plan(const libcompute::Call&)> plan{};
-  std::function<libcompute::Report(const libcompute::Call&, const libcompute::Array& out)> call{};
+  std::vector<libcompute::Array> inputs;       // For a plan's buffers.
+  std::optional<libcompute::Request> request;  // The plain copy has none.
+  bool is_call = false;  // A blocking call on the host arrays, instead of a plan.
+  int64_t memory_limit = 0;
 
   // The arithmetic instructions that the row needs, or 0 if memory limits it.
   double operations = 0;

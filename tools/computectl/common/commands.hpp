@@ -1,6 +1,7 @@
 // Each command's arguments, and the function that carries it out.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "common/errors.hpp"
@@ -64,37 +65,10 @@ struct BenchArguments {
 };
 ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
 
-struct FieldArguments {
-  std::string targets, sources, weights, k, output;
-  libcompute::FieldForm form = libcompute::FieldForm::spherical;
-};
-ExitStatus run_field(const Common& common, const FieldArguments& arguments);
-
-struct StencilArguments {
-  std::string grid, output;
-  std::optional<std::string> nodata, size, footprint, value;
-  libcompute::StencilOptions options;
-};
-ExitStatus run_stencil(const Common& common, const StencilArguments& arguments);
-
-struct FillArguments {
-  std::string grid, output;
-  std::optional<std::string> nodata, epsilon, outlets, depth;
-  libcompute::FillOptions options;
-};
-ExitStatus run_fill(const Common& common, const FillArguments& arguments);
-
-struct ScaleArguments {
-  std::string blocks, by, output;
-  std::optional<std::string> over;
-  libcompute::ScaleOptions options;
-};
-ExitStatus run_scale(const Common& common, const ScaleArguments& arguments);
-
-struct ConvolveArguments {
-  std::string grid, kernel, output;
-  libcompute::ConvolveOptions options;
-};
-ExitStatus run_convolve(const Common& common, const ConvolveArguments& arguments);
+// What was typed for each item of a workload's description, by the item's name.
+using Typed = std::map<std::string, std::string>;
+ExitStatus run_workload(const Common& common, const std::string& workload, const Typed& typed);
+// As it is typed: "--batch-axis", or "grid" for an argument without a flag.
+std::string option_name(const libcompute::ItemInfo& item);
 
 }  // namespace computectl

@@ -4,19 +4,6 @@
 #include <unistd.h>
 
 namespace computectl {
-namespace {
-
-const char* kind_name(int32_t kind) {
-  switch (kind) {
-    case COMPUTE_KIND_GPU: return "gpu";
-    case COMPUTE_KIND_CPU: return "cpu";
-    case COMPUTE_KIND_SIMULATOR: return "simulator";
-    case COMPUTE_KIND_REFERENCE: return "reference";
-    default: return "accelerator";
-  }
-}
-
-}  // namespace
 
 void print_json(const Json& json) {
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -25,7 +12,7 @@ void print_json(const Json& json) {
 Json device_json(const libcompute::DeviceInfo& info) {
   const auto text = [](const char* field) { return std::string(field); };
   return {{"name", text(info.name)},
-          {"kind", kind_name(info.kind)},
+          {"kind", compute_kind_name(info.kind)},
           {"model", text(info.model)},
           {"platform", text(info.platform)},
           {"driver", text(info.driver)},

@@ -3,65 +3,53 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include <cstring>
+
 #include "formats/base/cells.hpp"
+#include "formats/base/missing.hpp"
 #include "formats/sidecars.hpp"
 #include "plot/plot.hpp"
 #include "workloads/shares.hpp"
 
 namespace computectl {
 
-using libcompute::Result;
+using libcompute::Array;
 
 WorkloadCommand::WorkloadCommand(const Common& common, const std::string& workload,
-                                 const std::string& output, const std::optional<std::string>& depth)
-    : common_(common),
+                                 const Typed& typed)
+    : inputs(workload, typed),
+      common_(common),
       workload_(workload),
-      outputs_{DatasetOutput(output, OutputRole::main, common.creation_options)},
+      can_stream_(!common.plot),
       progress_(workload) {
   // Otherwise glibc keeps each size of freed piece, and the process outgrows the limit.
   if (common.memory_limit > 0) mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  if (depth) outputs_.emplace_back(*depth, OutputRole::side, common.creation_options);
-  if (!common.creation_options.empty() &&
-      std::ranges::none_of(outputs_, &DatasetOutput::is_geotiff)) {
-    reject("--co is for .tif files, and the output is {}", output);
+  bool has_geotiff = false;
+  for (const libcompute::ItemInfo& item : inputs.items()) {
+    if (item.role != COMPUTE_ROLE_OUTPUT) continue;
+    const OutputRole role = outputs.empty() ? OutputRole::main : OutputRole::side;
+    outputs.push_back({item.name});
+    if (!inputs.has(item.name)) continue;
+    const DatasetOutput& file =
+        outputs.back().file.emplace(inputs.text(item.name), role, common.creation_options);
+    has_geotiff |= file.is_geotiff();
+    can_stream_ &= file.can_stream();
   }
-  can_stream_ = !common.plot && std::ranges::all_of(outputs_, &DatasetOutput::can_stream);
+  if (!common.creation_options.empty() && !has_geotiff)
+    reject("--co is for .tif files, and the output is {}", inputs.text("out"));
   if (common.team->size() > 1 && !can_stream_) {
     reject("ranks write their parts of one .npy file, so {}",
-           common.plot ? "there can be no --plot" : "the output cannot be " + output);
+           common.plot ? "there can be no --plot" : "the output cannot be " + inputs.text("out"));
   }
-  if (!common.plot) return;
-  if (extension_of(*common.plot) != ".png") {
+  if (common.plot && extension_of(*common.plot) != ".png")
     reject("--plot is '{}'; plots are written as .png files", *common.plot);
-  }
-  plot_.emplace(*common.plot, OutputRole::side);
+  if (common.plot) plot_.emplace(*common.plot, OutputRole::side);
+  constexpr int64_t large_bytes = int64_t{1} << 28;
+  inputs.read(can_stream_ ? std::optional(must_split() ? 0 : large_bytes) : std::nullopt);
 }
 
 bool WorkloadCommand::must_split() const {
   return common_.memory_limit > 0 || common_.team->size() > 1;
-}
-
-std::optional<Dataset> WorkloadCommand::map(const std::string& spec) {
-  constexpr int64_t large_bytes = int64_t{1} << 28;
-  const auto array = can_stream_ ? map_npy(spec, must_split() ? 0 : large_bytes) : std::nullopt;
-  if (!array) return std::nullopt;
-  mapped_.push_back(*array);
-  return Dataset{spec, *array};
-}
-
-Dataset WorkloadCommand::noted(Dataset input) {
-  if (common_.team->size() > 1) inputs_ += "; " + glance_at(input.array);
-  return input;
-}
-
-Dataset WorkloadCommand::read(const std::string& spec, Want want) {
-  const std::optional<Dataset> mapped = map(spec);
-  return noted(mapped ? *mapped : read_dataset(spec, want));
-}
-
-Dataset WorkloadCommand::read_complete(const std::string& spec, Want want) {
-  const std::optional<Dataset> mapped = map(spec);
-  return noted(mapped ? *mapped : read_complete_dataset(spec, want));
 }
 
 libcompute::Device WorkloadCommand::open() const {
@@ -72,36 +60,68 @@ libcompute::Device WorkloadCommand::open() const {
   return libcompute::Device(device_for_rank(common_.device, devices, common_.team->local_rank()));
 }
 
-void WorkloadCommand::open_streams() {
-  Team& team = *common_.team;
-  require_same_work(team, common_.request + inputs_);
-  const auto naming =
-      team.size() > 1 ? Temporary::Naming::for_other_processes : Temporary::Naming::none;
-  for (const DatasetOutput& output : outputs_) {
-    Temporary* temporary = team.leads() ? &group_.reserve(output.file(), naming) : nullptr;
-    streams_.push_back({&team.share(temporary, output.path()), temporary});
+void WorkloadCommand::prepare_outputs(const libcompute::Call& call, libcompute::Request& request) {
+  if (inputs.items()[0].type <= COMPUTE_TYPE_GRID) outputs[0].metadata = inputs.first().metadata;
+  for (Output& output : outputs) {
+    if (!output.file && !output.visit) continue;
+    const libcompute::View like = request.output(call, output.name);
+    if (output.file)
+      output.file->require_fits(like.shape(), is_complex(like.dtype()), output.metadata);
+    const auto order = static_cast<libcompute::Order>(like.raw().order);
+    output.array = streams() ? Array(like, nullptr) : Array(like.dtype(), like.shape(), order);
+    request.set(output.name, *output.array);
   }
 }
 
-void WorkloadCommand::write(const libcompute::Piece& piece) {
-  Stream& stream = streams_.at(piece.array);
-  if (const Temporary* temporary = std::exchange(stream.to_allocate, nullptr))
-    temporary->allocate(npy_bytes({libcompute::View(piece.whole), nullptr}));
-  write_npy_piece(*stream.file, piece);
-  // Pages that a piece still needs come back from the system's cache.
-  for (const libcompute::Array& input : mapped_) release_pages(input);
+void WorkloadCommand::open_streams() {
+  Team& team = *common_.team;
+  require_same_work(team, common_.request + (team.size() > 1 ? inputs.glance() : ""));
+  const auto naming =
+      team.size() > 1 ? Temporary::Naming::for_other_processes : Temporary::Naming::none;
+  for (Output& output : outputs) {
+    if (!output.file) continue;
+    Temporary* temporary = team.leads() ? &group_.reserve(output.file->file(), naming) : nullptr;
+    output.stream = &team.share(temporary, output.file->path());
+    output.to_allocate = temporary;
+  }
 }
 
-Result WorkloadCommand::run(const std::function<Result(libcompute::Call)>& workload) {
+// Pages that a piece still needs come back from the system's cache.
+void WorkloadCommand::release_inputs() const {
+  for (const Array& input : inputs.mapped()) release_pages(input);
+}
+
+void WorkloadCommand::write(libcompute::Piece piece) {
+  Output& output = outputs.at(piece.array);
+  std::optional<Array> own;
+  if (output.visit) {
+    own.emplace(piece.values.dtype, libcompute::View(piece.values).shape(), output.array->order());
+    std::memcpy(own->raw().data, std::exchange(piece.values.data, own->raw().data), own->bytes());
+    output.visit(*own, piece.corner);
+  }
+  if (const Temporary* temporary = std::exchange(output.to_allocate, nullptr))
+    temporary->allocate(npy_bytes(*output.array));
+  if (output.stream != nullptr) write_npy_piece(*output.stream, piece);
+  release_inputs();
+}
+
+void WorkloadCommand::run() {
   Team& team = *common_.team;
-  libcompute::Call call{.devices = {open()},
-                        .mode = common_.mode,
+  const bool has_grid = inputs.items()[0].type == COMPUTE_TYPE_GRID;
+  if (has_grid && !inputs.has("nodata") && !outputs[0].file->is_raster())
+    inputs.first().drop_marker(may_gain_missing_cells);
+  libcompute::Call call{.mode = common_.mode,
                         .precision = common_.precision,
                         .verify = common_.verify,
                         .memory_limit = common_.memory_limit,
                         .profile = common_.profile,
                         .part = team.rank(),
                         .parts = team.size()};
+  if (call.precision == libcompute::Precision::of_input && inputs.narrows_numbers())
+    call.precision = libcompute::Precision::float32;
+  libcompute::Request request = inputs.request();
+  prepare_outputs(call, request);
+  call.devices = {open()};
   if (streams()) {
     open_streams();
     call.sink = [this](const libcompute::Piece& piece) { write(piece); };
@@ -112,50 +132,72 @@ Result WorkloadCommand::run(const std::function<Result(libcompute::Call)>& workl
     if (shows) progress_.show(done);
     // A fill's first passes write nothing.
     if (done >= next_release) {
-      for (const libcompute::Array& input : mapped_) release_pages(input);
+      release_inputs();
       next_release = done + 1.0 / 256;
     }
     return true;
   };
   // A change is the likely cause of anything that was wrong with the data.
-  Result result = [&] {
-    try {
-      return workload(call);
-    } catch (const libcompute::Error&) {
-      Ledger::require_unchanged_inputs();
-      throw;
-    }
-  }();
+  try {
+    report = request.run_into(call);
+  } catch (const libcompute::Error&) {
+    Ledger::require_unchanged_inputs();
+    throw;
+  }
   Ledger::require_unchanged_inputs();
-  if (team.has_ranks()) ranks_ = merge_shares(team, result);
-  return result;
+  if (team.has_ranks()) ranks_ = merge_shares(team, report, outputs[0].array->count());
+  read_figures();
+  if (streams()) return;
+  for (const Output& output : outputs) {
+    if (output.visit) output.visit(*output.array, std::array<int64_t, COMPUTE_MAX_RANK>{}.data());
+  }
+  // Without a grid no cell is missing, so one that happens to equal the marker must not look it.
+  std::optional<double>& marker = outputs[0].metadata.nodata;
+  if (!has_grid && marker && !can_mark(*outputs[0].array, *marker)) marker.reset();
 }
 
-ExitStatus WorkloadCommand::deliver(const Result& result, const Extras& extras) {
+void WorkloadCommand::read_figures() {
+  for (const libcompute::ItemInfo& item : inputs.items()) {
+    const auto is_it = [&](const compute_figure& one) {
+      return std::string_view(one.name) == item.name;
+    };
+    const compute_figure* found = std::ranges::find_if(report.figures, is_it);
+    const bool is_there = found != std::end(report.figures);
+    if (item.role != COMPUTE_ROLE_FIGURE || (!is_there && item.required == 0)) continue;
+    const double value = is_there ? found->value : 0;
+    figures[item.name] =
+        item.type == COMPUTE_TYPE_INTEGER ? Json(static_cast<int64_t>(value)) : Json(value);
+    if (value != 0) lines[item.name] = fmt::format("{}: {}", item.help, figures[item.name].dump());
+  }
+}
+
+ExitStatus WorkloadCommand::deliver() {
   progress_.clear();
   const bool leads = common_.team->leads();
-  for (size_t n = 0; n < streams_.size(); ++n) {
-    const compute_dtype dtype = n == COMPUTE_PIECE_OF_DEPTH ? COMPUTE_FLOAT64 : result.dtype();
-    if (leads)
-      write_npy_header(*streams_[n].file, {{dtype, result.shape(), result.order()}, nullptr});
-    streams_[n].file->finish();
+  for (const Output& output : outputs) {
+    if (output.stream == nullptr) continue;
+    if (leads) write_npy_header(*output.stream, *output.array);
+    output.stream->finish();
   }
   common_.team->gather({});  // The output takes its name only once no rank can fail.
   if (!leads) return exit_ok;
+  const Output& main = outputs[0];
   const std::string png =
-      plot_ ? plot_png(result, {workload_, extras.metadata.nodata, extras.batch_is_last}) : "";
-  if (!streams()) output().add_to(group_, result, extras.metadata);
+      plot_ ? plot_png(*main.array, {workload_, main.metadata.nodata, batch_is_last}) : "";
+  for (auto output = outputs.rbegin(); output != outputs.rend() && !streams(); ++output) {
+    if (output->file) output->file->add_to(group_, *output->array, output->metadata);
+  }
   if (plot_) {
     group_.add(*plot_, png);
     replace_sidecars(group_, *plot_, {}, {});
   }
   group_.commit();
-  report(result, extras);
+  print_report();
   return exit_ok;
 }
 
-void WorkloadCommand::report(const Result& result, const Extras& extras) const {
-  const libcompute::Report& report = result.report;
+void WorkloadCommand::print_report() const {
+  const Array& result = *outputs[0].array;
   const std::string device = report.device;
   const std::string verified_on = report.verified_on;
   const std::string verification = report.verification;
@@ -164,17 +206,17 @@ void WorkloadCommand::report(const Result& result, const Extras& extras) const {
                fmt::join(flaw_names(report.flaws), "; "));
   }
   if (!common_.json) {
-    fmt::print("{}: {} {}, computed on {}{}\n{}", output().path(),
+    fmt::print("{}: {} {}, computed on {}{}\n", outputs[0].file->path(),
                compute_dtype_name(result.dtype()), shape_text(result.shape()),
                report.shares[0] != '\0' ? report.shares : device,
                (ranks_.size() > 1 ? fmt::format(", by {} ranks", ranks_.size()) : "") +
-                   (report.pieces > 1 ? fmt::format(", in {} pieces", report.pieces) : ""),
-               extras.lines);
+                   (report.pieces > 1 ? fmt::format(", in {} pieces", report.pieces) : ""));
+    for (const auto& [figure, line] : lines) fmt::print("{}\n", line);
     if (common_.verify) fmt::print("Verified on {}: {}\n", verified_on, verification);
     return;
   }
   Json json{{"workload", workload_},
-            {"output", output().path()},
+            {"output", outputs[0].file->path()},
             {"dtype", compute_dtype_name(result.dtype())},
             {"shape", result.shape()},
             {"device", device},
@@ -191,7 +233,7 @@ void WorkloadCommand::report(const Result& result, const Extras& extras) const {
         {"device", verified_on}, {"elements", report.verified_count}, {"detail", verification}};
   }
   if (plot_) json["plot"] = plot_->path();
-  json.update(extras.figures);
+  json.update(figures);
   print_json(json);
 }
 

@@ -2,69 +2,66 @@
 // the device, show progress, write the files whole or in pieces, and report.
 #pragma once
 
-#include "common/commands.hpp"
 #include "common/progress.hpp"
 #include "common/report.hpp"
-#include "formats/dataset.hpp"
 #include "formats/dataset_output.hpp"
 #include "formats/npy/streamed_npy.hpp"
+#include "workloads/inputs.hpp"
 
 namespace computectl {
 
-// What a command has to say beside its result.
-struct Extras {
+struct Output {
+  std::string name;
+  std::optional<DatasetOutput> file;
   Metadata metadata;
-  Json figures = Json::object();  // For --json.
-  std::string lines;              // For the plain report, each with its line end.
-  bool batch_is_last = false;     // For the plot.
+  // If set, this sees the output, whole or box by box, and may change it before it is written. The
+  // output is then computed even without a file.
+  std::function<void(const libcompute::Array&, const int64_t* corner)> visit;
+  std::optional<libcompute::Array> array;  // Without elements if it streams.
+  PieceWriter* stream = nullptr;
+  const Temporary* to_allocate = nullptr;  // The leader's, until the first piece gives the size.
 };
 
 class WorkloadCommand {
  public:
-  // Refuses an output or a plot that cannot be written, so make it before reading the inputs.
-  WorkloadCommand(const Common& common, const std::string& workload, const std::string& output,
-                  const std::optional<std::string>& depth = std::nullopt);
+  // Refuses an output or a plot that cannot be written, and then reads the inputs.
+  WorkloadCommand(const Common& common, const std::string& workload, const Typed& typed);
 
-  [[nodiscard]] const DatasetOutput& output() const { return outputs_.front(); }
-  [[nodiscard]] const DatasetOutput& depth_output() const { return outputs_.back(); }
+  // Opens the device and makes the call. A grid's marker becomes NaN where no file would keep it.
+  void run();
+  // Writes the files, which appear together, and prints the report.
+  ExitStatus deliver();
 
-  // As read_dataset and read_complete_dataset, but a .npy file is mapped where the work streams.
-  Dataset read(const std::string& spec, Want want = Want::grid);
-  Dataset read_complete(const std::string& spec, Want want = Want::grid);
-  // Whether results go to their files in pieces, and so have no elements. Ask after reading.
-  [[nodiscard]] bool streams() const { return can_stream_ && (must_split() || !mapped_.empty()); }
-
-  // Opens the device, and has `workload` make its call.
-  libcompute::Result run(const std::function<libcompute::Result(libcompute::Call)>& workload);
-
-  // Files in it appear together with the result and its plot.
-  OutputGroup& group() { return group_; }
-  ExitStatus deliver(const libcompute::Result& result, const Extras& extras);
+  // A workload's own rules may change these before `run`,
+  Inputs inputs;
+  std::vector<Output> outputs;  // In the order of the description.
+  bool may_gain_missing_cells = false;
+  bool batch_is_last = false;  // For the plot.
+  // and these, which `run` fills in, before `deliver`.
+  libcompute::Report report{};
+  Json figures = Json::object();             // For --json.
+  std::map<std::string, std::string> lines;  // For the plain report, by figure.
 
  private:
-  struct Stream {
-    PieceWriter* file;
-    const Temporary* to_allocate;  // The leader's, until the first piece gives the size.
-  };
-
   [[nodiscard]] bool must_split() const;
+  // Whether results go to their files in pieces.
+  [[nodiscard]] bool streams() const {
+    return can_stream_ && (must_split() || !inputs.mapped().empty());
+  }
   [[nodiscard]] libcompute::Device open() const;
-  std::optional<Dataset> map(const std::string& spec);
-  Dataset noted(Dataset input);
+  void prepare_outputs(const libcompute::Call& call, libcompute::Request& request);
   void open_streams();
-  void write(const libcompute::Piece& piece);
-  void report(const libcompute::Result& result, const Extras& extras) const;
+  void write(libcompute::Piece piece);
+  void release_inputs() const;
+  void read_figures();
+  void print_report() const;
 
   const Common& common_;
   std::string workload_;
-  std::vector<DatasetOutput> outputs_;  // By compute_piece's `array`.
   std::optional<OutputFile> plot_;
   bool can_stream_;
   Progress progress_;
-  std::vector<libcompute::Array> mapped_;
-  std::string inputs_;  // As the ranks compare them.
   OutputGroup group_;
-  std::vector<Stream> streams_;
   Json ranks_;
 };
 

@@ -12,6 +12,6 @@ std::string glance_at(const libcompute::Array& input);
 void require_same_work(Team& team, const std::string& work);
 // The leader's report becomes that of the whole job, and it gets a list
 // of the ranks, with the host and device of each.
-Json merge_shares(Team& team, libcompute::Result& result);
+Json merge_shares(Team& team, libcompute::Report& report, int64_t elements);
 
 }  // namespace computectl

@@ -1,6 +1,7 @@
-# The parts of compute.h that the package uses. A test checks all of it against the header.
+# The parts of compute.h and request.h that the package uses. A test checks all of it against them.
 
 const MAX_RANK = 8
+const MAX_FIGURES = 8
 const STRIDED = 2
 
 const DTYPES = (Float32, Float64, ComplexF32, ComplexF64, Int8, UInt8, Int16, UInt16, Int32, UInt32,
@@ -10,14 +11,9 @@ const STATUSES = (:invalid_argument, :unsupported, :no_device, :device_error, :o
 
 # The words of each enumeration, in the order of their values.
 const WORDS = (kind = (:gpu, :cpu, :accelerator, :simulator, :reference),
+               role = (:input, :option, :output, :figure),
                mode = (:reproducible, :fast, :library),
-               precision = (:of_input, :single, :double),
-               form = (:spherical, :green),
-               edge = (:ignore, :nearest, :reflect, :wrap, :constant),
-               holes = (:outlet, :wall),
-               batch = (:last, :first),
-               shape = (:same, :full, :valid, :circular),
-               method = (:auto, :fft, :direct))
+               precision = (:of_input, :single, :double))
 
 const Chars{N} = NTuple{N,UInt8}
 
@@ -51,6 +47,14 @@ struct CDeviceInfo
     reserved::Int32
 end
 
+struct CFigure
+    name::Chars{32}
+    value::Float64
+    rest::Float64
+    merge::Int32
+    reserved::Int32
+end
+
 struct CReport
     size::Csize_t
     device::Chars{64}
@@ -68,6 +72,8 @@ struct CReport
     scratch_bytes::Int64
     pieces::Int64
     shares::Chars{192}
+    verified_within_bound::Int64
+    figures::NTuple{MAX_FIGURES,CFigure}
 end
 
 @kwdef struct CCall
@@ -87,48 +93,25 @@ end
     parts::Int64 = 0
 end
 
-@kwdef struct CFieldOptions
-    size::Csize_t = sizeof(CFieldOptions)
-    k::Float64
-    k_imag::Float64
-    form::Int32
-    reserved::Int32 = 0
+struct CItem
+    name::Ptr{UInt8}
+    help::Ptr{UInt8}
+    words::Ptr{UInt8}
+    role::Int32
+    type::Int32
+    required::Int32
+    reserved::Int32
 end
 
-@kwdef struct CStencilOptions
-    size::Csize_t = sizeof(CStencilOptions)
-    maximum::Int32
-    has_nodata::Int32
-    nodata::Float64
-    neighbours::Int32
-    edge::Int32
-    edge_value::Float64
-    window::NTuple{2,Int64}
-    footprint::Ptr{CArray}
+struct CValue
+    name::Ptr{UInt8}
+    word::Ptr{UInt8}
+    array::CArray
 end
 
-@kwdef struct CFillOptions
-    size::Csize_t = sizeof(CFillOptions)
-    neighbours::Int32
-    holes::Int32
-    has_nodata::Int32
-    reserved::Int32 = 0
-    nodata::Float64
-    epsilon::Float64
-    outlets::Ptr{CArray}
-    depth::Ptr{CArray}
-end
-
-@kwdef struct CScaleOptions
-    size::Csize_t = sizeof(CScaleOptions)
-    batch_axis::Int32
-    reserved::Int32 = 0
-end
-
-@kwdef struct CConvolveOptions
-    size::Csize_t = sizeof(CConvolveOptions)
-    shape::Int32
-    method::Int32
-    origin_rank::Int64
-    origin::NTuple{3,Int64}
+struct CRequest
+    size::Csize_t
+    workload::Ptr{UInt8}
+    values::Ptr{CValue}
+    count::Int64
 end

@@ -24,13 +24,11 @@ end
 function view_of!(kept, name, array::AbstractArray{T,N}) where {T,N}
     N <= MAX_RANK || reject("$name has $N dimensions; the most is $MAX_RANK")
     padded(values) = ntuple(axis -> Int64(get(values, axis, 0)), MAX_RANK)
-    raw = Ref(CArray(pointer(array), 0, C_NULL, findfirst(==(T), DTYPES), N, STRIDED, 0,
-                     padded(size(array)), padded(strides(array) .* sizeof(T))))
-    push!(kept, array, raw)
-    return Base.unsafe_convert(Ptr{CArray}, raw)
+    push!(kept, array)
+    return CArray(pointer(array), 0, C_NULL, findfirst(==(T), DTYPES), N, STRIDED, 0,
+                  padded(size(array)), padded(strides(array) .* sizeof(T)))
 end
 
-input!(kept, name, ::Nothing) = Ptr{CArray}(C_NULL)
 input!(kept, name, number::Number) = input!(kept, name, Base.fill(number))
 function input!(kept, name, array::AbstractArray)
     T = stored_type(name, array)
@@ -38,7 +36,6 @@ function input!(kept, name, array::AbstractArray)
     return view_of!(kept, name, usable ? array : copyto!(Array{T}(undef, size(array)), array))
 end
 
-output!(kept, name, ::Nothing) = Ptr{CArray}(C_NULL)
 function output!(kept, name, array::AbstractArray)
     if !(eltype(array) in DTYPES && is_strided(array))
         reject("$name is a $(typeof(array)); it must be a strided array of the result's type")

@@ -17,34 +17,67 @@
     scratch_bytes::Int = 0
     pieces::Int = 0
     shares::String = ""
+    figures::Dict{Symbol,Float64} = Dict()
 end
 
-# Every argument of a workload's C functions is a pointer, so only their number differs.
-for count in 4:7
-    names = [Symbol(:argument, n) for n in 1:count]
-    types = Expr(:tuple, (Ptr{Cvoid} for _ in names)...)
-    @eval call_c(address, $(names...)) = check(ccall(address, Int32, $types, $(names...)))
+plain(figures::NTuple{MAX_FIGURES,CFigure}) =
+    Dict(Symbol(plain(figure.name)) => figure.value for figure in figures if figure.name[1] != 0)
+
+# The role of each name that the workload takes, from the library's description of it.
+function roles_of(workload)
+    roles = Dict{Symbol,Symbol}()
+    while true
+        found = ccall(entry(:workload_item), Ptr{CItem}, (Cstring, Int64), workload, length(roles))
+        found == C_NULL && return roles
+        item = unsafe_load(found)
+        roles[Symbol(unsafe_string(item.name))] = WORDS.role[item.role + 1]
+    end
 end
 
-function compute(workload, kept, out, options, inputs; device = "auto", mode = :reproducible,
-                 precision = :of_input, verify::Bool = false, profile = "",
-                 memory_limit::Integer = 0, report::Report = Report(), unknown...)
-    isempty(unknown) || reject("$workload has no keyword `$(first(keys(unknown)))`")
+# Integers stay exact, so that the library can refuse a marker that it would round.
+option(number::Number) = ComplexF64(number)
+option(number::Integer) = number > typemax(Int64) ? UInt64(number) : Int64(number)
+option(list::Tuple) = collect(list)
+option(array) = array
+
+function value!(kept, name::Symbol, role, given)
+    key = Base.unsafe_convert(Ptr{UInt8}, name)
+    if given isa Union{Symbol,AbstractString}
+        word = Base.unsafe_convert(Ptr{UInt8}, Symbol(given))
+        return CValue(key, word, only(reinterpret(CArray, zeros(UInt8, sizeof(CArray)))))
+    end
+    role == :output && return CValue(key, C_NULL, output!(kept, name, given))
+    return CValue(key, C_NULL, input!(kept, name, role == :option ? option(given) : given))
+end
+
+# `items` are the workload's inputs, options and further outputs. `nothing` leaves one out.
+function compute(workload, out; device = "auto", mode = :reproducible, precision = :of_input,
+                 verify::Bool = false, profile = "", memory_limit::Integer = 0,
+                 report::Report = Report(), items...)
+    roles, kept, values = roles_of(workload), [], CValue[]
+    for (name, given) in items
+        haskey(roles, name) || reject("$workload has no keyword `$name`")
+        isnothing(given) || push!(values, value!(kept, name, roles[name], given))
+    end
     opened, schedule = resolve(device), String(profile)
-    handle = Ref(opened.handle)
-    GC.@preserve kept opened schedule handle begin
-        call = Ref(CCall(; devices = Base.unsafe_convert(Ptr{Ptr{Cvoid}}, handle),
-                         mode = choice(:mode, mode), precision = choice(:precision, precision),
-                         verify, memory_limit, profile = pointer(schedule)))
-        arguments = (call, Ref(options), inputs...)
+    handle, raw = Ref(opened.handle), sized(CReport)
+    GC.@preserve kept values opened schedule handle begin
+        call = CCall(; devices = Base.unsafe_convert(Ptr{Ptr{Cvoid}}, handle),
+                     mode = choice(:mode, mode), precision = choice(:precision, precision),
+                     verify, memory_limit, profile = pointer(schedule))
+        request() = CRequest(sizeof(CRequest), Base.unsafe_convert(Ptr{UInt8}, workload),
+                             pointer(values), length(values))
         if isnothing(out)
             described = Ref{CArray}()
-            call_c(entry(workload, :_output), arguments..., described)
+            check(ccall(entry(:request_output), Int32,
+                        (Ref{CCall}, Ref{CRequest}, Cstring, Ref{CArray}),
+                        call, request(), "out", described))
             (; dtype, shape, rank) = described[]
             out = Array{DTYPES[dtype]}(undef, shape[1:rank])
         end
-        raw = sized(CReport)
-        call_c(entry(workload), arguments..., output!(kept, "out", out), raw)
+        push!(values, value!(kept, :out, :output, out))
+        check(ccall(entry(:request_run), Int32, (Ref{CCall}, Ref{CRequest}, Ref{CReport}),
+                    call, request(), raw))
     end
     for name in fieldnames(Report)
         setproperty!(report, name, plain(getfield(raw[], name)))

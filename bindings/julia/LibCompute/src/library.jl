@@ -67,7 +67,8 @@ function check(code::Int32)
     throw(ComputeError(status, message))
 end
 
-function choice(keyword, word, words = WORDS[keyword])
+function choice(keyword, word)
+    words = WORDS[keyword]
     position = findfirst(==(Symbol(word)), words)
     isnothing(position) && reject("$keyword is $(repr(word)); it must be one of $words")
     return position - 1

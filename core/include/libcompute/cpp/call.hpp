@@ -35,6 +35,11 @@ struct Call {
 
 using Report = compute_report;
 
+// As compute_report_merge.
+inline void merge(Report& whole, const Report& part, int64_t elements) {
+  detail::check(compute_report_merge(&whole, &part, elements));
+}
+
 // The output of a call that allocates it.
 struct Result : Array {
   using Array::Array;
@@ -42,6 +47,18 @@ struct Result : Array {
 };
 
 namespace detail {
+
+// An argument as the C functions take it.
+template <class T>
+auto pointer(const T& value) {
+  if constexpr (std::is_base_of_v<View, T>) {
+    return &value.raw();
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? &value->raw() : nullptr;
+  } else {
+    return &value;
+  }
+}
 
 // A compute_call, and what it points to.
 class RawCall {
@@ -92,7 +109,7 @@ class Plan {
   Plan(const Call& call, Make make, const Arguments&... arguments)
       : call_(std::make_shared<detail::RawCall>(call)),
         handle_(detail::own(compute_plan_release, [&](compute_plan** plan) {
-          return make(call_->get(), arguments..., plan);
+          return make(call_->get(), detail::pointer(arguments)..., plan);
         })) {}
 
   // The inputs' buffers, then the output's.
@@ -120,19 +137,23 @@ class Plan {
 
 namespace detail {
 
+inline Result new_result(const Call& call, const View& out) {
+  return call.sink ? Result(out, nullptr)
+                   : Result(out.dtype(), out.shape(), static_cast<Order>(out.raw().order));
+}
+
 template <class Run, class... Arguments>
 Report run_into(const Call& call, const MutableView& out, Run run, const Arguments&... arguments) {
   auto report = sized<Report>();
-  check(run(RawCall(call).get(), arguments..., &out.raw(), &report));
+  check(run(RawCall(call).get(), pointer(arguments)..., &out.raw(), &report));
   return report;
 }
 
 template <class Describe, class Run, class... Arguments>
 Result run_new(const Call& call, Describe describe, Run run, const Arguments&... arguments) {
   compute_array out{};
-  check(describe(RawCall(call).get(), arguments..., &out));
-  Result result = call.sink ? Result(View(out), nullptr)
-                            : Result(out.dtype, View(out).shape(), static_cast<Order>(out.order));
+  check(describe(RawCall(call).get(), pointer(arguments)..., &out));
+  Result result = new_result(call, View(out));
   result.report = run_into(call, result, run, arguments...);
   return result;
 }

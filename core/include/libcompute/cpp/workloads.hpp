@@ -26,23 +26,18 @@ struct FieldOptions {
 
 inline Result field(const Call& call, const View& targets, const View& sources, const View& weights,
                     const FieldOptions& options) {
-  const auto raw = options.raw();
-  return detail::run_new(call, compute_field_output, compute_field, &raw, &targets.raw(),
-                         &sources.raw(), &weights.raw());
+  return detail::run_new(call, compute_field_output, compute_field, options.raw(), targets, sources,
+                         weights);
 }
 
 inline Report field_into(const Call& call, const View& targets, const View& sources,
                          const View& weights, const MutableView& out, const FieldOptions& options) {
-  const auto raw = options.raw();
-  return detail::run_into(call, out, compute_field, &raw, &targets.raw(), &sources.raw(),
-                          &weights.raw());
+  return detail::run_into(call, out, compute_field, options.raw(), targets, sources, weights);
 }
 
 inline Plan plan_field(const Call& call, const View& targets, const View& sources,
                        const View& weights, const View& out, const FieldOptions& options) {
-  const auto raw = options.raw();
-  return Plan(call, compute_field_plan, &raw, &targets.raw(), &sources.raw(), &weights.raw(),
-              &out.raw());
+  return Plan(call, compute_field_plan, options.raw(), targets, sources, weights, out);
 }
 
 enum class Edge : int32_t {
@@ -71,26 +66,23 @@ struct StencilOptions {
     options.edge = static_cast<int32_t>(edge);
     options.edge_value = edge_value;
     std::copy(window.begin(), window.end(), options.window);
-    options.footprint = footprint ? &footprint->raw() : nullptr;
+    options.footprint = detail::pointer(footprint);
     return options;
   }
 };
 
 inline Result stencil(const Call& call, const View& grid, const StencilOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_new(call, compute_stencil_output, compute_stencil, &raw, &grid.raw());
+  return detail::run_new(call, compute_stencil_output, compute_stencil, options.raw(), grid);
 }
 
 inline Report stencil_into(const Call& call, const View& grid, const MutableView& out,
                            const StencilOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_into(call, out, compute_stencil, &raw, &grid.raw());
+  return detail::run_into(call, out, compute_stencil, options.raw(), grid);
 }
 
 inline Plan plan_stencil(const Call& call, const View& grid, const View& out,
                          const StencilOptions& options = {}) {
-  const auto raw = options.raw();
-  return Plan(call, compute_stencil_plan, &raw, &grid.raw(), &out.raw());
+  return Plan(call, compute_stencil_plan, options.raw(), grid, out);
 }
 
 enum class Holes : int32_t { outlet = COMPUTE_HOLES_OUTLET, wall = COMPUTE_HOLES_WALL };
@@ -110,27 +102,24 @@ struct FillOptions {
     options.has_nodata = nodata ? 1 : 0;
     options.nodata = nodata.value_or(0);
     options.epsilon = epsilon;
-    options.outlets = outlets ? &outlets->raw() : nullptr;
-    options.depth = depth ? &depth->raw() : nullptr;
+    options.outlets = detail::pointer(outlets);
+    options.depth = detail::pointer(depth);
     return options;
   }
 };
 
 inline Result fill(const Call& call, const View& grid, const FillOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_new(call, compute_fill_output, compute_fill, &raw, &grid.raw());
+  return detail::run_new(call, compute_fill_output, compute_fill, options.raw(), grid);
 }
 
 inline Report fill_into(const Call& call, const View& grid, const MutableView& out,
                         const FillOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_into(call, out, compute_fill, &raw, &grid.raw());
+  return detail::run_into(call, out, compute_fill, options.raw(), grid);
 }
 
 inline Plan plan_fill(const Call& call, const View& grid, const View& out,
                       const FillOptions& options = {}) {
-  const auto raw = options.raw();
-  return Plan(call, compute_fill_plan, &raw, &grid.raw(), &out.raw());
+  return Plan(call, compute_fill_plan, options.raw(), grid, out);
 }
 
 enum class BatchAxis : int32_t { last = COMPUTE_BATCH_LAST, first = COMPUTE_BATCH_FIRST };
@@ -147,25 +136,20 @@ struct ScaleOptions {
 
 inline Result scale(const Call& call, const View& blocks, const View& by,
                     const std::optional<View>& over = {}, const ScaleOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_new(call, compute_scale_output, compute_scale, &raw, &blocks.raw(), &by.raw(),
-                         over ? &over->raw() : nullptr);
+  return detail::run_new(call, compute_scale_output, compute_scale, options.raw(), blocks, by,
+                         over);
 }
 
 inline Report scale_into(const Call& call, const View& blocks, const View& by,
                          const std::optional<View>& over, const MutableView& out,
                          const ScaleOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_into(call, out, compute_scale, &raw, &blocks.raw(), &by.raw(),
-                          over ? &over->raw() : nullptr);
+  return detail::run_into(call, out, compute_scale, options.raw(), blocks, by, over);
 }
 
 inline Plan plan_scale(const Call& call, const View& blocks, const View& by,
                        const std::optional<View>& over, const View& out,
                        const ScaleOptions& options = {}) {
-  const auto raw = options.raw();
-  return Plan(call, compute_scale_plan, &raw, &blocks.raw(), &by.raw(),
-              over ? &over->raw() : nullptr, &out.raw());
+  return Plan(call, compute_scale_plan, options.raw(), blocks, by, over, out);
 }
 
 enum class ConvolveShape : int32_t {
@@ -198,21 +182,18 @@ struct ConvolveOptions {
 
 inline Result convolve(const Call& call, const View& grid, const View& kernel,
                        const ConvolveOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_new(call, compute_convolve_output, compute_convolve, &raw, &grid.raw(),
-                         &kernel.raw());
+  return detail::run_new(call, compute_convolve_output, compute_convolve, options.raw(), grid,
+                         kernel);
 }
 
 inline Report convolve_into(const Call& call, const View& grid, const View& kernel,
                             const MutableView& out, const ConvolveOptions& options = {}) {
-  const auto raw = options.raw();
-  return detail::run_into(call, out, compute_convolve, &raw, &grid.raw(), &kernel.raw());
+  return detail::run_into(call, out, compute_convolve, options.raw(), grid, kernel);
 }
 
 inline Plan plan_convolve(const Call& call, const View& grid, const View& kernel, const View& out,
                           const ConvolveOptions& options = {}) {
-  const auto raw = options.raw();
-  return Plan(call, compute_convolve_plan, &raw, &grid.raw(), &kernel.raw(), &out.raw());
+  return Plan(call, compute_convolve_plan, options.raw(), grid, kernel, out);
 }
 
 }  // namespace libcompute

@@ -1,47 +1,40 @@
-"""The workloads as blocking calls on host arrays. docs/workloads.md defines the options."""
+"""Each workload as a blocking call on host arrays, and as a plan on device arrays.
+
+The names of the arguments are those of the library's descriptions, which say what each must be.
+docs/workloads.md defines them.
+"""
 
 import math
-from typing import Unpack, cast
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _jobs, _missing, _native
-from ._arguments import (
-    Array,
-    Real,
-    edge_value,
-    grid_cells,
-    host_array,
-    input_view,
-    marker,
-    output_view,
-    real,
-    require_complete,
-)
-from ._devices import resolve
-from ._options import CallOptions, Report, native_call, warn_of_flaws
+from ._arguments import Array, Real, host_array, real, require_complete
+from ._device_array import DeviceArray
+from ._options import CallOptions, PlanOptions
+from ._plans import Plan
+from ._requests import call
 
-
-def _run(job: _native.Job, out: Array | None, options: CallOptions) -> Array:
-    call = native_call(resolve(options.get("device", "auto")), options, CallOptions)
-    if out is None:
-        dtype, shape, fortran = job.output(call)
-        out = np.empty(shape, dtype, "F" if fortran else "C")
-    fields = job.run(call, output_view("out", out), options.get("progress"))
-    report = options.get("report") or Report()
-    vars(report).update(fields)
-    warn_of_flaws(report, stacklevel=3)
-    return out
+Form = Literal["spherical", "green"]
+Neighbours = Literal[8, 4] | None
+Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant"]
+Holes = Literal["outlet", "wall"]
+BatchAxis = Literal["last", "first"]
+Shape = Literal["same", "full", "valid", "circular"]
+Method = Literal["auto", "fft", "direct"]
+Indices = SupportsIndex | Sequence[SupportsIndex] | None
+Wavenumber = complex | np.number[Any]
 
 
 def field(
     targets: ArrayLike,
     sources: ArrayLike,
     weights: ArrayLike,
-    k: _jobs.Wavenumber,
+    k: Wavenumber,
     *,
-    form: _jobs.Form = "spherical",
+    form: Form = "spherical",
     out: Array | None = None,
     **options: Unpack[CallOptions],
 ) -> Array:
@@ -50,18 +43,30 @@ def field(
     Targets are (..., 3) and sources (N, 3). Weights (N,) give a complex result (...), and (N, B)
     gives (..., B). The form "green" sums `w exp(ikR) / (4 pi R)`. Pairs at R = 0 are skipped.
     """
-    points = input_view("targets", targets), input_view("sources", sources)
-    return _run(_jobs.field(*points, input_view("weights", weights), k, form), out, options)
+    return call("field", locals())
+
+
+def plan_field(
+    targets: DeviceArray,
+    sources: DeviceArray,
+    weights: DeviceArray,
+    k: Wavenumber,
+    *,
+    form: Form = "spherical",
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans `field`, to be run as `plan(targets, sources, weights)`."""
+    return Plan("field", locals())
 
 
 def stencil(
     grid: ArrayLike,
     *,
-    neighbours: _jobs.Neighbours = None,
-    size: _jobs.Indices = None,
+    neighbours: Neighbours = None,
+    size: Indices = None,
     footprint: ArrayLike | None = None,
     max: bool = False,
-    edge: _jobs.Edge = "ignore",
+    edge: Edge = "ignore",
     value: Real | None = None,
     nodata: Real | None = None,
     out: Array | None = None,
@@ -72,22 +77,31 @@ def stencil(
     Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
     beyond a "constant" edge. NaN and `nodata` cells stay missing, and are no one's neighbours.
     """
-    cells, missing = grid_cells("grid", grid, nodata)
-    value = edge_value(cells.dtype, value, missing)
-    view = input_view("grid", cells)
-    job = _jobs.stencil(
-        view, neighbours, size, footprint, max, edge, value, marker(cells.dtype, missing)
-    )
-    result = _run(job, out, options)
-    return _missing.like(grid, result) if out is None and missing is not nodata else result
+    return call("stencil", locals())
+
+
+def plan_stencil(
+    grid: DeviceArray,
+    *,
+    neighbours: Neighbours = None,
+    size: Indices = None,
+    footprint: ArrayLike | None = None,
+    max: bool = False,
+    edge: Edge = "ignore",
+    value: Real | None = None,
+    nodata: Real | None = None,
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans `stencil`, to be run as `plan(grid)`. The footprint is a host array."""
+    return Plan("stencil", locals())
 
 
 def fill(
     grid: ArrayLike,
     *,
-    neighbours: _jobs.Neighbours = 8,
+    neighbours: Neighbours = 8,
     epsilon: Real = 0,
-    holes: _jobs.Holes = "outlet",
+    holes: Holes = "outlet",
     outlets: ArrayLike | None = None,
     nodata: Real | None = None,
     depth: Array | None = None,
@@ -99,14 +113,21 @@ def fill(
     Water leaves at the edge and at missing cells, or at the mask `outlets`. `epsilon` gives filled
     flats a slope. A float64 array passed as `depth` receives how far each cell was raised.
     """
-    depths = None if depth is None else output_view("depth", depth)
-    cells, missing = grid_cells("grid", grid, nodata)
-    view = input_view("grid", cells)
-    job = _jobs.fill(
-        view, neighbours, epsilon, holes, outlets, marker(cells.dtype, missing), depths
-    )
-    result = _run(job, out, options)
-    return _missing.like(grid, result) if out is None and missing is not nodata else result
+    return call("fill", locals())
+
+
+def plan_fill(
+    grid: DeviceArray,
+    *,
+    neighbours: Neighbours = 8,
+    epsilon: Real = 0,
+    holes: Holes = "outlet",
+    outlets: ArrayLike | None = None,
+    nodata: Real | None = None,
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans `fill`, to be run as `plan(grid)`, which waits. The outlets are a host array."""
+    return Plan("fill", locals(), waits=True)
 
 
 def _quotient(by: object, over: object) -> float | None:
@@ -124,7 +145,7 @@ def scale(
     by: ArrayLike,
     over: ArrayLike | None = None,
     *,
-    batch_axis: _jobs.BatchAxis = "last",
+    batch_axis: BatchAxis = "last",
     out: Array | None = None,
     **options: Unpack[CallOptions],
 ) -> Array:
@@ -145,18 +166,28 @@ def scale(
     typed = [arrays[name].dtype for name in given if type(given[name]) not in (int, float)]
     if options.get("precision") is None and typed and np.result_type(*typed) == np.float32:
         options["precision"] = "single"
-    views = {name: input_view(name, array) for name, array in arrays.items()}
-    job = _jobs.scale(views["blocks"], views["by"], views.get("over"), batch_axis)
-    return _run(job, out, options)
+    return call("scale", {**arrays, "batch_axis": batch_axis, "out": out, "options": options})
+
+
+def plan_scale(
+    blocks: DeviceArray,
+    by: DeviceArray,
+    over: DeviceArray | None = None,
+    *,
+    batch_axis: BatchAxis = "last",
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans `scale`, to be run as `plan(blocks, by)` or `plan(blocks, by, over)`."""
+    return Plan("scale", locals())
 
 
 def convolve(
     grid: ArrayLike,
     kernel: ArrayLike,
     *,
-    shape: _jobs.Shape = "same",
-    origin: _jobs.Indices = None,
-    method: _jobs.Method = "auto",
+    shape: Shape = "same",
+    origin: Indices = None,
+    method: Method = "auto",
     out: Array | None = None,
     **options: Unpack[CallOptions],
 ) -> Array:
@@ -165,5 +196,17 @@ def convolve(
     The kernel has 1 to 3 dimensions, and further leading axes of the grid are a batch. `origin` is
     the index of the kernel's centre, by default `(K - 1) // 2`.
     """
-    job = _jobs.convolve(input_view("grid", grid), kernel, shape, origin, method)
-    return _run(job, out, options)
+    return call("convolve", locals())
+
+
+def plan_convolve(
+    grid: DeviceArray,
+    kernel: ArrayLike,
+    *,
+    shape: Shape = "same",
+    origin: Indices = None,
+    method: Method = "auto",
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans `convolve`, to be run as `plan(grid)`. It keeps the spectrum of the host kernel."""
+    return Plan("convolve", locals())

@@ -1,0 +1,155 @@
+#include "job/request.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace libcompute::core {
+namespace {
+
+// The length of a list of indices in an options struct.
+constexpr int64_t max_indices = 3;
+
+int32_t position_of(const Item& item, std::string_view word) {
+  const std::vector<std::string> words = split(item.words, ' ');
+  const auto found = std::ranges::find(words, word);
+  if (found == words.end()) {
+    const char* quote = item.type == COMPUTE_TYPE_WORD ? "'" : "";
+    reject("{0} is {1}{2}{1}; it must be one of: {3}", item.name, quote, word,
+           fmt::join(words, ", "));
+  }
+  return static_cast<int32_t>(found - words.begin());
+}
+
+// A marker would match the wrong cells of a 64-bit integer grid if it were rounded.
+void require_exact(const Argument& number) {
+  const Array given = number.host().as(number.layout.dtype);
+  visit_dtype(given.dtype(), [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      const T value = given.values<const T>()[0];
+      const auto rounded = static_cast<double>(value);
+      if (rounded >= std::ldexp(1.0, std::numeric_limits<T>::digits) ||
+          static_cast<T>(rounded) != value) {
+        reject("{} is {}, which float64 does not hold exactly", number.name, value);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Value::Value(const char* key, std::complex<double> number)
+    : name(key), array(Layout::dense(COMPUTE_COMPLEX128, {})) {
+  array.values<std::complex<double>>()[0] = number;
+}
+
+Value::Value(const char* key, const Shape& integers)
+    : name(key), array(Layout::dense(COMPUTE_INT64, {std::ssize(integers)})) {
+  std::ranges::copy(integers, array.values<int64_t>().begin());
+}
+
+Request::Request(const Workload& workload, const Values& values) : Request(workload) {
+  for (const Value& value : values)
+    value.word != nullptr ? set(value.name, value.word)
+                          : set(Argument::of(value.name, value.array));
+}
+
+const Item& Request::item(std::string_view name) const {
+  std::vector<const char*> names;
+  for (const Item& known : workload_.items) {
+    if (known.role == COMPUTE_ROLE_FIGURE) continue;
+    if (known.name == name) return known;
+    names.push_back(known.name);
+  }
+  reject("{} takes no '{}'; it takes {}", workload_.name, name, fmt::join(names, ", "));
+}
+
+const Item& Request::take(const std::string& name) {
+  const Item& known = item(name);
+  if (!given_.insert(name).second) reject("{} is given twice", name);
+  return known;
+}
+
+void Request::set(const std::string& name, std::string_view word) {
+  const Item& known = take(name);
+  if (known.type != COMPUTE_TYPE_WORD) {
+    reject("{} is the word '{}'; it must be {}", name, word,
+           known.is_array() ? "an array" : "a number");
+  }
+  store(known.member.offset, position_of(known, word));
+}
+
+void Request::set(Argument argument) {
+  const Item& known = take(argument.name);
+  if (known.is_array()) {
+    arrays_.emplace(known.name, std::move(argument));
+  } else if (known.type == COMPUTE_TYPE_WORD) {
+    reject("{} must be a word: {}", known.name, fmt::join(split(known.words, ' '), ", "));
+  } else if (known.type == COMPUTE_TYPE_INDICES || known.type == COMPUTE_TYPE_SIDES) {
+    store_list(known, argument);
+  } else {
+    store_number(known, argument);
+  }
+}
+
+void Request::store_number(const Item& item, const Argument& number) {
+  if (number.layout.rank() != 0) number.reject_shape("it must be one number");
+  const std::complex<double> value = number.host().as(COMPUTE_COMPLEX128).value_at(0);
+  const auto [offset, flag] = item.member;
+  if (item.type == COMPUTE_TYPE_COMPLEX) return store(offset, value);
+  if (value.imag() != 0) reject("{} must be real", item.name);
+  const double real = value.real();
+  if (flag != 0) store(flag, int32_t{1});
+  if (item.type == COMPUTE_TYPE_FLAG) return store(offset, int32_t{real != 0});
+  if (item.type == COMPUTE_TYPE_CELL) require_exact(number);
+  if (item.type != COMPUTE_TYPE_INTEGER) return store(offset, real);
+  if (item.words[0] != '\0') position_of(item, fmt::format("{}", real));
+  if (real != std::trunc(real) || std::abs(real) > INT32_MAX)
+    reject("{} is {}; it must be a 32-bit integer", item.name, real);
+  store(offset, static_cast<int32_t>(real));
+}
+
+void Request::store_list(const Item& item, const Argument& list) {
+  list.require_real();
+  const int64_t count = list.layout.count();
+  if (list.layout.rank() > 1 || count == 0 || count > COMPUTE_MAX_RANK)
+    list.reject_shape("it must be a few integers");
+  const Array numbers = list.host().as(COMPUTE_FLOAT64);
+  const std::string text = fmt::format(fmt::runtime(count > 1 ? "({})" : "{}"),
+                                       fmt::join(numbers.values<double>(), ", "));
+  Shape values;
+  for (const double number : numbers.values<double>()) {
+    if (number != std::trunc(number) || std::abs(number) >= 0x1p53)
+      reject("{} is {}; it must be integers below 2^53", item.name, text);
+    values.push_back(static_cast<int64_t>(number));
+  }
+  if (item.type == COMPUTE_TYPE_SIDES) {
+    if (count > 2 || std::ranges::min(values) < 1)
+      reject("{} is {}; it must be one or two sides of 1 or more", item.name, text);
+    return store(item.member.offset, std::array{values.front(), values.back()});
+  }
+  if (count > max_indices)
+    reject("{} has {} indices; the most is {}", item.name, count, max_indices);
+  store(item.member.extra, count);
+  for (int64_t n = 0; n < count; ++n) store(item.member.offset + n * sizeof(int64_t), values[n]);
+}
+
+std::optional<Argument> Request::optional(const std::string& name) const {
+  const auto found = arrays_.find(name);
+  return found != arrays_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Argument Request::array(const std::string& name) const {
+  if (!arrays_.contains(name)) reject("{} needs {}", workload_.name, name);
+  return arrays_.at(name);
+}
+
+std::shared_ptr<Job> Request::job(int32_t precision) const {
+  std::shared_ptr<Job> job = workload_.make(*this, precision);
+  for (size_t n = 0; n < job->outputs.size(); ++n) {
+    if (auto output = optional(job->outputs[n].given.name)) job->bind_output(*output, n);
+  }
+  return job;
+}
+
+}  // namespace libcompute::core

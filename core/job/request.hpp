@@ -1,0 +1,57 @@
+// A workload's arguments, from names and values or from the typed functions, checked against its
+// description.
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "job/workload.hpp"
+
+namespace libcompute::core {
+
+class Request {
+ public:
+  explicit Request(const Workload& workload)
+      : workload_(workload), options_(workload.options_size) {}
+  Request(const Workload& workload, const Values& values);
+
+  [[nodiscard]] const Workload& workload() const { return workload_; }
+  // These three refuse a name that the workload does not take, and a value of the wrong kind.
+  [[nodiscard]] const Item& item(std::string_view name) const;
+  void set(const std::string& name, std::string_view word);
+  void set(Argument argument);
+  // The workload's struct of compute.h, for the typed functions to fill.
+  std::span<std::byte> option_bytes() { return options_; }
+
+  // The rest is for the workload's `make`.
+  template <class Options>
+  [[nodiscard]] Options options() const {
+    Options all;
+    std::memcpy(&all, options_.data(), sizeof all);
+    return all;
+  }
+  // Whether it was given by name.
+  [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
+  [[nodiscard]] std::optional<Argument> optional(const std::string& name) const;
+  [[nodiscard]] Argument array(const std::string& name) const;
+
+  // With the outputs bound that were given.
+  [[nodiscard]] std::shared_ptr<Job> job(int32_t precision) const;
+
+ private:
+  const Item& take(const std::string& name);
+  void store_number(const Item& item, const Argument& number);
+  void store_list(const Item& item, const Argument& list);
+  template <class T>
+  void store(size_t offset, const T& value) {
+    std::memcpy(&options_.at(offset), &value, sizeof value);
+  }
+
+  const Workload& workload_;
+  std::vector<std::byte> options_;
+  std::map<std::string, Argument> arrays_;
+  std::set<std::string> given_;
+};
+
+}  // namespace libcompute::core

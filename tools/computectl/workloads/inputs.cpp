@@ -1,0 +1,155 @@
+#include "workloads/inputs.hpp"
+
+#include "formats/base/cells.hpp"
+#include "formats/base/missing.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/npy/streamed_npy.hpp"
+#include "workloads/shares.hpp"
+
+namespace computectl {
+namespace {
+
+using Item = libcompute::ItemInfo;
+
+libcompute::Shape integers_in(const Item& item, const std::string& text) {
+  const bool is_sides = item.type == COMPUTE_TYPE_SIDES;
+  libcompute::Shape values;
+  for (size_t from = 0, end = 0; from <= text.size(); from = end + 1) {
+    end = std::min(text.find(is_sides ? 'x' : ',', from), text.size());
+    const double value = parse_real(text.substr(from, end - from)).value_or(NAN);
+    if (!(std::abs(value) < 1e15) || value != std::floor(value))
+      reject("{} is '{}'; it must be as {}", option_name(item), text,
+             is_sides ? "5 or 3x7" : "2,0");
+    values.push_back(static_cast<int64_t>(value));
+  }
+  return values;
+}
+
+}  // namespace
+
+std::string option_name(const Item& item) {
+  std::string name = item.name;
+  if (item.role == COMPUTE_ROLE_OUTPUT && name == "out") return "--output";
+  if (item.role != COMPUTE_ROLE_OUTPUT && item.required != 0 && item.type <= COMPUTE_TYPE_GRID)
+    return name;
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
+}
+
+Inputs::Inputs(const std::string& workload, Typed typed)
+    : items_(libcompute::items_of(workload)), typed_(std::move(typed)), request_(workload) {
+  for (const Item& item : items_) {
+    if (has(item.name) && item.type > COMPUTE_TYPE_MASK) parse(item, text(item.name));
+  }
+}
+
+void Inputs::parse(const Item& item, const std::string& text) {
+  if (item.type == COMPUTE_TYPE_WORD) {
+    request_.set_word(item.name, text);
+  } else if (item.type == COMPUTE_TYPE_INDICES || item.type == COMPUTE_TYPE_SIDES) {
+    request_.set_integers(item.name, integers_in(item, text));
+  } else {
+    const bool complex = item.type == COMPUTE_TYPE_COMPLEX;
+    const auto value = complex ? parse_complex(text) : parse_real(text);
+    if (!value) {
+      reject("{} is '{}'; it must be a number{}", option_name(item), text,
+             complex ? " such as 3, -1.1 or 3+0.1i" : "");
+    }
+    request_.set_number(item.name, *value);
+  }
+}
+
+std::optional<double> Inputs::number(const std::string& name) const {
+  return parse_real(text(name));
+}
+
+void Inputs::read(std::optional<int64_t> mapped_from) {
+  for (const Item& item : items_) {
+    if (!has(item.name) || item.role > COMPUTE_ROLE_OPTION) continue;
+    if (item.type == COMPUTE_TYPE_FACTORS && number(item.name)) {
+      request_.set_number(item.name, *number(item.name));
+      has_number_input_ = true;
+    } else if (item.type <= COMPUTE_TYPE_MASK) {
+      files_.emplace(item.name, load(item, mapped_from));
+    } else if (item.type == COMPUTE_TYPE_CELL) {
+      require_exact(item);
+    }
+  }
+  if (items_[0].type != COMPUTE_TYPE_GRID) return;
+  Dataset& grid = first();
+  if (const auto marker = number("nodata")) grid.replace_marker(*marker);
+  marker_as_read_ = grid.metadata.nodata;
+  dtype_as_read_ = grid.array.dtype();
+  if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty()) {
+    reject("{0} is a stack of shape {1}, and this command takes one grid; choose it, as in '{0}:1'",
+           text(items_[0].name), shape_text(grid.array.shape()));
+  }
+}
+
+Dataset Inputs::load(const Item& item, std::optional<int64_t> mapped_from) {
+  const std::string spec = text(item.name);
+  const bool may_map = mapped_from && item.role == COMPUTE_ROLE_INPUT;
+  if (const auto array = may_map ? map_npy(spec, *mapped_from) : std::nullopt)
+    return {spec, mapped_.emplace_back(*array)};
+  switch (item.type) {
+    case COMPUTE_TYPE_GRID: return read_dataset(spec);
+    case COMPUTE_TYPE_POINTS: return read_complete_dataset(spec, Want::points);
+    case COMPUTE_TYPE_ARRAY: {
+      // A table cannot say that it has one dimension, so it follows the first input.
+      const bool is_line = !files_.empty() && first().array.shape().size() == 1;
+      return read_complete_dataset(spec, is_line ? Want::vector : Want::grid);
+    }
+    case COMPUTE_TYPE_MASK: {
+      Dataset mask = read_dataset(spec);
+      // A raster mask often has nodata where it means "no".
+      if (!mask.metadata.pages.empty())
+        set_missing(mask.array, validity_of(mask.array, mask.metadata.nodata), 0);
+      return mask;
+    }
+    default: return read_complete_dataset(spec, Want::vector);
+  }
+}
+
+// A cell's value travels as a float64, and one that was rounded on the way would be another cell.
+void Inputs::require_exact(const Item& item) {
+  const double value = number(item.name).value_or(0);
+  if (is_integer(first().array.dtype()) && std::abs(value) >= 0x1p53 &&
+      fmt::format("{:.0f}", value) != text(item.name)) {
+    reject(
+        "{} is {}, and a number that large must be a whole one that float64 holds exactly, such as "
+        "{:.0f}",
+        option_name(item), text(item.name), value);
+  }
+}
+
+std::string Inputs::glance() const {
+  std::string all;
+  for (const auto& [name, file] : files_) all += "; " + glance_at(file.array);
+  return all;
+}
+
+bool Inputs::narrows_numbers() const {
+  const auto is_single = [](const auto& file) {
+    return file.second.array.dtype() == COMPUTE_FLOAT32;
+  };
+  return has_number_input_ && std::ranges::all_of(files_, is_single);
+}
+
+libcompute::Request Inputs::request() {
+  libcompute::Request request = request_;
+  for (const auto& [name, file] : files_) request.set(name, file.view());
+  if (items_[0].type != COMPUTE_TYPE_GRID) return request;
+  // A value that was the marker stays it, although that may have been rounded or become NaN.
+  const Dataset& grid = first();
+  for (const Item& item : items_) {
+    const auto value = item.type == COMPUTE_TYPE_CELL ? number(item.name) : std::nullopt;
+    if (value && marker_as_read_ &&
+        (value == number("nodata") || as_cell(*value, dtype_as_read_) == marker_as_read_))
+      request.set_number(item.name, grid.metadata.nodata.value_or(NAN));
+  }
+  request.erase("nodata");
+  if (grid.metadata.nodata) request.set_number("nodata", *grid.metadata.nodata);
+  return request;
+}
+
+}  // namespace computectl

@@ -1,0 +1,165 @@
+// What the files of some workloads need beyond their descriptions. Any other runs as it is.
+#include "formats/base/cells.hpp"
+#include "formats/base/missing.hpp"
+#include "workloads/command.hpp"
+
+namespace computectl {
+namespace {
+
+using libcompute::Array;
+using libcompute::Shape;
+
+void run_field(WorkloadCommand& command) {
+  const Dataset& weights = command.inputs.file("weights");
+  const Shape shape = weights.array.shape();
+  command.batch_is_last = shape.size() == 2;
+  command.run();
+  if (shape.size() == 2 && shape[1] == 2 && !is_complex(weights.array.dtype())) {
+    fmt::print(
+        stderr,
+        "note: the two columns of {} gave two fields; one complex weight is written as 1+2i\n",
+        command.inputs.text("weights"));
+  }
+}
+
+// Whether a cell can be left without a neighbour, and so become missing.
+bool may_lack_neighbours(Inputs& inputs) {
+  if ((inputs.has("edge") && inputs.text("edge") != "ignore") || inputs.has("size")) return false;
+  if (!inputs.has("footprint")) return inputs.first().array.count() == 1;
+  const Array& footprint = inputs.file("footprint").array;
+  const Shape shape = footprint.shape();
+  const Shape steps = steps_of(footprint);
+  if (shape.size() != 2 || footprint.count() == 0) return false;
+  return validity_of(footprint, 0)[shape[0] / 2 * steps[0] + shape[1] / 2 * steps[1]] == 0;
+}
+
+void run_stencil(WorkloadCommand& command) {
+  command.may_gain_missing_cells = may_lack_neighbours(command.inputs);
+  command.run();
+}
+
+// On a globe each row has its own area.
+long double volume_on_globe(const Place& place, const Array& depths, const int64_t* corner) {
+  const Shape shape = depths.shape();
+  const Shape steps = steps_of(depths);
+  const std::span<double> values = depths.values<double>();
+  const bool is_skewed = (*place.transform)[4] != 0;
+  long double volume = 0;
+  for (int64_t row = 0; row < shape[0]; ++row) {
+    const auto area_at = [&](int64_t column) {
+      return place.cell_area(static_cast<double>(corner[0] + row),
+                             static_cast<double>(corner[1] + column));
+    };
+    const double area = area_at(0);
+    for (int64_t column = 0; column < shape[1]; ++column) {
+      const double depth = values[row * steps[0] + column * steps[1]];
+      if (depth > 0) volume += depth * (is_skewed ? area_at(column) : area);
+    }
+  }
+  return volume;
+}
+
+void require_same_place(const Dataset& mask, const Dataset& grid) {
+  const Shape shape = grid.array.shape();
+  if (mask.array.shape() != shape) return;
+  if (const auto difference = place_difference(mask.metadata.place, grid.metadata.place, shape)) {
+    reject("the mask {} lies elsewhere than {}: {}; put it on the same grid with gdalwarp",
+           mask.label, grid.label, *difference);
+  }
+}
+
+void run_fill(WorkloadCommand& command) {
+  Inputs& inputs = command.inputs;
+  const Metadata ground = inputs.first().metadata;
+  const Place& place = ground.place;
+  if (inputs.has("outlets")) require_same_place(inputs.file("outlets"), inputs.first());
+  Output& depth = command.outputs[COMPUTE_PIECE_OF_DEPTH];
+  // The grid's marker serves for the depths too, unless it could be a depth.
+  depth.metadata = {ground.nodata >= 0 ? -9999 : ground.nodata, place};
+  if (!ground.pages.empty()) depth.metadata.pages = {{.bands = {{.unit = ground.unit()}}}};
+  const bool marks =
+      inputs.has("nodata") && depth.metadata.nodata && depth.file && !depth.file->is_raster();
+  long double on_globe = 0;
+  if (marks || place.globe) {
+    depth.visit = [&](const Array& depths, const int64_t* corner) {
+      if (place.globe) on_globe += volume_on_globe(place, depths, corner);
+      if (marks) set_missing(depths, validity_of(depths, std::nullopt), *depth.metadata.nodata);
+    };
+  }
+  command.run();
+  depth.visit = nullptr;
+
+  const libcompute::Report& report = command.report;
+  const Shape shape = inputs.first().array.shape();
+  const double area =
+      place.cell_area(static_cast<double>(shape[0] - 1) / 2, static_cast<double>(shape[1] - 1) / 2);
+  const double volume = place.globe ? static_cast<double>(on_globe) : report.volume * area;
+  const char* unit = place.globe ? "square metres" : place.transform ? "square map units" : "cells";
+  command.figures.update({{"volume", volume}, {"cell_area", area}, {"area_unit", unit}});
+  command.lines.erase("greatest_depth");
+  command.lines.erase("volume");
+  command.lines["cells_raised"] = fmt::format(
+      "Cells raised: {}, by up to {:g}; volume {:g} ({} x {})", report.cells_raised,
+      report.greatest_depth, volume, ground.unit().empty() ? "height" : ground.unit(), unit);
+  if (inputs.number("epsilon") > 0)
+    command.lines["epsilon"] = "With an epsilon, the host does the filling.";
+}
+
+void run_scale(WorkloadCommand& command) {
+  command.batch_is_last = command.inputs.text("batch_axis") != "first";
+  command.run();
+}
+
+bool are_crossed_lines(const Shape& a, const Shape& b) {
+  const auto is_row = [](const Shape& s) { return s.size() == 2 && s[0] == 1 && s[1] > 1; };
+  const auto is_column = [](const Shape& s) { return s.size() == 2 && s[0] > 1 && s[1] == 1; };
+  return (is_row(a) && is_column(b)) || (is_column(a) && is_row(b));
+}
+
+// By how many cells the output starts after the grid, with the kernel centred as in `same`.
+double first_output_cell(const std::string& shape, int64_t taps) {
+  const int64_t centre = (taps - 1) / 2;
+  return static_cast<double>(shape == "full" ? -centre : shape == "valid" ? taps - 1 - centre : 0);
+}
+
+void run_convolve(WorkloadCommand& command) {
+  Inputs& inputs = command.inputs;
+  const Dataset& grid = inputs.file("grid");
+  const Dataset& kernel = inputs.file("kernel");
+  const std::string shape = inputs.text("shape");
+  Shape taps = kernel.array.shape();
+  // A table cannot say that it has one dimension, and in two the lines would meet in a single cell.
+  if ((grid.is_table || kernel.is_table) && shape != "full" &&
+      are_crossed_lines(grid.array.shape(), taps)) {
+    reject(
+        "one of {} and {} is a row and the other a column; save both as rows, or both as columns",
+        inputs.text("grid"), inputs.text("kernel"));
+  }
+  command.run();
+  Output& out = command.outputs[0];
+  taps.insert(taps.begin(), 1);  // A 1-D kernel has one row.
+  out.metadata.place.move_origin(first_output_cell(shape, taps[taps.size() - 2]),
+                                 first_output_cell(shape, taps.back()));
+  // TIFF libraries keep an array's shape in this item.
+  for (Page& page : out.metadata.pages) {
+    std::erase_if(page.items, [&](const std::string& item) {
+      return out.array->shape() != grid.array.shape() &&
+             item.starts_with("TIFFTAG_IMAGEDESCRIPTION=");
+    });
+  }
+}
+
+}  // namespace
+
+ExitStatus run_workload(const Common& common, const std::string& workload, const Typed& typed) {
+  const std::map<std::string, void (*)(WorkloadCommand&)> rules{{"field", run_field},
+                                                                {"stencil", run_stencil},
+                                                                {"fill", run_fill},
+                                                                {"scale", run_scale},
+                                                                {"convolve", run_convolve}};
+  WorkloadCommand command(common, workload, typed);
+  rules.contains(workload) ? rules.at(workload)(command) : command.run();
+  return command.deliver();
+}
+
+}  // namespace computectl
