@@ -55,9 +55,7 @@ void Examination::judge_change(const Contents& a, const Contents& b, const std::
         if (launch.arguments[index].role == Role::out)
           race->cause += " A private array that is never set can look the same.";
       }
-      race->arguments.push_back(name);
-      race->evidence.push_back(
-          differing(a[index], b[index]).describe(name, "changes/change " + when));
+      race->add(name, differing(a[index], b[index]).describe(name, "changes/change " + when));
     }
   }
 }
@@ -79,13 +77,11 @@ void Examination::report_damage(const std::vector<Damage>& damage) {
     const Damage& worst = entry.second;
     const Argument& argument = launch.arguments[worst.argument];
     const int64_t size = compute_dtype_size(argument.array.dtype());
-    finding.evidence.push_back(fmt::format(
-        "The kernel writes {} {} {} of `{}`, which has {}", worst.band_ends ? "at least" : "up to",
-        counted((worst.reach + size - 1) / size, "element"),
-        worst.before ? "before the start" : "past the end", argument.name, argument.array.count()));
-    if (std::ranges::count(finding.arguments, argument.name) == 0) {
-      finding.arguments.push_back(argument.name);
-    }
+    finding.add(argument.name, fmt::format("The kernel writes {} {} {} of `{}`, which has {}",
+                                           worst.band_ends ? "at least" : "up to",
+                                           counted((worst.reach + size - 1) / size, "element"),
+                                           worst.before ? "before the start" : "past the end",
+                                           argument.name, argument.array.count()));
     if (finding.cause.empty()) {
       finding.cause = stray_cause(launch, worst.argument, worst.before, worst.reach);
     }
@@ -98,12 +94,9 @@ void Examination::report_modified(const Contents& contents) {
   Finding finding{.bug = Bug::input_modified};
   for (const size_t index : launch.buffers()) {
     const Argument& argument = launch.arguments[index];
-    if (argument.role != Role::in) continue;
-
-    if (same_bits(argument.array, contents[index])) continue;
-    finding.evidence.push_back(
-        differing(argument.array, contents[index]).describe(argument.name, "changed"));
-    finding.arguments.push_back(argument.name);
+    if (argument.role != Role::in || same_bits(argument.array, contents[index])) continue;
+    const Marks marks = differing(argument.array, contents[index]);
+    finding.add(argument.name, marks.describe(argument.name, "changed"));
   }
   if (finding.arguments.empty()) return;
   inputs_modified_ = true;

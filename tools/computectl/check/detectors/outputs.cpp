@@ -77,8 +77,7 @@ void report_unwritten(Examination& exam, const std::map<size_t, std::vector<bool
           event_of(Note{"partial-output", fmt::format("{}. {}.", where, excuse), argument.name}));
       continue;
     }
-    finding.evidence.push_back(where);
-    finding.arguments.push_back(argument.name);
+    finding.add(argument.name, where);
     if (finding.cause.empty())
       finding.cause = unwritten_cause(exam.launch, index, marks, exam.first);
   }

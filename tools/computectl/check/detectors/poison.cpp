@@ -20,9 +20,7 @@ void poison_guards(Examination& exam) {
         const bool before = side == Region::guard_before;
         const std::string source =
             fmt::format("memory {} of `{}`", before ? "before the start" : "past the end", name);
-        std::ranges::move(describe_taint(exam, taint, source),
-                          std::back_inserter(finding.evidence));
-        if (std::ranges::count(finding.arguments, name) == 0) finding.arguments.push_back(name);
+        for (const std::string& text : describe_taint(exam, taint, source)) finding.add(name, text);
         if (finding.cause.empty()) finding.cause = stray_cause(exam.launch, index, before, 0);
       }
     }

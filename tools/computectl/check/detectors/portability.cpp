@@ -109,11 +109,10 @@ void compare_with(Supervisor& supervisor, const Contents& own, const Alternative
           : Finding{.bug = other.bug, .cause = other.cause, .device = supervisor.name()};
   for (const auto& [index, comparison] : gross) {
     const std::string& name = launch.arguments[index].name;
-    finding.evidence.push_back(
-        fmt::format("{}. At worst, {} there",
-                    describe_outside(comparison, name, "differs/differ " + other.title),
-                    worst_element(comparison, "here and")));
-    if (std::ranges::count(finding.arguments, name) == 0) finding.arguments.push_back(name);
+    finding.add(name,
+                fmt::format("{}. At worst, {} there",
+                            describe_outside(comparison, name, "differs/differ " + other.title),
+                            worst_element(comparison, "here and")));
   }
   report.add(finding);
 }

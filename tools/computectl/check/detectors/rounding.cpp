@@ -37,8 +37,7 @@ libcompute::Comparison compare_rounded(const Launch& launch, size_t index, const
   const compute_dtype dtype = launch.arguments[index].array.dtype();
   libcompute::CompareOptions options{.accept = libcompute::Accept::tolerance};
   if (!is_integer(dtype)) {
-    const bool rough = launch.traits.rough_built_ins || launch.relaxed_math();
-    options.rtol = rough ? 4 * rough_error : std::sqrt(epsilon_of(dtype));
+    options.rtol = launch.is_rough() ? 4 * rough_error : std::sqrt(epsilon_of(dtype));
     options.atol = options.rtol * typical_magnitude(b) + launch.arguments[index].sum_error;
   }
   return libcompute::compare(a, b, options);
@@ -74,8 +73,7 @@ void nudge_inputs(Launch& launch, std::optional<double> share) {
     if (!argument.has_values() || argument.record || is_integer(argument.array.dtype())) continue;
     const Array own = std::exchange(argument.array, zeros_like(argument.array));
     std::ranges::copy(own.memory(), argument.array.memory().begin());
-    const bool rough = launch.traits.rough_built_ins || launch.relaxed_math();
-    const double step = rough ? rough_error : 16 * epsilon_of(argument.array.dtype());
+    const double step = launch.is_rough() ? rough_error : 16 * epsilon_of(argument.array.dtype());
     visit_cells(argument.array, [&]<class T>(std::span<T> values) {
       if constexpr (!std::is_integral_v<T>) {
         for (T& value : values) {

@@ -108,8 +108,7 @@ void judge_finiteness(Supervisor& supervisor, const Contents& contents) {
                                  argument.name});
       continue;
     }
-    finding.evidence.push_back(where);
-    finding.arguments.push_back(argument.name);
+    finding.add(argument.name, where);
   }
   if (finding.evidence.empty()) return;
   finding.cause =

@@ -13,12 +13,6 @@
 namespace computectl::check {
 namespace {
 
-std::vector<std::string> parts_of(std::string_view text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char c : text) c == separator ? void(parts.emplace_back()) : parts.back().push_back(c);
-  return parts;
-}
-
 template <class T>
 std::optional<T> parse_as(std::string_view text) {
   if constexpr (std::is_integral_v<T>) {

@@ -59,13 +59,8 @@ compute_dtype lane_dtype(compute_dtype dtype) {
 std::vector<double> magnitudes(const Array& array) {
   std::vector<double> all(array.count());
   visit_cells(array, [&]<class T>(std::span<T> values) {
-    std::transform(values.begin(), values.end(), all.begin(), [](T value) {
-      if constexpr (std::is_arithmetic_v<T>) {
-        return std::abs(static_cast<double>(value));
-      } else {
-        return std::abs(std::complex<double>(value));
-      }
-    });
+    std::ranges::transform(values, all.begin(),
+                           [](T value) { return std::abs(std::complex<double>(value)); });
   });
   return all;
 }

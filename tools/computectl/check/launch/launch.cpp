@@ -24,8 +24,8 @@ std::vector<size_t> Launch::buffers() const {
   return indices;
 }
 
-bool Launch::relaxed_math() const {
-  return options.find("-cl-fast-relaxed-math") != std::string::npos ||
+bool Launch::is_rough() const {
+  return traits.rough_built_ins || options.find("-cl-fast-relaxed-math") != std::string::npos ||
          options.find("-cl-unsafe-math-optimizations") != std::string::npos;
 }
 

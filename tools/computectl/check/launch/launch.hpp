@@ -56,8 +56,8 @@ struct Launch {
   [[nodiscard]] int64_t items() const;
   // The indices of the arguments that are buffers.
   [[nodiscard]] std::vector<size_t> buffers() const;
-  // Whether the compiler may reorder floating-point arithmetic.
-  [[nodiscard]] bool relaxed_math() const;
+  // Whether it has rough built-ins, or lets the compiler reorder floating-point arithmetic.
+  [[nodiscard]] bool is_rough() const;
 };
 
 int64_t product_of(const Shape& shape);

@@ -109,11 +109,12 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
   for (const auto& parameter : described) {
     names.emplace_back(parameter.kind == COMPUTE_PARAMETER_OPAQUE ? "void" : parameter.type);
   }
-  const std::vector<Type> types = resolve_types(device, launch, names);
+  std::map<std::string, Type> types = resolve_types(device, launch, names);
   Json parameters = Json::array();
-  for (size_t index = 0; index < types.size(); ++index) {
+  for (size_t index = 0; index < names.size(); ++index) {
+    const Type& type = types[names[index]];
     Json members = Json::array();
-    if (types[index].dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
+    if (type.dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
         described[index].is_const == 0) {
       for (const Member& member : members_of(device, launch, names[index]))
         members.push_back(Json::array({member.name, member.offset, member.bytes}));
@@ -123,9 +124,9 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
                           {"type", names[index]},
                           {"kind", described[index].kind},
                           {"const", described[index].is_const != 0},
-                          {"dtype", types[index].dtype},
-                          {"lanes", types[index].lanes},
-                          {"bytes", types[index].bytes},
+                          {"dtype", type.dtype},
+                          {"lanes", type.lanes},
+                          {"bytes", type.bytes},
                           {"members", members}});
   }
   const libcompute::KernelInfo info = kernel.info();

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "check/launch/build.hpp"
 
 namespace computectl::check {
@@ -48,34 +46,22 @@ std::string type_probe(const std::vector<std::string>& names, bool has_double) {
   return text + "}\n";
 }
 
-std::map<std::string, Type> ask_compiler(const libcompute::Device& device, Launch launch,
-                                         const std::vector<std::string>& names) {
-  launch.source += type_probe(names, device.info().has_float64 != 0);
-  launch.kernel = "computectl_types";
-  const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());
-  // Such as for a pointer to a struct that is never defined.
-  if (answers.empty()) return {};
-  std::map<std::string, Type> types;
-  for (size_t index = 0; index < names.size(); ++index) {
-    const int32_t place = answers[2 * index + 1];
-    types[names[index]] = place < 0 ? Type{.bytes = answers[2 * index]}
-                                    : std::next(built_in_types().begin(), place)->second;
-  }
-  return types;
-}
-
 }  // namespace
 
-std::vector<Type> resolve_types(const libcompute::Device& device, const Launch& launch,
-                                const std::vector<std::string>& names) {
-  std::map<std::string, Type> known = built_in_types();
-  std::vector<std::string> unknown;
-  std::copy_if(names.begin(), names.end(), std::back_inserter(unknown),
-               [&](const std::string& name) { return !known.contains(name); });
-  if (!unknown.empty()) known.merge(ask_compiler(device, launch, unknown));
-  std::vector<Type> types(names.size());
-  std::transform(names.begin(), names.end(), types.begin(),
-                 [&](const std::string& name) { return known[name]; });
+std::map<std::string, Type> resolve_types(const libcompute::Device& device, Launch launch,
+                                          std::vector<std::string> names) {
+  std::map<std::string, Type> types = built_in_types();
+  std::erase_if(names, [&](const std::string& name) { return types.contains(name); });
+  if (names.empty()) return types;
+  launch.source += type_probe(names, device.info().has_float64 != 0);
+  launch.kernel = "computectl_types";
+  // There are none for a pointer to a struct that is never defined, for one.
+  const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());
+  for (size_t at = 0; at < answers.size(); at += 2) {
+    const int32_t place = answers[at + 1];
+    types[names[at / 2]] =
+        place < 0 ? Type{.bytes = answers[at]} : std::next(built_in_types().begin(), place)->second;
+  }
   return types;
 }
 

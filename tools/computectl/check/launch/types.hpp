@@ -1,6 +1,8 @@
 // The types of OpenCL C, in the terms of arrays.
 #pragma once
 
+#include <map>
+
 #include "check/launch/launch.hpp"
 
 namespace computectl::check {
@@ -12,7 +14,7 @@ struct Type {
 };
 
 // Only the compiler knows what a typedef or a struct is, so it is asked about those.
-std::vector<Type> resolve_types(const libcompute::Device& device, const Launch& launch,
-                                const std::vector<std::string>& names);
+std::map<std::string, Type> resolve_types(const libcompute::Device& device, Launch launch,
+                                          std::vector<std::string> names);
 
 }  // namespace computectl::check

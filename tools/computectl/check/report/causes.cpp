@@ -233,11 +233,10 @@ std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unw
                                              "inputs that select something.",
                                              zero->name));
   }
-  std::string spectrum =
-      swapped_spectrum(launch, argument, written * compute_dtype_size(argument.array.dtype()));
-  if (!spectrum.empty()) return spectrum;
+  const int64_t bytes = written * compute_dtype_size(argument.array.dtype());
   for (std::string cause :
-       {unset_members(argument, unwritten), short_launch(launch, argument, unwritten)}) {
+       {swapped_spectrum(launch, argument, bytes), unset_members(argument, unwritten),
+        short_launch(launch, argument, unwritten)}) {
     if (!cause.empty()) return cause;
   }
   const std::string pattern = unwritten.pattern();

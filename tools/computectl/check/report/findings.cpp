@@ -56,18 +56,13 @@ constexpr std::array explanations{
 
 };
 
-template <class T>
-void append(std::vector<T>& list, const std::vector<T>& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 void absorb(Finding& cause, const Finding& symptom) {
   if (cause.evidence.empty() && !symptom.evidence.empty()) cause.device = symptom.device;
   for (const std::string& sentence : symptom.evidence) {
     cause.evidence.push_back(cause.device == symptom.device ? sentence
                                                             : symptom.device + ": " + sentence);
   }
-  append(cause.lines, symptom.lines);
+  cause.lines.insert(cause.lines.end(), symptom.lines.begin(), symptom.lines.end());
   for (const std::string& name : symptom.arguments) {
     if (std::ranges::count(cause.arguments, name) == 0) cause.arguments.push_back(name);
   }
@@ -97,6 +92,11 @@ const char* kind_of(Bug bug) {
     case Bug::crash: return "crash";
     default: return "hang";
   }
+}
+
+void Finding::add(const std::string& name, std::string sentence) {
+  evidence.push_back(std::move(sentence));
+  if (std::ranges::count(arguments, name) == 0) arguments.push_back(name);
 }
 
 Json event_of(const Finding& finding) { return {{"finding", Json(nlohmann::json(finding))}}; }

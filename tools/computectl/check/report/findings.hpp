@@ -43,6 +43,9 @@ struct Finding {
   std::vector<std::string> arguments;  // The names of the parameters concerned.
   std::vector<SourceLine> lines;
   std::string device;
+
+  // Adds a sentence of evidence about the argument `name`.
+  void add(const std::string& name, std::string sentence);
 };
 
 // Something that is worth knowing and is no bug.

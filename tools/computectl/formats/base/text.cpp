@@ -64,6 +64,12 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> parts_of(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) c == separator ? void(parts.emplace_back()) : parts.back().push_back(c);
+  return parts;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr size_t longest = 40;
   std::string shown = "'";

@@ -28,6 +28,8 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
+// The parts between separators, empty ones too.
+std::vector<std::string> parts_of(std::string_view text, char separator);
 
 // For a message: in quotes, shortened, and with bytes that are not plain ASCII escaped.
 std::string excerpt(std::string_view text);

@@ -11,15 +11,13 @@ namespace {
 
 libcompute::Shape parse_shape(std::string_view text, const std::string& spec) {
   libcompute::Shape shape;
-  for (size_t at = 0; at <= text.size();) {
-    const size_t end = std::min(text.find(',', at), text.size());
-    const std::optional<int64_t> extent = parse_integer(trimmed(text.substr(at, end - at)));
+  for (const std::string& word : parts_of(text, ',')) {
+    const std::optional<int64_t> extent = parse_integer(trimmed(word));
     if (!extent || *extent < 0) {
       reject("{} has the shape [{}]; write whole numbers with commas, as in [51,51,51]", spec,
              text);
     }
     shape.push_back(*extent);
-    at = end + 1;
   }
   if (shape.size() > COMPUTE_MAX_RANK) {
     reject("{} has more than {} dimensions", spec, COMPUTE_MAX_RANK);
