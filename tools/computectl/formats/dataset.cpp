@@ -188,7 +188,8 @@ Dataset read_dataset(const std::string& spec, Want want) {
   if (!is_npy) return read_text(file, request, spec, want);
   std::istream& stream = file.seekable();
   const NpyHeader header = read_npy_header(stream, spec);
-  return {spec, read_npy(stream, header, spec), {}, header.kind == 'f' && header.item_bytes == 2};
+  return {
+      spec, read_elements(stream, header, spec), {}, header.kind == 'f' && header.item_bytes == 2};
 }
 
 Dataset read_complete_dataset(const std::string& spec, Want want) {
@@ -205,8 +206,8 @@ Dataset read_complete_dataset(const std::string& spec, Want want) {
 
 void require_local(const std::string& path) {
   std::error_code ignored;
-  const bool is_virtual = path.starts_with("/vsi") &&
-                          !std::filesystem::exists(path.substr(0, path.find('/', 1)), ignored);
+  const bool is_virtual =
+      path.starts_with("/vsi") && !fs::exists(path.substr(0, path.find('/', 1)), ignored);
   if (is_virtual || path.find("://") != std::string::npos) {
     reject("{} is not a local file; computectl opens no URLs or archives, so use a copy on disk",
            path);
@@ -214,7 +215,7 @@ void require_local(const std::string& path) {
 }
 
 std::string extension_of(const std::string& path) {
-  return lower_case(std::filesystem::path(path).extension().string());
+  return lower_case(fs::path(path).extension().string());
 }
 
 }  // namespace computectl

@@ -50,7 +50,8 @@ DatasetOutput::DatasetOutput(const std::string& path, OutputRole role, Items opt
   if (is_geotiff()) raster_module(path).require_options(options_);
 }
 
-void DatasetOutput::require_shape(const libcompute::Shape& shape) const {
+void DatasetOutput::require_fits(const libcompute::Shape& shape, bool complex,
+                                 const Metadata& metadata) const {
   const auto require = [&](bool holds, const char* rule) {
     if (holds) return;
     reject("cannot write {}: the result has shape {}, and {}; use .npy", path(), shape_text(shape),
@@ -65,14 +66,9 @@ void DatasetOutput::require_shape(const libcompute::Shape& shape) const {
   require(shape.size() <= 4 && std::all_of(shape.begin(), shape.end() - 2,
                                            [](int64_t count) { return count <= UINT16_MAX; }),
           "a GeoTIFF has up to 65535 pages of up to 65535 bands");
-}
 
-void DatasetOutput::require_fits(const libcompute::Shape& shape, bool complex,
-                                 const Metadata& metadata) const {
-  require_shape(shape);
   const Place& place = metadata.place;
-  if (is_geotiff()) require_own_sidecars(file_, place, {});
-  if (format_ != Format::ascii_grid) return;
+  if (is_geotiff()) return require_own_sidecars(file_, place, {});
   if (complex) reject("cannot write {}: the result is complex; use .npy, .csv or .tif", path());
   const auto& t = place.transform;
   if (!place.control_points.empty() ||

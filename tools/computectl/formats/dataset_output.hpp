@@ -30,7 +30,6 @@ class DatasetOutput {
   enum class Format { npy, csv, geotiff, ascii_grid };
 
   static Format format_of(const std::string& path);
-  void require_shape(const libcompute::Shape& shape) const;
   void add_raster(OutputGroup& group, libcompute::Array array, Metadata metadata) const;
 
   Format format_;

@@ -13,27 +13,10 @@ namespace {
 
 using libcompute::Array;
 
-constexpr const char* surplus = "holds more than one array, or is damaged";
-
 std::string take(std::istream& stream, int64_t bytes, const std::string& name) {
   std::string text(bytes, '\0');
   if (!stream.read(text.data(), bytes)) reject("{} is truncated: it ends inside its header", name);
   return text;
-}
-
-// Checked before anything is allocated.
-void require_size(const NpyHeader& header, int64_t available, const std::string& name,
-                  const char* if_longer) {
-  int64_t needed = header.item_bytes;
-  for (const int64_t extent : header.shape) {
-    if (__builtin_mul_overflow(needed, extent, &needed)) {
-      reject("{} claims the shape {}, which is too large", name, shape_text(header.shape));
-    }
-  }
-  if (available == needed) return;
-  reject("{} {}: its shape {} needs {} bytes of data, and it has {}", name,
-         available < needed ? "is truncated" : if_longer, shape_text(header.shape), needed,
-         available);
 }
 
 Array widen_halves(const Array& halves) {
@@ -72,8 +55,19 @@ NpyHeader read_npy_header(std::istream& stream, const std::string& name) {
   return parse_npy_header(take(stream, length, name), name);
 }
 
-void require_npy_size(const NpyHeader& header, int64_t available, const std::string& name) {
-  require_size(header, available, name, surplus);
+// Checked before anything is allocated.
+void require_size(const NpyHeader& header, int64_t available, const std::string& name,
+                  const char* if_longer) {
+  int64_t needed = header.item_bytes;
+  for (const int64_t extent : header.shape) {
+    if (__builtin_mul_overflow(needed, extent, &needed)) {
+      reject("{} claims the shape {}, which is too large", name, shape_text(header.shape));
+    }
+  }
+  if (available == needed) return;
+  reject("{} {}: its shape {} needs {} bytes of data, and it has {}", name,
+         available < needed ? "is truncated" : if_longer, shape_text(header.shape), needed,
+         available);
 }
 
 Array read_elements(std::istream& stream, const NpyHeader& header, const std::string& name,
@@ -95,12 +89,8 @@ Array read_elements(std::istream& stream, const NpyHeader& header, const std::st
   return known == 0 && header.kind == 'f' ? widen_halves(array) : array;
 }
 
-Array read_npy(std::istream& stream, const NpyHeader& header, const std::string& name) {
-  return read_elements(stream, header, name, surplus);
-}
-
 Array read_npy(std::istream& stream, const std::string& name) {
-  return read_npy(stream, read_npy_header(stream, name), name);
+  return read_elements(stream, read_npy_header(stream, name), name);
 }
 
 Array read_npy(const std::string& path) { return read_npy(InputFile(path).seekable(), path); }

@@ -15,15 +15,14 @@ libcompute::Array read_npy(const std::string& path);
 
 // Leaves the stream at the elements.
 NpyHeader read_npy_header(std::istream& stream, const std::string& name);
-// The elements that follow it.
-libcompute::Array read_npy(std::istream& stream, const NpyHeader& header, const std::string& name);
+// What surplus bytes mean in a .npy file.
+inline constexpr const char* npy_surplus = "holds more than one array, or is damaged";
 // Refuses a file whose `available` bytes after the header are not exactly its elements.
-void require_npy_size(const NpyHeader& header, int64_t available, const std::string& name);
-
-// The rest of the stream, which must be exactly what `header` describes. `if_longer` says what
-// surplus bytes mean.
+void require_size(const NpyHeader& header, int64_t available, const std::string& name,
+                  const char* if_longer = npy_surplus);
+// The rest of the stream, which must be exactly what `header` describes.
 libcompute::Array read_elements(std::istream& stream, const NpyHeader& header,
-                                const std::string& name, const char* if_longer);
+                                const std::string& name, const char* if_longer = npy_surplus);
 
 void write_npy(const OutputFile& file, const libcompute::Array& array);
 

@@ -66,11 +66,9 @@ class Parser {
       if (take("[")) reject("{} holds structured records; save one numeric field of it", name_);
       type(quoted());
     } else if (key == "fortran_order") {
-      if (take("True")) {
-        header_.order = libcompute::Order::fortran;
-      } else {
-        expect("False");
-      }
+      const bool fortran = take("True");
+      if (!fortran) expect("False");
+      header_.order = fortran ? libcompute::Order::fortran : libcompute::Order::c;
     } else if (key == "shape") {
       shape();
     } else {

@@ -64,7 +64,7 @@ std::optional<Array> map_npy(const std::string& path, int64_t least_bytes) {
   const int64_t start = stream.tellg();
   const compute_dtype dtype = dtype_for(header.kind, header.item_bytes);
   if (dtype == 0 || header.big_endian || start == size) return std::nullopt;
-  require_npy_size(header, size - start, path);
+  require_size(header, size - start, path);
 
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   void* const memory = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);

@@ -29,26 +29,20 @@ struct GeotiffBytes {
   Sidecars sidecars;
 };
 
-class RasterModule {
- public:
-  virtual ~RasterModule() = default;
-
+struct RasterModule {
   // Nothing if the file is in no format of GDAL's.
-  [[nodiscard]] virtual std::optional<Raster> read(const RasterRequest& request) const = 0;
+  std::optional<Raster> (*read)(const RasterRequest& request);
   // All but the cells of a grid in text, from its header as read_text_grid gives it.
-  [[nodiscard]] virtual Raster describe_text_grid(const RasterRequest& request,
-                                                  const std::string& header) const = 0;
+  Raster (*describe_text_grid)(const RasterRequest& request, const std::string& header);
 
   // `options` are GDAL's creation options, as NAME=VALUE. `path` is for messages.
-  virtual void require_options(const Items& options) const = 0;
-  [[nodiscard]] virtual GeotiffBytes geotiff(const libcompute::Array& array,
-                                             const Metadata& metadata, const Items& options,
-                                             const std::string& path) const = 0;
-  [[nodiscard]] virtual Sidecars ascii_sidecars(const Metadata& metadata,
-                                                const std::string& path) const = 0;
+  void (*require_options)(const Items& options);
+  GeotiffBytes (*geotiff)(const libcompute::Array& array, const Metadata& metadata,
+                          const Items& options, const std::string& path);
+  Sidecars (*ascii_sidecars)(const Metadata& metadata, const std::string& path);
 
   // Each is WKT, or the text of a .prj file.
-  [[nodiscard]] virtual bool same_crs(const std::string& a, const std::string& b) const = 0;
+  bool (*same_crs)(const std::string& a, const std::string& b);
 };
 
 // Null if it does not load.
@@ -60,5 +54,5 @@ const RasterModule& raster_module(const std::string& path);
 
 }  // namespace computectl
 
-// The module's one exported symbol.
+// The module's one exported symbol. It starts GDAL, so it is called once.
 extern "C" [[gnu::visibility("default")]] const computectl::RasterModule* computectl_raster();

@@ -21,11 +21,6 @@ void* zip_symbol(const char* name) {
 
 #define ZIP(function) reinterpret_cast<decltype(&(zip_##function))>(zip_symbol("zip_" #function))
 
-template <class Handle, class Result>
-auto owned(Handle* handle, Result (*release)(Handle*)) {
-  return std::unique_ptr<Handle, Result (*)(Handle*)>(handle, release);
-}
-
 // An archive over memory. It keeps its source, from which a written archive is read back.
 struct Archive {
   std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> source;
@@ -79,7 +74,8 @@ ZipEntries unzip_archive(const std::string& bytes, const std::string& name) {
   const int64_t count = ZIP(get_num_entries)(zip, 0);
   for (int64_t index = 0; index < count; ++index) {
     zip_stat_t status;
-    const auto file = owned(ZIP(fopen_index)(zip, index, 0), ZIP(fclose));
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(ZIP(fopen_index)(zip, index, 0),
+                                                                 ZIP(fclose));
     if (!file || ZIP(stat_index)(zip, index, 0, &status) != 0)
       reject("{} is damaged: {}", name, ZIP(strerror)(zip));
     if (status.size > room)

@@ -15,10 +15,9 @@ class Table {
  public:
   Table(std::string_view text, const std::string& name, Want want)
       : name_(name),
-        want_(want),
         table_(text, want, name),
-        heading_(find_heading(table_, want, name)),
-        columns_(find_columns(table_, heading_, want, name)) {}
+        heading_(find_heading(table_)),
+        columns_(find_columns(table_, heading_)) {}
 
   [[nodiscard]] Array read() const {
     require_names_fit();
@@ -47,10 +46,10 @@ class Table {
     numbers.require_clear_mark(table_.separator);
     const int64_t rows = std::ssize(heading_.rows);
     const int64_t width = std::ssize(columns_.read);
-    const bool flat = want_ == Want::vector && (width == 1 || rows == 1);
+    const bool flat = table_.want == Want::vector && (width == 1 || rows == 1);
     const Array array =
         numbers.array(flat ? libcompute::Shape{rows * width} : libcompute::Shape{rows, width});
-    return want_ == Want::vector && has_complex_parts() ? joined_parts(array) : array;
+    return table_.want == Want::vector && has_complex_parts() ? joined_parts(array) : array;
   }
 
  private:
@@ -147,7 +146,6 @@ class Table {
   }
 
   const std::string& name_;
-  Want want_;
   TableLines table_;
   Heading heading_;
   Columns columns_;

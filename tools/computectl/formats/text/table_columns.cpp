@@ -11,16 +11,20 @@ namespace {
 
 class ColumnFinder {
  public:
-  ColumnFinder(const TableLines& table, const Heading& heading, const std::string& name)
-      : table_(table), heading_(heading), names_(heading.names), name_(name), width_(table.width) {}
+  ColumnFinder(const TableLines& table, const Heading& heading)
+      : table_(table),
+        heading_(heading),
+        names_(heading.names),
+        name_(table.name),
+        width_(table.width) {}
 
-  [[nodiscard]] Columns columns(Want want) const {
-    Columns found{names_, table_.stated.labels ? *table_.stated.labels : label_columns(want)};
+  [[nodiscard]] Columns columns() const {
+    Columns found{names_, table_.stated.labels ? *table_.stated.labels : label_columns()};
     if (found.labels >= width_)
       reject("{} has {} columns, and all of them are labels", name_, width_);
     if (names_.size() + found.labels == width_)
       found.names.insert(found.names.begin(), found.labels, "");
-    if (want == Want::points) found.read = coordinate_columns(found.names);
+    if (table_.want == Want::points) found.read = coordinate_columns(found.names);
     found.by_name = !found.read.empty();
     for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
     if (found.read.size() < width_) require_plain_comments();
@@ -46,11 +50,11 @@ class ColumnFinder {
            (heading_.line.text.starts_with('"') || count_up(column(0), 1));
   }
 
-  [[nodiscard]] size_t label_columns(Want want) const {
+  [[nodiscard]] size_t label_columns() const {
     if (width_ < 2) return 0;
     if (filled_width(names_) != width_) return has_quoted_labels() ? 1 : unnamed_labels();
     size_t labels = blank_corner();
-    if (want == Want::points && has_coordinate(names_)) return labels;
+    if (table_.want == Want::points && has_coordinate(names_)) return labels;
     while (labels + 1 < width_ && holds_labels(labels)) ++labels;
     // A word among numbers heads the other axis of a pivot table.
     if (labels == 0 && !heading_.full_lines.empty() && !is_number(names_[0]) &&
@@ -143,9 +147,8 @@ class ColumnFinder {
 
 }  // namespace
 
-Columns find_columns(const TableLines& table, const Heading& heading, Want want,
-                     const std::string& name) {
-  return ColumnFinder(table, heading, name).columns(want);
+Columns find_columns(const TableLines& table, const Heading& heading) {
+  return ColumnFinder(table, heading).columns();
 }
 
 }  // namespace computectl

@@ -13,7 +13,6 @@ struct Columns {
 };
 
 // Refuses a table in which a column could be either.
-Columns find_columns(const TableLines& table, const Heading& heading, Want want,
-                     const std::string& name);
+Columns find_columns(const TableLines& table, const Heading& heading);
 
 }  // namespace computectl

@@ -10,12 +10,12 @@ namespace {
 
 class HeadingFinder {
  public:
-  HeadingFinder(const TableLines& table, Want want, const std::string& name)
-      : table_(table), want_(want), name_(name), width_(table.width), found_{table.lines} {
+  explicit HeadingFinder(const TableLines& table)
+      : table_(table), width_(table.width), found_{table.lines} {
     while (!rows().empty() && is_heading(rows()[0])) take_line();
     if (!rows().empty() && !table.stated.header) take_further_levels();
     if (rows().empty()) {
-      reject("{} has no rows of numbers; its last line, {}, is {}", name_,
+      reject("{} has no rows of numbers; its last line, {}, is {}", table_.name,
              table_.lines.back().number, excerpt(table_.lines.back().text));
     }
     if (found_.names.empty()) take_comment();
@@ -91,8 +91,9 @@ class HeadingFinder {
     if (is_bare(line)) return;
     const Cells names = names_in(line);
     const bool is_full = filled_width(names) == width_;
-    const bool has_names = !found_.full_lines.empty() &&
-                           (!is_full || (want_ == Want::points && has_coordinate(found_.names)));
+    const bool has_names =
+        !found_.full_lines.empty() &&
+        (!is_full || (table_.want == Want::points && has_coordinate(found_.names)));
     if (is_full) found_.full_lines.push_back(names);
     if (!has_names) std::tie(found_.names, found_.line) = std::pair(names, line);
     // A title does not count towards header=N.
@@ -128,7 +129,7 @@ class HeadingFinder {
       reject(
           "{}, line {} may be a heading; add a first line header={} if it is, or header={} if it "
           "is data",
-          name_, rows()[levels - 1].number, taken_ + levels, taken_);
+          table_.name, rows()[levels - 1].number, taken_ + levels, taken_);
     }
     for (; levels > 0; --levels) take_line();
   }
@@ -156,12 +157,10 @@ class HeadingFinder {
     reject(
         "{}, line {} may number the columns, as pandas does; add a first line header=yes if it "
         "does, or header=no if it is data",
-        name_, rows()[0].number);
+        table_.name, rows()[0].number);
   }
 
   const TableLines& table_;
-  Want want_;
-  const std::string& name_;
   size_t width_;
   Heading found_;
   size_t taken_ = 0;
@@ -169,9 +168,7 @@ class HeadingFinder {
 
 }  // namespace
 
-Heading find_heading(const TableLines& table, Want want, const std::string& name) {
-  return HeadingFinder(table, want, name).heading();
-}
+Heading find_heading(const TableLines& table) { return HeadingFinder(table).heading(); }
 
 Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column) {
   Cells all;

@@ -13,7 +13,7 @@ struct Heading {
 };
 
 // Refuses a table in which a row could be a heading.
-Heading find_heading(const TableLines& table, Want want, const std::string& name);
+Heading find_heading(const TableLines& table);
 
 // The cells of these rows in one column.
 Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column);

@@ -41,8 +41,7 @@ bool divides(std::string_view line, char separator) {
 
 // Whether a comma stands outside quotes and brackets where no decimal comma could.
 bool has_separating_comma(std::string_view line) {
-  const Cells words = pieces(line, ' ');
-  return std::any_of(words.begin(), words.end(), [](std::string_view word) {
+  return std::ranges::any_of(pieces(line, ' '), [](std::string_view word) {
     if (!divides(word, ',')) return false;
     const size_t at = word.find(',');
     return at == 0 || word.ends_with(',') || !is_digit(word[at - 1]) || !is_digit(word[at + 1]) ||

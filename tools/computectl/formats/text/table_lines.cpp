@@ -83,7 +83,8 @@ Cells words_of(std::string_view line) {
   return words;
 }
 
-TableLines::TableLines(std::string_view text, Want want, const std::string& name) {
+TableLines::TableLines(std::string_view text, Want want, const std::string& name)
+    : name(name), want(want) {
   std::vector<Line> doubtful;
   std::vector<Line> tabs;
   for (const Line& line : lines_of(text, true)) {

@@ -22,6 +22,8 @@ struct TableLines {
 
   [[nodiscard]] Cells cells_of(const Line& line) const { return split_cells(line.text, separator); }
 
+  const std::string& name;
+  Want want;
   Stated stated;
   char separator;
   size_t width = 0;         // Of a row, less a separator at its end.

@@ -13,8 +13,6 @@
 namespace computectl {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
 const std::set<std::string> esri_keys{"ncols",     "nrows",     "xllcorner", "yllcorner",
                                       "xllcenter", "yllcenter", "cellsize",  "nodata_value"};
 const std::set<std::string> grass_keys{"north", "south", "east", "west"};
@@ -37,8 +35,8 @@ bool is_comment(std::string_view line) { return trimmed(line).find_first_of("#%!
 
 // Names and values in turn, from "ncols 3", "north: 4.5", "nrows = 3" or a spreadsheet's
 // "ncols,3,,".
-Words header_words(std::string_view line) {
-  Words words;
+Cells header_words(std::string_view line) {
+  Cells words;
   for (size_t at = line.find_first_not_of("#%!/; \t\""); at != npos;) {
     const bool is_name = words.size() % 2 == 0;
     const size_t end = line.find_first_of(is_name ? " \t:=,;\"" : " \t;\"", at);
@@ -50,7 +48,7 @@ Words header_words(std::string_view line) {
   return words;
 }
 
-bool starts_with_entry(const Words& words) { return words.size() >= 2 && is_key(key_in(words[0])); }
+bool starts_with_entry(const Cells& words) { return words.size() >= 2 && is_key(key_in(words[0])); }
 
 bool is_surfer(const Line& first) { return trimmed(first.text).starts_with("DSAA"); }
 
@@ -68,7 +66,10 @@ double degrees_in(std::string_view text) {
 
 class GridReader {
  public:
-  GridReader(std::string_view text, const std::string& name) : name_(name), lines_(lines_of(text)) {
+  GridReader(std::string_view text, const std::string& name)
+      : name_(name), lines_(lines_of(text)) {}
+
+  TextGrid read() {
     const bool surfer = is_surfer(lines_[0]);
     surfer ? take_surfer_header() : take_header();
     const std::string header = surfer         ? surfer_header()
@@ -81,10 +82,8 @@ class GridReader {
     require_within_limits(shape_, sizeof(double), name_);
     libcompute::Array cells = read_cells();
     if (surfer) turn_over(cells);
-    grid_.emplace(TextGrid{cells, validity(cells, surfer), nodata_, multiplier_, header + "0\n"});
+    return {cells, validity(cells, surfer), nodata_, multiplier_, header + "0\n"};
   }
-
-  [[nodiscard]] TextGrid grid() && { return std::move(*grid_); }
 
  private:
   // numpy.savetxt writes a header as comments, which count where no other line has their key.
@@ -92,7 +91,7 @@ class GridReader {
     std::map<std::string, Line> commented;
     for (; first_row_ < lines_.size(); ++first_row_) {
       const Line& line = lines_[first_row_];
-      const Words words = header_words(line.text);
+      const Cells words = header_words(line.text);
       if (is_comment(line.text)) {
         if (starts_with_entry(words) && words.size() == 2)
           commented[key_in(words[0])] = {line.number, words[1]};
@@ -104,7 +103,7 @@ class GridReader {
   }
 
   // False for the first row of cells.
-  bool take_entries(const Line& line, const Words& words) {
+  bool take_entries(const Line& line, const Cells& words) {
     const bool is_null_entry = key_in(words[0]) == "null" && line.text.find(':') != npos;
     if (parse_text_number(words[0]) || (is_missing(words[0]) && !is_null_entry)) return false;
     for (size_t at = 0; at < words.size(); at += 2) {
@@ -280,7 +279,6 @@ class GridReader {
   libcompute::Shape shape_;
   std::optional<double> nodata_;
   double multiplier_ = 1;
-  std::optional<TextGrid> grid_;
 };
 
 }  // namespace
@@ -290,7 +288,7 @@ bool has_grid_header(std::string_view text) {
   if (!lines.empty() && is_surfer(lines[0])) return true;
   int commented = 0;
   for (const Line& line : lines) {
-    const Words words = header_words(line.text);
+    const Cells words = header_words(line.text);
     if (!starts_with_entry(words) || !starts_like_number(words[1])) continue;
     const std::string key = key_in(words[0]);
     if (esri_keys.contains(key) || (grass_keys.contains(key) && line.text.find(':') != npos)) {
@@ -302,7 +300,7 @@ bool has_grid_header(std::string_view text) {
 }
 
 TextGrid read_text_grid(std::string_view text, const std::string& name) {
-  return GridReader(text, name).grid();
+  return GridReader(text, name).read();
 }
 
 }  // namespace computectl

@@ -60,8 +60,7 @@ Place place_of(GDALDatasetH dataset) {
   const bool has_transform = GDALGetGeoTransform(dataset, transform.data()) == CE_None;
   // Formats that must have a transform give this one for none. A TIFF need not have any.
   const bool is_made_up = transform == std::array<double, 6>{0, 1, 0, 0, 0, 1} &&
-                          system == nullptr &&
-                          !EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "GTiff");
+                          system == nullptr && driver_of(dataset) != "GTiff";
   if (has_transform && !is_made_up) {
     place.transform = transform;
   } else if (const int count = GDALGetGCPCount(dataset); count > 0) {

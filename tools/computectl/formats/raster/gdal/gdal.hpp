@@ -51,6 +51,7 @@ struct Selection {
 };
 Selection select(const RasterRequest& request);
 Handle open(const std::string& name, const std::string& path);
+std::string driver_of(GDALDatasetH dataset);
 
 // truncation.cpp
 bool is_truncated(GDALDatasetH dataset);

@@ -32,8 +32,8 @@ void note_complaint(CPLErr kind, CPLErrorNum /*number*/, const char* text) {
 // A local file can lead GDAL to a server in many ways: a VRT's source, a mask beside a GeoTIFF, a
 // database, or the NetCDF library's own client. So it reads on a thread that the kernel denies
 // every socket, as it does any thread that this one starts.
-template <class Work>
-auto offline(const Work& work) {
+template <auto work, class... Arguments>
+auto offline(const Arguments&... arguments) {
   const auto confined = [&] {
     std::array<sock_filter, 4> filter{
         {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
@@ -47,45 +47,22 @@ auto offline(const Work& work) {
              std::strerror(errno));
     }
     gdal::take_failure();
-    return work();
+    return work(arguments...);
   };
   return std::async(std::launch::async, confined).get();
 }
 
-class GdalModule final : public RasterModule {
- public:
-  GdalModule() {
-    CPLSetErrorHandler(note_complaint);
-    CPLSetConfigOption("GDAL_VRT_ENABLE_PYTHON", "NO");
-    CPLSetConfigOption("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES");
-    CPLSetConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");
-    GDALAllRegister();
-    // These can give zeros for the tiles that they fail to fetch, and keep caches on the disk.
-    for (const char* name : {"WMS", "WMTS", "WCS"}) {
-      if (GDALDriverH driver = GDALGetDriverByName(name)) GDALDeregisterDriver(driver);
-    }
+void start_gdal() {
+  CPLSetErrorHandler(note_complaint);
+  CPLSetConfigOption("GDAL_VRT_ENABLE_PYTHON", "NO");
+  CPLSetConfigOption("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES");
+  CPLSetConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");
+  GDALAllRegister();
+  // These can give zeros for the tiles that they fail to fetch, and keep caches on the disk.
+  for (const char* name : {"WMS", "WMTS", "WCS"}) {
+    if (GDALDriverH driver = GDALGetDriverByName(name)) GDALDeregisterDriver(driver);
   }
-
-  [[nodiscard]] std::optional<Raster> read(const RasterRequest& request) const override {
-    return offline([&] { return gdal::read(request); });
-  }
-  [[nodiscard]] Raster describe_text_grid(const RasterRequest& request,
-                                          const std::string& header) const override {
-    return offline([&] { return gdal::describe_text_grid(request, header); });
-  }
-  void require_options(const Items& options) const override { gdal::require_options(options); }
-  [[nodiscard]] GeotiffBytes geotiff(const libcompute::Array& array, const Metadata& metadata,
-                                     const Items& options, const std::string& path) const override {
-    return gdal::geotiff(array, metadata, options, path);
-  }
-  [[nodiscard]] Sidecars ascii_sidecars(const Metadata& metadata,
-                                        const std::string& path) const override {
-    return gdal::ascii_sidecars(metadata, path);
-  }
-  [[nodiscard]] bool same_crs(const std::string& a, const std::string& b) const override {
-    return gdal::same_crs(a, b);
-  }
-};
+}
 
 }  // namespace
 
@@ -146,6 +123,10 @@ GDALDataType gdal::band_type(compute_dtype dtype) {
 }  // namespace computectl
 
 const computectl::RasterModule* computectl_raster() {
-  static const computectl::GdalModule module;
+  using namespace computectl;
+  start_gdal();
+  static const RasterModule module{offline<gdal::read>,   offline<gdal::describe_text_grid>,
+                                   gdal::require_options, gdal::geotiff,
+                                   gdal::ascii_sidecars,  gdal::same_crs};
   return &module;
 }

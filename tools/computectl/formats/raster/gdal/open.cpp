@@ -19,10 +19,6 @@ namespace fs = std::filesystem;
 // GDAL gives meanings to prefixes such as /vsizip/ and GTIFF_DIR:, but none to this one.
 std::string plain_name(const std::string& path) { return "/." + fs::absolute(path).string(); }
 
-std::string driver_of(GDALDatasetH dataset) {
-  return GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
-}
-
 // XYZ takes a table for a raster, and text_grid.hpp reads the others.
 CPLStringList top_level_drivers() {
   const std::set<std::string> left_out{"XYZ", "AAIGrid", "GRASSASCIIGrid", "GSAG"};
@@ -133,6 +129,10 @@ bool is_turned_for_nothing(GDALDatasetH dataset) {
 }
 
 }  // namespace
+
+std::string driver_of(GDALDatasetH dataset) {
+  return GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
+}
 
 void require_sound(const std::string& path) {
   const std::string failure = take_failure();

@@ -8,7 +8,6 @@
 #include "formats/base/cells.hpp"
 #include "formats/base/limits.hpp"
 #include "formats/base/numbers.hpp"
-#include "formats/npy/npy_header.hpp"
 #include "formats/raster/gdal/gdal.hpp"
 
 namespace computectl::gdal {
@@ -123,8 +122,8 @@ void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const s
   const compute_dtype dtype = raster.array.dtype();
   for (GDALRasterBandH band : bands) {
     const int64_t first = std::ssize(raster.packing) * shape[0] * shape[1];
-    read_band(band, band_type(dtype), &raster.array.memory()[first * compute_dtype_size(dtype)],
-              path);
+    std::byte* const start = &raster.array.memory()[first * compute_dtype_size(dtype)];
+    read_band(band, band_type(dtype), start, path);
     raster.packing.push_back(packing_of(band));
     if ((GDALGetMaskFlags(band) & GMF_ALL_VALID) == 0) {
       raster.valid.resize(raster.array.count(), 1);
@@ -132,9 +131,7 @@ void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const s
     }
     // NetCDF has this beside _FillValue, and GDAL heeds only one of the two.
     for (const double marker : numbers_in(band, "missing_value")) {
-      const libcompute::Array cells(
-          {dtype, shape},
-          {&raster.array.memory()[first * compute_dtype_size(dtype)], [](void*) {}});
+      const libcompute::Array cells({dtype, shape}, {start, [](void*) {}});
       raster.valid.resize(raster.array.count(), 1);
       const auto own = raster.valid.begin() + first;
       const Validity unmarked = validity_of(cells, marker);

@@ -66,9 +66,7 @@ std::optional<int64_t> spare_bytes(GDALDatasetH handle) {
 }
 
 bool is_truncated(GDALDatasetH dataset) {
-  if (!EQUAL(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "netCDF")) {
-    return spare_bytes(dataset).value_or(0) < 0;
-  }
+  if (driver_of(dataset) != "netCDF") return spare_bytes(dataset).value_or(0) < 0;
   const Items files = items_in(CPLStringList(GDALGetFileList(dataset)).List());
   return !files.empty() && lacks_last_values(files[0]);
 }

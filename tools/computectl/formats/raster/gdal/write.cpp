@@ -10,9 +10,10 @@ namespace {
 using libcompute::Array;
 using libcompute::Shape;
 
-void check(bool succeeded, const std::string& path) {
+void check(CPLErr status, const std::string& path) {
   const std::string failure = take_failure();
-  if (!succeeded || !failure.empty()) reject("cannot write {}; GDAL says: {}", path, failure);
+  if (status != CE_None || !failure.empty())
+    reject("cannot write {}; GDAL says: {}", path, failure);
 }
 
 CPLErr set_nodata(GDALRasterBandH band, double nodata) {
@@ -27,19 +28,17 @@ void set_place(GDALDatasetH dataset, Place place, const std::string& path) {
   if (!place.area_or_point.empty()) {
     GDALSetMetadataItem(dataset, GDALMD_AREA_OR_POINT, place.area_or_point.c_str(), nullptr);
   }
-  if (place.transform)
-    check(GDALSetGeoTransform(dataset, place.transform->data()) == CE_None, path);
+  if (place.transform) check(GDALSetGeoTransform(dataset, place.transform->data()), path);
   std::string unnamed;
   std::vector<GDAL_GCP> points;
   for (const ControlPoint& p : place.control_points) {
     points.push_back({unnamed.data(), unnamed.data(), p.column, p.row, p.x, p.y, p.z});
   }
   if (!points.empty()) {
-    check(GDALSetGCPs(dataset, static_cast<int>(points.size()), points.data(), place.crs.c_str()) ==
-              CE_None,
+    check(GDALSetGCPs(dataset, static_cast<int>(points.size()), points.data(), place.crs.c_str()),
           path);
   } else if (!place.crs.empty()) {
-    check(GDALSetProjection(dataset, place.crs.c_str()) == CE_None, path);
+    check(GDALSetProjection(dataset, place.crs.c_str()), path);
   }
 }
 
@@ -135,7 +134,7 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
     take_warning();
     Handle dataset(GDALCreate(GDALGetDriverByName("GTiff"), MemoryFolder::path("x.tif").c_str(),
                               columns, rows, bands, type, all_options.List()));
-    check(dataset != nullptr, path);
+    check(dataset ? CE_None : CE_Failure, path);
     if (const std::string warning = take_warning(); !options.empty() && !warning.empty()) {
       reject("cannot write {} with these --co options; GDAL says: {}", path, warning);
     }
@@ -144,15 +143,15 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
                page * bands);
     set_place(dataset.get(), metadata.place, path);
     for (int n = 1; n <= bands && metadata.nodata; ++n) {
-      check(set_nodata(GDALGetRasterBand(dataset.get(), n), *metadata.nodata) == CE_None, path);
+      check(set_nodata(GDALGetRasterBand(dataset.get(), n), *metadata.nodata), path);
     }
-    check(GDALDatasetRasterIOEx(dataset.get(), GF_Write, 0, 0, columns, rows,
-                                &array.memory()[page * steps[0] * item], columns, rows, type, bands,
-                                nullptr, steps[3] * item, steps[2] * item, steps[1] * item,
-                                nullptr) == CE_None,
-          path);
+    check(
+        GDALDatasetRasterIOEx(dataset.get(), GF_Write, 0, 0, columns, rows,
+                              &array.memory()[page * steps[0] * item], columns, rows, type, bands,
+                              nullptr, steps[3] * item, steps[2] * item, steps[1] * item, nullptr),
+        path);
     dataset.reset();
-    check(true, path);
+    check(CE_None, path);
   }
   std::map<std::string, std::string> files = MemoryFolder::take_all();
   std::string tiff = std::move(files["x.tif"]);
