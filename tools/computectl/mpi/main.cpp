@@ -63,8 +63,6 @@ class MpiTeam final : public Team {
     MPI_Comm_rank(host, &local_rank_);
     MPI_Comm_free(&host);
   }
-  MpiTeam(const MpiTeam&) = delete;
-  MpiTeam& operator=(const MpiTeam&) = delete;
   ~MpiTeam() override { MPI_Finalize(); }
 
   [[nodiscard]] bool has_ranks() const override { return true; }

@@ -1,11 +1,10 @@
 #include "process/shared_file.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <system_error>
-
-#include "process/child.hpp"
 
 namespace computectl {
 namespace {
@@ -26,6 +25,17 @@ void transfer_all(Transfer transfer, int descriptor, int64_t offset, std::span<B
 }
 
 }  // namespace
+
+void fail_to_start(int error) {
+  throw std::system_error(error, std::generic_category(), "cannot start a child process");
+}
+
+int moved_up(int descriptor, bool inherited) {
+  const int moved = fcntl(descriptor, inherited ? F_DUPFD : F_DUPFD_CLOEXEC, report_descriptor + 1);
+  if (moved < 0) fail_to_start(errno);
+  close(descriptor);
+  return moved;
+}
 
 SharedFile::SharedFile() : descriptor_(moved_up(memfd_create("shared", MFD_CLOEXEC), true)) {}
 

@@ -7,6 +7,13 @@
 
 namespace computectl {
 
+// Drivers print to the standard streams, so a worker's reports go to this descriptor.
+inline constexpr int report_descriptor = 3;
+
+[[noreturn]] void fail_to_start(int error);
+// Moves a descriptor clear of those that a worker's are copied to, and gives its new number.
+int moved_up(int descriptor, bool inherited = false);
+
 class SharedFile {
  public:
   SharedFile();
