@@ -25,12 +25,11 @@ struct Side {
 
   explicit Side(std::string given) : name(std::move(given)) {
     std::error_code error;
+    const bool is_file = std::filesystem::is_regular_file(name, error);
     std::ifstream file(name, std::ios::binary);
-    if (name.find_first_of("./[") == std::string::npos &&
-        !std::filesystem::is_regular_file(name, error)) {
+    if (name.find_first_of("./[") == std::string::npos && !is_file) {
       device = open_device(name);
-    } else if (std::filesystem::is_regular_file(name, error) && file.get() == 'P' &&
-               file.get() == 'K') {
+    } else if (is_file && file.get() == 'P' && file.get() == 'K') {
       record = decode_record(InputFile(name).bytes(), name);
     } else {
       array = read_dataset(name);
@@ -45,10 +44,8 @@ struct Side {
   }
 
   [[nodiscard]] const RecordedCase* find(const std::string& key) const {
-    const auto& cases = record->cases;
-    const auto found =
-        std::find_if(cases.begin(), cases.end(), [&](auto& c) { return c.key() == key; });
-    return found != cases.end() ? &*found : nullptr;
+    const auto found = std::ranges::find(record->cases, key, &RecordedCase::key);
+    return found != record->cases.end() ? &*found : nullptr;
   }
 };
 
@@ -62,7 +59,7 @@ Finding compare_cases(const RecordedCase& a, const RecordedCase& b, bool promise
   if (a.input_digest != b.input_digest) {
     return {a.key(), Verdict::different, "the seeded inputs differ, so one host made them wrongly"};
   }
-  const bool has_bound = std::any_of(known.begin(), known.end(), [&](const CaseInfo& info) {
+  const bool has_bound = std::ranges::any_of(known, [&](const CaseInfo& info) {
     const auto fits = [&](const Array& out) {
       return out.dtype() == info.out.dtype && out.shape() == View(info.out).shape();
     };

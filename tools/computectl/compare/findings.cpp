@@ -14,7 +14,6 @@ Json number(double x) { return std::isinf(x) ? Json("inf") : Json(x); }
 
 Json figures_json(const Finding& finding) {
   const libcompute::Comparison& c = *finding.figures;
-  const auto text = [](const char* field) { return std::string(field); };
   Json json{
       {"count", c.count},
       {"differing", c.differing},
@@ -25,8 +24,8 @@ Json figures_json(const Finding& finding) {
   if (c.differing == 0) return json;
   for (size_t bin = 0; bin < ulp_bin_names.size(); ++bin)
     json["ulp_histogram"][ulp_bin_names[bin]] = c.ulp_histogram[bin];
-  json["worst"] = {{"index", text(c.worst_index)}, {"a", text(c.worst_a)}, {"b", text(c.worst_b)}};
-  json["pattern"] = {{"kind", text(c.pattern)}, {"text", text(c.pattern_text)}};
+  json["worst"] = {{"index", c.worst_index}, {"a", c.worst_a}, {"b", c.worst_b}};
+  json["pattern"] = {{"kind", c.pattern}, {"text", c.pattern_text}};
   if (!finding.nearer().empty()) {
     json["reference"] = {{"nearer", finding.nearer()},
                          {"error_a", number(c.error_of_a)},
@@ -66,7 +65,6 @@ std::vector<std::array<std::string, 2>> Finding::facts() const {
   if (!remark.empty()) facts.push_back({"Remark", remark});
   if (!figures || figures->differing == 0) return facts;
   const libcompute::Comparison& c = *figures;
-  const auto text = [](const char* field) { return std::string_view(field); };
   facts.push_back({"Elements", fmt::format("{} of {} differ; {} beyond what is accepted",
                                            c.differing, c.count, c.outside)});
   facts.push_back({"Pattern", c.pattern_text});
@@ -87,8 +85,8 @@ std::vector<std::array<std::string, 2>> Finding::facts() const {
     facts.push_back({"NaNs", fmt::format("{} only in A, {} only in B, {} in both", c.nan_only_in_a,
                                          c.nan_only_in_b, c.nan_in_both)});
   }
-  facts.push_back({"Worst", fmt::format("{} is {} in A and {} in B", text(c.worst_index),
-                                        text(c.worst_a), text(c.worst_b))});
+  facts.push_back(
+      {"Worst", fmt::format("{} is {} in A and {} in B", c.worst_index, c.worst_a, c.worst_b)});
   if (!nearer().empty()) {
     facts.push_back({"Reference", fmt::format("{} is nearer; A is off by {:.2e} and B by {:.2e}",
                                               nearer(), c.error_of_a, c.error_of_b)});
@@ -97,8 +95,7 @@ std::vector<std::array<std::string, 2>> Finding::facts() const {
 }
 
 int64_t Findings::count(Verdict verdict) const {
-  return std::count_if(cases.begin(), cases.end(),
-                       [&](const Finding& f) { return f.verdict == verdict; });
+  return std::ranges::count(cases, verdict, &Finding::verdict);
 }
 
 std::string Findings::summary() const {
@@ -116,8 +113,8 @@ std::vector<std::array<std::string, 2>> Findings::by_mode() const {
   std::vector<std::array<std::string, 2>> summaries;
   for (const std::string mode : {"reproducible", "fast", "library"}) {
     Findings part;
-    std::copy_if(cases.begin(), cases.end(), std::back_inserter(part.cases),
-                 [&](const Finding& f) { return f.name.starts_with(mode + "/"); });
+    std::ranges::copy_if(cases, std::back_inserter(part.cases),
+                         [&](const Finding& f) { return f.name.starts_with(mode + "/"); });
     if (!part.cases.empty() && part.cases.size() < cases.size())
       summaries.push_back({mode, part.summary()});
   }

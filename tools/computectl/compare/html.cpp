@@ -41,8 +41,7 @@ std::string row(const std::string& label, const std::string& text) {
 }
 
 std::string histogram(const libcompute::Comparison& figures) {
-  const int64_t most =
-      *std::max_element(std::begin(figures.ulp_histogram), std::end(figures.ulp_histogram));
+  const int64_t most = std::ranges::max(figures.ulp_histogram);
   std::string html = R"(<figure><figcaption>ULPs apart</figcaption><table class="bins">)";
   for (size_t bin = 0; bin < ulp_bin_names.size(); ++bin) {
     const int64_t count = figures.ulp_histogram[bin];

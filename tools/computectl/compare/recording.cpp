@@ -24,10 +24,9 @@ CaseFilter filter_for(const std::vector<std::string>& words) {
   std::vector<std::string> case_words;
   const auto cases = words.empty() ? std::vector<libcompute::CaseInfo>() : libcompute::cases();
   for (const std::string& word : words) {
-    const bool is_mode =
-        std::any_of(modes.begin(), modes.end(), [&](Mode m) { return word == mode_name(m); });
-    if (!is_mode && std::none_of(cases.begin(), cases.end(),
-                                 [&](auto& c) { return names_case(word, c.name); })) {
+    const bool is_mode = std::ranges::any_of(modes, [&](Mode m) { return word == mode_name(m); });
+    if (!is_mode &&
+        std::ranges::none_of(cases, [&](auto& c) { return names_case(word, c.name); })) {
       reject("'{}' names no mode, workload or case", word);
     }
     (is_mode ? mode_words : case_words).push_back(word);
@@ -35,7 +34,7 @@ CaseFilter filter_for(const std::vector<std::string>& words) {
   return [=](const RecordedCase& entry) {
     const auto allows = [](const std::vector<std::string>& some, const std::string& name) {
       return some.empty() ||
-             std::any_of(some.begin(), some.end(), [&](auto& w) { return names_case(w, name); });
+             std::ranges::any_of(some, [&](auto& w) { return names_case(w, name); });
     };
     return allows(mode_words, entry.mode) && allows(case_words, entry.name);
   };

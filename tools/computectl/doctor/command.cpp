@@ -59,8 +59,8 @@ void examine_environment(Examination& examination) {
 }  // namespace
 
 bool Examination::has_backend(const std::string& name) const {
-  return std::any_of(devices.begin(), devices.end(),
-                     [&](const Json& device) { return device["name"] == name + ":0"; });
+  return std::ranges::any_of(devices,
+                             [&](const Json& device) { return device["name"] == name + ":0"; });
 }
 
 ExitStatus run_doctor(const Common& common, const std::string& root) {

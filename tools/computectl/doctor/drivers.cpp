@@ -52,13 +52,11 @@ std::vector<Registration> registrations(const fs::path& place) {
   if (place.extension() == ".icd") return {read_icd(place)};
   if (place.filename().string().find(".so") != std::string::npos)
     return {{"OCL_ICD_VENDORS", place}};
-  std::vector<fs::path> files;
+  std::vector<Registration> found;
   for (const auto& entry : fs::directory_iterator(place, error)) {
-    if (entry.path().extension() == ".icd") files.push_back(entry);
+    if (entry.path().extension() == ".icd") found.push_back(read_icd(entry));
   }
-  std::sort(files.begin(), files.end());
-  std::vector<Registration> found(files.size());
-  std::transform(files.begin(), files.end(), found.begin(), read_icd);
+  std::ranges::sort(found, {}, &Registration::origin);
   return found;
 }
 

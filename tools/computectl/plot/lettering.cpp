@@ -74,8 +74,7 @@ void draw_text(Canvas& canvas, std::string_view text, int x, int y, Align align)
   const int width = static_cast<int>(text.size()) * letter_width - 4;
   x -= align == Align::left ? 0 : align == Align::centre ? width / 2 : width;
   for (const char c : lower_case(text)) {
-    const auto* glyph =
-        std::find_if(glyphs.begin(), glyphs.end(), [c](std::string_view g) { return g[0] == c; });
+    const auto* glyph = std::ranges::find(glyphs, c, [](std::string_view g) { return g[0]; });
     if (glyph != glyphs.end()) draw_glyph(canvas, *glyph, x, y - 6);
     x += letter_width;
   }

@@ -41,8 +41,8 @@ std::pair<int64_t, int64_t> cells_under(int pixel, int pixels, int64_t cells) {
 
 // A pixel shows the mean of its valid cells, since picking one would turn fine fringes into coarse.
 double pixel_value(const Slice& slice, const Box& area, int x, int y) {
-  const auto [top, bottom] = cells_under(y, area.height, slice.rows());
-  const auto [left, right] = cells_under(x, area.width, slice.columns());
+  const auto [top, bottom] = cells_under(y, area.height, slice.rows);
+  const auto [left, right] = cells_under(x, area.width, slice.columns);
   double sum = 0;
   double count = 0;
   for (int64_t row = top; row < bottom; ++row) {
@@ -66,11 +66,11 @@ void draw_map(Canvas& canvas, const Box& area, const Slice& slice, const ColourS
 
 // The colour bar is level with the curve, so its labels are the vertical axis too.
 void draw_curve(Canvas& canvas, const Box& area, const Slice& slice, const ColourScale& scale) {
-  const int places = static_cast<int>(std::min<int64_t>(slice.columns(), area.width));
+  const int places = static_cast<int>(std::min<int64_t>(slice.columns, area.width));
   const double spacing = static_cast<double>(area.width) / std::max(places, 1);
   std::optional<Point> previous;
   for (int place = 0; place < places; ++place) {
-    const auto [first, last] = cells_under(place, places, slice.columns());
+    const auto [first, last] = cells_under(place, places, slice.columns);
     Range range;
     for (int64_t i = first; i < last; ++i) range.include(slice.at(0, i));
     if (range.low > range.high) {
@@ -107,15 +107,15 @@ int width_of(int64_t number) {
 
 void draw_axes(Canvas& canvas, const Box& area, const Slice& slice) {
   canvas.frame(area);
-  for_ticks(slice.columns(), area.width, width_of(slice.columns()) + 36,
+  for_ticks(slice.columns, area.width, width_of(slice.columns) + 36,
             [&](const std::string& label, int x) {
               canvas.fill({area.left + x, area.bottom(), 1, 6}, ink);
               draw_text(canvas, label, area.left + x, area.bottom() + 18, Align::centre);
             });
-  draw_text(canvas, slice.rows() == 1 ? "index" : "column", area.left + area.width / 2,
+  draw_text(canvas, slice.rows == 1 ? "index" : "column", area.left + area.width / 2,
             area.bottom() + 42, Align::centre);
-  if (slice.rows() == 1) return;
-  for_ticks(slice.rows(), area.height, 48, [&](const std::string& label, int y) {
+  if (slice.rows == 1) return;
+  for_ticks(slice.rows, area.height, 48, [&](const std::string& label, int y) {
     canvas.fill({area.left - 6, area.top + y, 6, 1}, ink);
     draw_text(canvas, label, area.left - 12, area.top + y, Align::right);
   });
@@ -124,14 +124,14 @@ void draw_axes(Canvas& canvas, const Box& area, const Slice& slice) {
 
 // Cells are square unless that would make a sliver.
 Box area_for(const Slice& slice) {
-  Box area{std::max(width_of(slice.rows()), 3 * letter_width) + 28, 68, longest_side, curve_height};
-  if (slice.rows() == 1) return area;
-  const int64_t longest = std::max(slice.rows(), slice.columns());
+  Box area{std::max(width_of(slice.rows), 3 * letter_width) + 28, 68, longest_side, curve_height};
+  if (slice.rows == 1) return area;
+  const int64_t longest = std::max(slice.rows, slice.columns);
   // Whole pixels to a cell, where cells are large enough for uneven ones to show.
   const int64_t side =
       longest <= longest_side / 2 ? longest_side / longest * longest : longest_side;
-  area.width = std::max(static_cast<int>(side * slice.columns() / longest), shortest_side);
-  area.height = std::max(static_cast<int>(side * slice.rows() / longest), shortest_side);
+  area.width = std::max(static_cast<int>(side * slice.columns / longest), shortest_side);
+  area.height = std::max(static_cast<int>(side * slice.rows / longest), shortest_side);
   return area;
 }
 
@@ -140,21 +140,20 @@ Box area_for(const Slice& slice) {
 std::string plot_png(const libcompute::Array& array, const PlotOptions& options) {
   const Slice slice(array, options);
   Range range;
-  for (int64_t row = 0; row < slice.rows(); ++row) {
-    for (int64_t column = 0; column < slice.columns(); ++column)
-      range.include(slice.at(row, column));
+  for (int64_t row = 0; row < slice.rows; ++row) {
+    for (int64_t column = 0; column < slice.columns; ++column) range.include(slice.at(row, column));
   }
   const ColourScale scale(range.low, range.high, range.sum / range.count);
   const Box area = area_for(slice);
   const Box bar{area.right() + 32, area.top, 24, std::max(area.height, shortest_bar)};
   Canvas canvas(std::max(bar.right() + 18 * letter_width, 600), bar.bottom() + 64);
 
-  (slice.rows() == 1 ? draw_curve : draw_map)(canvas, area, slice, scale);
+  (slice.rows == 1 ? draw_curve : draw_map)(canvas, area, slice, scale);
   draw_axes(canvas, area, slice);
   scale.draw(canvas, bar);
-  const std::string remark = array.count() == 0      ? ": no cells"
-                             : slice.index().empty() ? ""
-                                                     : ", slice " + slice.index();
+  const std::string remark = array.count() == 0    ? ": no cells"
+                             : slice.index.empty() ? ""
+                                                   : ", slice " + slice.index;
   draw_text(canvas, options.title + remark, area.left, 22);
   if (range.low <= range.high) {
     const std::string quantity = is_complex(array.dtype()) ? "intensity |E|^2" : "value";

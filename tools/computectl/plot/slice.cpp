@@ -26,7 +26,7 @@ Slice::Slice(const libcompute::Array& array, const PlotOptions& options)
       nodata_(options.nodata ? as_cell(*options.nodata, array.dtype()) : std::nullopt),
       value_(visit_cells(array, []<class T>(std::span<T>) { return &shown_value<T>; })) {
   if (array.count() == 0) {
-    columns_ = 0;
+    columns = 0;
     return;
   }
   const libcompute::Shape shape = array.shape();
@@ -39,16 +39,16 @@ Slice::Slice(const libcompute::Array& array, const PlotOptions& options)
   if (is_cut && !options.batch_is_last) kept.erase(kept.begin(), kept.end() - 2);
   if (is_cut) kept.resize(2);
 
-  std::vector<std::string> index(shape.size(), ":");
+  std::vector<std::string> indices(shape.size(), ":");
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (std::find(kept.begin(), kept.end(), axis) != kept.end()) continue;
+    if (std::ranges::count(kept, axis) > 0) continue;
     first_ += shape[axis] / 2 * steps[axis];
-    index[axis] = std::to_string(shape[axis] / 2);
+    indices[axis] = std::to_string(shape[axis] / 2);
   }
-  if (is_cut) index_ = fmt::format("[{}]", fmt::join(index, ", "));
+  if (is_cut) index = fmt::format("[{}]", fmt::join(indices, ", "));
   if (!kept.empty())
-    std::tie(columns_, column_step_) = std::pair(shape[kept.back()], steps[kept.back()]);
-  if (kept.size() == 2) std::tie(rows_, row_step_) = std::pair(shape[kept[0]], steps[kept[0]]);
+    std::tie(columns, column_step_) = std::pair(shape[kept.back()], steps[kept.back()]);
+  if (kept.size() == 2) std::tie(rows, row_step_) = std::pair(shape[kept[0]], steps[kept[0]]);
 }
 
 double Slice::at(int64_t row, int64_t column) const {

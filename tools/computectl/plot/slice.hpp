@@ -10,11 +10,9 @@ class Slice {
  public:
   Slice(const libcompute::Array& array, const PlotOptions& options);
 
-  // One row if fewer than two axes are left.
-  [[nodiscard]] int64_t rows() const { return rows_; }
-  [[nodiscard]] int64_t columns() const { return columns_; }
-  // As "[25, :, :]", or empty if nothing was cut off.
-  [[nodiscard]] const std::string& index() const { return index_; }
+  int64_t rows = 1;  // One if fewer than two axes are left.
+  int64_t columns = 1;
+  std::string index;  // As "[25, :, :]", or empty if nothing was cut off.
 
   // The intensity of a complex cell, and NaN for a missing one.
   [[nodiscard]] double at(int64_t row, int64_t column) const;
@@ -22,12 +20,9 @@ class Slice {
  private:
   libcompute::Array array_;
   std::optional<double> nodata_;
-  int64_t rows_ = 1;
-  int64_t columns_ = 1;
   int64_t first_ = 0;
   int64_t row_step_ = 0;
   int64_t column_step_ = 0;
-  std::string index_;
   double (*value_)(const void* cells, int64_t at);
 };
 

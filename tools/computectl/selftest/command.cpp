@@ -35,26 +35,13 @@ std::vector<std::string> device_names(const std::string& list, double deadline) 
 
 constexpr std::string_view no_device = "no-device";
 
-DeviceResult never_started(const std::string& name, const std::string& why,
-                           std::string_view diagnosis) {
-  return {name,
-          nullptr,
-          {{.name = "driver/start",
-            .layer = "driver",
-            .detail = why,
-            .diagnosis = std::string(diagnosis),
-            .replay = "computectl devices",
-            .outcome = COMPUTE_CHECK_FAIL,
-            .faults = 1}}};
-}
-
 // One missing device must not cost the others their report.
 DeviceResult supervise_one_of_many(const std::string& name, const Regime& regime) {
   try {
     return supervise(name, regime);
   } catch (const libcompute::Error& error) {
     if (error.status() != COMPUTE_NO_DEVICE) throw;
-    return never_started(name, error.what(), no_device);
+    return {name, nullptr, {failed_start(error.what(), no_device)}};
   }
 }
 
@@ -95,9 +82,8 @@ std::vector<DeviceResult> test(const Common& common, const SelftestArguments& ar
                                                                   arguments.verbose);
   } catch (const libcompute::Error& error) {
     if (junit && exit_status_for(error.status()) == exit_device) {
-      junit->write(junit_xml(
-          {never_started(common.device, error.what(),
-                         error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error")}));
+      const auto diagnosis = error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error";
+      junit->write(junit_xml({{common.device, nullptr, {failed_start(error.what(), diagnosis)}}}));
     }
     throw;
   }
@@ -106,8 +92,8 @@ std::vector<DeviceResult> test(const Common& common, const SelftestArguments& ar
 }  // namespace
 
 void withdraw_junit(const OutputFile& file) {
-  file.withdraw_report(
-      junit_start, junit_xml({never_started("selftest", "The run did not finish", "unfinished")}));
+  const CheckResult unfinished = failed_start("The run did not finish", "unfinished");
+  file.withdraw_report(junit_start, junit_xml({{"selftest", nullptr, {unfinished}}}));
 }
 
 ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments) {

@@ -9,17 +9,9 @@ namespace computectl {
 namespace {
 
 struct RankGroup {
-  std::vector<const DeviceResult*> ranks;
+  const DeviceResult* first;
+  std::vector<std::string> ranks;  // Their names.
   bool is_odd = false;
-
-  [[nodiscard]] const DeviceResult& first() const { return *ranks.front(); }
-
-  [[nodiscard]] std::vector<std::string> names() const {
-    std::vector<std::string> all;
-    all.reserve(ranks.size());
-    for (const DeviceResult* rank : ranks) all.push_back(rank->name);
-    return all;
-  }
 };
 
 std::string hardware_of(const DeviceResult& result) {
@@ -46,17 +38,17 @@ std::vector<RankGroup> grouped(const std::vector<DeviceResult>& ranks) {
   for (const DeviceResult& rank : ranks) {
     const auto [place, is_new] =
         places.try_emplace(hardware_of(rank) + answers_of(rank), groups.size());
-    if (is_new) groups.emplace_back();
-    groups[place->second].ranks.push_back(&rank);
+    if (is_new) groups.push_back({&rank});
+    groups[place->second].ranks.push_back(rank.name);
   }
   std::ranges::stable_sort(groups, std::greater<>(), [](const RankGroup& group) {
-    return std::pair(group.ranks.size(), group.first().passed());
+    return std::pair(group.ranks.size(), group.first->passed());
   });
   for (RankGroup& group : groups) {
     group.is_odd = std::ranges::any_of(groups, [&](const RankGroup& other) {
-      if (other.first().passed() != group.first().passed()) return other.first().passed();
+      if (other.first->passed() != group.first->passed()) return other.first->passed();
       return other.ranks.size() > group.ranks.size() &&
-             hardware_of(other.first()) == hardware_of(group.first());
+             hardware_of(*other.first) == hardware_of(*group.first);
     });
   }
   return groups;
@@ -65,7 +57,7 @@ std::vector<RankGroup> grouped(const std::vector<DeviceResult>& ranks) {
 std::vector<std::string> odd_ones(const std::vector<RankGroup>& groups) {
   std::vector<std::string> names;
   for (const RankGroup& group : groups) {
-    if (group.is_odd) std::ranges::copy(group.names(), std::back_inserter(names));
+    if (group.is_odd) std::ranges::copy(group.ranks, std::back_inserter(names));
   }
   return names;
 }
@@ -101,13 +93,13 @@ void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose) {
   fmt::print("{:>5}  {:<8} {:<9} {}\n", "RANKS", "VERDICT", "ANSWERS", "DEVICE AND DRIVER");
   for (const RankGroup& group : groups) {
     fmt::print("{:>5}  {:<8} {:<9} {}\n       {}\n", group.ranks.size(),
-               group.first().passed() ? "pass" : "FAIL", answers_of(group.first()),
-               hardware_of(group.first()), listed(group.names(), verbose));
+               group.first->passed() ? "pass" : "FAIL", answers_of(*group.first),
+               hardware_of(*group.first), listed(group.ranks, verbose));
   }
   for (const RankGroup& group : groups) {
-    if (group.first().passed() && !group.is_odd && !verbose) continue;
+    if (group.first->passed() && !group.is_odd && !verbose) continue;
     fmt::print("\n");
-    print_verdict(group.first(), verbose);
+    print_verdict(*group.first, verbose);
   }
   const auto passed = std::ranges::count_if(ranks, &DeviceResult::passed);
   fmt::print("\n{} of {} ranks passed.\n", passed, ranks.size());
@@ -120,9 +112,9 @@ Json fleet_json(const std::vector<DeviceResult>& ranks) {
   const std::vector<RankGroup> groups = grouped(ranks);
   Json all = Json::array();
   for (const RankGroup& group : groups) {
-    all.push_back({{"ranks", group.names()},
-                   {"answers", answers_of(group.first())},
-                   {"first", selftest_json(group.first())}});
+    all.push_back({{"ranks", group.ranks},
+                   {"answers", answers_of(*group.first)},
+                   {"first", selftest_json(*group.first)}});
   }
   return {{"groups", all}, {"odd_ones_out", odd_ones(groups)}};
 }

@@ -18,8 +18,7 @@ void print_layers(const DeviceResult& result) {
   fmt::print("  {:<14} {:<8} {}\n", "LAYER", "VERDICT", "CHECKS");
   std::vector<std::string> layers;
   for (const CheckResult& check : result.checks) {
-    if (std::find(layers.begin(), layers.end(), check.layer) == layers.end())
-      layers.push_back(check.layer);
+    if (std::ranges::count(layers, check.layer) == 0) layers.push_back(check.layer);
   }
   for (const std::string& layer : layers) {
     std::string counts;
@@ -71,8 +70,18 @@ std::string conclusion(const DeviceResult& result) {
 
 }  // namespace
 
+CheckResult failed_start(const std::string& why, std::string_view diagnosis) {
+  return {.name = "driver/start",
+          .layer = "driver",
+          .detail = why,
+          .diagnosis = std::string(diagnosis),
+          .replay = "computectl devices",
+          .outcome = COMPUTE_CHECK_FAIL,
+          .faults = 1};
+}
+
 int64_t DeviceResult::count(int32_t outcome, std::string_view layer) const {
-  return std::count_if(checks.begin(), checks.end(), [&](const CheckResult& check) {
+  return std::ranges::count_if(checks, [&](const CheckResult& check) {
     return check.outcome == outcome && (layer.empty() || check.layer == layer);
   });
 }
@@ -82,16 +91,14 @@ bool DeviceResult::passed() const {
     constexpr std::array no_values{"crash", "hang", "build-failed", "driver-error",
                                    "out-of-memory"};
     return check.outcome != COMPUTE_CHECK_SKIP &&
-           std::find(no_values.begin(), no_values.end(), check.diagnosis) == no_values.end();
+           std::ranges::count(no_values, check.diagnosis) == 0;
   };
-  return count(COMPUTE_CHECK_FAIL) == 0 && std::any_of(checks.begin(), checks.end(), gave_values);
+  return count(COMPUTE_CHECK_FAIL) == 0 && std::ranges::any_of(checks, gave_values);
 }
 
 std::string DeviceResult::layer_at_fault() const {
-  for (const CheckResult& check : checks) {
-    if (check.outcome == COMPUTE_CHECK_FAIL) return check.layer;
-  }
-  return "";
+  const auto found = std::ranges::find(checks, COMPUTE_CHECK_FAIL, &CheckResult::outcome);
+  return found != checks.end() ? found->layer : "";
 }
 
 std::string DeviceResult::title() const {

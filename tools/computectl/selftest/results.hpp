@@ -31,6 +31,9 @@ struct CheckResult {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckResult, name, layer, detail, diagnosis, digest, replay,
                                    outcome, advisory, intermittent, seconds, runs, faults)
 
+// For a device that got to no check.
+CheckResult failed_start(const std::string& why, std::string_view diagnosis);
+
 struct DeviceResult {
   std::string name;
   Json device;  // Null if the driver died before it described the device.

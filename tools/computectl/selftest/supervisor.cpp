@@ -15,7 +15,7 @@ std::string shell_word(const std::string& text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-./:,=").find(c) != std::string_view::npos;
   };
-  if (std::all_of(text.begin(), text.end(), plain)) return text;
+  if (std::ranges::all_of(text, plain)) return text;
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return quoted + "'";
@@ -110,8 +110,7 @@ class Supervisor {
                       replay_name(check), regime_.full ? " --level full" : "",
                       regime_.profile.empty() ? "" : " --profile " + shell_word(regime_.profile));
     }
-    const auto earlier = std::find_if(result_.checks.begin(), result_.checks.end(),
-                                      [&](const CheckResult& c) { return c.name == check.name; });
+    const auto earlier = std::ranges::find(result_.checks, check.name, &CheckResult::name);
     if (earlier == result_.checks.end()) return result_.checks.push_back(check);
     CheckResult merged = earlier->is_fault() ? *earlier : check;
     merged.runs = earlier->runs + 1;
@@ -151,28 +150,19 @@ void selftest_task(const Json& request, const Emit& emit) {
     // A device that is listed and does not open has failed. One that is missing is the user's to
     // fix.
     if (error.status() != COMPUTE_DEVICE_ERROR && error.status() != COMPUTE_OUT_OF_MEMORY) throw;
-    return emit({{"finished", check_json({.name = "driver/start",
-                                          .layer = "driver",
-                                          .detail = error.what(),
-                                          .diagnosis = "driver-error",
-                                          .digest = "",
-                                          .outcome = COMPUTE_CHECK_FAIL})}});
+    return emit({{"finished", nlohmann::json(failed_start(error.what(), "driver-error"))}});
   }
   emit({{"device", device_json(device->info())}});
+  const auto finished = [&](const libcompute::Check& check) {
+    emit({{"finished", check_json(check)}});
+  };
+  const auto started = [&](const libcompute::Check& check) {
+    emit({{"started", check_json(check)}, {"index", check.index}, {"count", check.count}});
+  };
+  const auto level =
+      request["full"] == true ? libcompute::Level::full : libcompute::Level::standard;
   libcompute::selftest(
-      *device,
-      {.only = request["only"],
-       .profile = request["profile"],
-       .on_check =
-           [&](const libcompute::Check& check) {
-             emit({{"finished", check_json(check)}});
-           },
-       .on_start =
-           [&](const libcompute::Check& check) {
-             emit({{"started", check_json(check)}, {"index", check.index}, {"count", check.count}});
-           },
-       .level = request["full"].get<bool>() ? libcompute::Level::full : libcompute::Level::standard,
-       .first = request["first"]});
+      *device, {request["only"], request["profile"], finished, started, level, request["first"]});
 }
 
 }  // namespace computectl

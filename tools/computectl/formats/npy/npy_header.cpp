@@ -86,7 +86,7 @@ class Parser {
         code.size() >= 2 && std::from_chars(code.data() + 1, end, header_.item_bytes).ptr == end;
     header_.kind = parsed ? code[0] : '\0';
     if (code == "b1" || code == "f2" || dtype_for(header_.kind, header_.item_bytes) != 0) return;
-    const bool printable = std::all_of(descr.begin(), descr.end(), [](char c) { return c > ' '; });
+    const bool printable = std::ranges::all_of(descr, [](char c) { return c > ' '; });
     reject(
         "{} has the type '{}'; it must hold integers, or real or complex floats of up to 64 bits",
         name_, printable ? descr.substr(0, 20) : "?");

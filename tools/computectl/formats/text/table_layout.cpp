@@ -103,7 +103,7 @@ Cells split_cells(std::string_view line, char separator) {
 char find_separator(std::span<const Line> lines, char mark, Want want, const std::string& name) {
   // Titles and headings can hold anything, so the last row decides.
   const auto last_row = std::find_if(lines.rbegin(), lines.rend(), [](const Line& line) {
-    return std::any_of(line.text.begin(), line.text.end(), is_digit);
+    return std::ranges::any_of(line.text, is_digit);
   });
   const std::string_view row = last_row == lines.rend() ? lines.back().text : last_row->text;
   if (divides(row, ';')) return ';';

@@ -16,7 +16,7 @@ constexpr size_t longest_number = 2500;
 constexpr std::string_view minus = "\u2212";
 
 bool is_sign(char c) { return c == '+' || c == '-'; }
-bool all_digits(std::string_view text) { return std::all_of(text.begin(), text.end(), is_digit); }
+bool all_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }
 
 bool may_be_grouped(std::string_view text) {
   text.remove_prefix(text.starts_with(minus) ? minus.size() : is_sign(text[0]) ? 1 : 0);
