@@ -9,13 +9,11 @@
 namespace computectl {
 namespace {
 
-using libcompute::Array;
-
 // As an array of its own, so that sides in either memory order can be paired.
 Array in_c_order(const Validity& valid, const Array& array) {
   Array flags(COMPUTE_UINT8, array.shape());
-  const libcompute::Shape shape = array.shape();
-  const libcompute::Shape steps = steps_of(array);
+  const Shape shape = array.shape();
+  const Shape steps = steps_of(array);
   const bool is_c = array.order() == libcompute::Order::c;
   const std::span<uint8_t> cells = flags.values<uint8_t>();
   for (size_t i = 0; i < cells.size(); ++i) {

@@ -6,8 +6,8 @@
 
 namespace computectl {
 
-Finding compare_arrays(const std::string& name, const libcompute::Array& a,
-                       const libcompute::Array& b, const libcompute::CompareOptions& options);
+Finding compare_arrays(const std::string& name, const Array& a, const Array& b,
+                       const libcompute::CompareOptions& options);
 
 // A cell's place and its being missing are part of its value. Missing cells are overwritten.
 Findings compare_files(const Dataset& a, const Dataset& b,

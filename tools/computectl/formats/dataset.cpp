@@ -18,7 +18,6 @@ namespace computectl {
 namespace {
 
 namespace fs = std::filesystem;
-using libcompute::Array;
 
 Array unpacked(const Raster& raster, const std::string& name) {
   require_within_limits(raster.array.shape(), sizeof(double), name);

@@ -8,7 +8,7 @@ namespace computectl {
 
 struct Dataset {
   std::string label;  // Where it came from, for messages.
-  libcompute::Array array;
+  Array array;
   Metadata metadata;
   bool was_float16 = false;
   bool is_table = false;

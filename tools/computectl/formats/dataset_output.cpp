@@ -9,9 +9,6 @@
 #include "formats/text/text_output.hpp"
 
 namespace computectl {
-
-using libcompute::Array;
-
 namespace {
 
 // GDAL reads an ASCII grid without a decimal point as int32, whatever its numbers.
@@ -50,8 +47,7 @@ DatasetOutput::DatasetOutput(const std::string& path, OutputRole role, Items opt
   if (is_geotiff()) raster_module(path).require_options(options_);
 }
 
-void DatasetOutput::require_fits(const libcompute::Shape& shape, bool complex,
-                                 const Metadata& metadata) const {
+void DatasetOutput::require_fits(const Shape& shape, bool complex, const Metadata& metadata) const {
   const auto require = [&](bool holds, const char* rule) {
     if (holds) return;
     reject("cannot write {}: the result has shape {}, and {}; use .npy", path(), shape_text(shape),

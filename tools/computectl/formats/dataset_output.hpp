@@ -21,16 +21,16 @@ class DatasetOutput {
   [[nodiscard]] bool is_raster() const { return is_geotiff() || format_ == Format::ascii_grid; }
 
   // Refuses what the format cannot hold. `add_to` does so too, but only after the work.
-  void require_fits(const libcompute::Shape& shape, bool complex, const Metadata& metadata) const;
+  void require_fits(const Shape& shape, bool complex, const Metadata& metadata) const;
 
   // For a raster, this gives all the array's missing cells one marker that no other cell has.
-  void add_to(OutputGroup& group, const libcompute::Array& array, const Metadata& metadata) const;
+  void add_to(OutputGroup& group, const Array& array, const Metadata& metadata) const;
 
  private:
   enum class Format { npy, csv, geotiff, ascii_grid };
 
   static Format format_of(const std::string& path);
-  void add_raster(OutputGroup& group, libcompute::Array array, Metadata metadata) const;
+  void add_raster(OutputGroup& group, Array array, Metadata metadata) const;
 
   Format format_;
   OutputFile file_;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "formats/base/cells.hpp"
 #include "plot/colour_scale.hpp"
 #include "plot/lettering.hpp"
 #include "plot/slice.hpp"
@@ -137,7 +136,7 @@ Box area_for(const Slice& slice) {
 
 }  // namespace
 
-std::string plot_png(const libcompute::Array& array, const PlotOptions& options) {
+std::string plot_png(const Array& array, const PlotOptions& options) {
   const Slice slice(array, options);
   Range range;
   for (int64_t row = 0; row < slice.rows; ++row) {

@@ -1,8 +1,7 @@
 // A picture of a result: a map for two dimensions or more, and a curve for fewer.
 #pragma once
 
-#include <libcompute/compute.hpp>
-#include <optional>
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
@@ -13,6 +12,6 @@ struct PlotOptions {
 };
 
 // The bytes of a PNG file.
-std::string plot_png(const libcompute::Array& array, const PlotOptions& options);
+std::string plot_png(const Array& array, const PlotOptions& options);
 
 }  // namespace computectl

@@ -21,7 +21,7 @@ double shown_value(const void* cells, int64_t at) {
 
 }  // namespace
 
-Slice::Slice(const libcompute::Array& array, const PlotOptions& options)
+Slice::Slice(const Array& array, const PlotOptions& options)
     : array_(array),
       nodata_(options.nodata ? as_cell(*options.nodata, array.dtype()) : std::nullopt),
       value_(visit_cells(array, []<class T>(std::span<T>) { return &shown_value<T>; })) {
@@ -29,8 +29,8 @@ Slice::Slice(const libcompute::Array& array, const PlotOptions& options)
     columns = 0;
     return;
   }
-  const libcompute::Shape shape = array.shape();
-  const libcompute::Shape steps = steps_of(array);
+  const Shape shape = array.shape();
+  const Shape steps = steps_of(array);
   std::vector<size_t> kept;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1) kept.push_back(axis);

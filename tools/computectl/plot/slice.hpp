@@ -8,7 +8,7 @@ namespace computectl {
 // Axes of one cell are dropped. Of the rest, two are kept, and the others are cut at their middle.
 class Slice {
  public:
-  Slice(const libcompute::Array& array, const PlotOptions& options);
+  Slice(const Array& array, const PlotOptions& options);
 
   int64_t rows = 1;  // One if fewer than two axes are left.
   int64_t columns = 1;
@@ -18,7 +18,7 @@ class Slice {
   [[nodiscard]] double at(int64_t row, int64_t column) const;
 
  private:
-  libcompute::Array array_;
+  Array array_;
   std::optional<double> nodata_;
   int64_t first_ = 0;
   int64_t row_step_ = 0;

@@ -3,12 +3,10 @@
 
 #include "check/source/traits.hpp"
 #include "common/report.hpp"
+#include "formats/base/cells.hpp"
 #include "process/shared_file.hpp"
 
 namespace computectl::check {
-
-using libcompute::Array;
-using libcompute::Shape;
 
 enum class Role { in, inout, out, local, value };
 

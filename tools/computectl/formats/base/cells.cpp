@@ -7,9 +7,6 @@
 
 namespace computectl {
 
-using libcompute::Array;
-using libcompute::Shape;
-
 Shape steps_of(const Array& array) {
   const Shape shape = array.shape();
   Shape steps(shape.size());
@@ -53,7 +50,7 @@ std::optional<Shape> find_cell(const Array& array, double marker) {
   return index;
 }
 
-std::string shape_text(const libcompute::Shape& shape) {
+std::string shape_text(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 

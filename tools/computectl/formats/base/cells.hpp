@@ -6,6 +6,9 @@
 
 namespace computectl {
 
+using libcompute::Array;
+using libcompute::Shape;
+
 constexpr bool is_complex(compute_dtype dtype) {
   return dtype == COMPUTE_COMPLEX64 || dtype == COMPUTE_COMPLEX128;
 }

@@ -3,12 +3,10 @@
 #include <unistd.h>
 
 #include "common/errors.hpp"
-#include "formats/base/cells.hpp"
 
 namespace computectl {
 
-void require_within_limits(const libcompute::Shape& shape, int64_t item_bytes,
-                           const std::string& name) {
+void require_within_limits(const Shape& shape, int64_t item_bytes, const std::string& name) {
   int64_t count = 1;
   // Empty axes are left out, since loops over the other axes would still run.
   for (const int64_t extent : shape) {

@@ -1,7 +1,7 @@
 // What any reader accepts at most. docs/files.md states the same figures.
 #pragma once
 
-#include <libcompute/compute.hpp>
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
@@ -11,7 +11,6 @@ constexpr int64_t max_elements = int64_t{1} << 34;
 constexpr int64_t max_buffered_bytes = int64_t{1} << 33;
 
 // Refuses, before anything is allocated, an array beyond the limit or this host's memory.
-void require_within_limits(const libcompute::Shape& shape, int64_t item_bytes,
-                           const std::string& name);
+void require_within_limits(const Shape& shape, int64_t item_bytes, const std::string& name);
 
 }  // namespace computectl

@@ -1,12 +1,9 @@
 #include "formats/base/missing.hpp"
 
 #include "common/errors.hpp"
-#include "formats/base/cells.hpp"
 
 namespace computectl {
 namespace {
-
-using libcompute::Array;
 
 // Of a complex cell, the real part counts.
 template <class T>

@@ -3,15 +3,15 @@
 #pragma once
 
 #include <cmath>
-#include <libcompute/compute.hpp>
-#include <optional>
+
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
 // For each cell in memory order, 0 if it is missing.
 using Validity = std::vector<uint8_t>;
 
-Validity validity_of(const libcompute::Array& array, std::optional<double> marker);
+Validity validity_of(const Array& array, std::optional<double> marker);
 inline bool has_missing(const Validity& valid) { return std::ranges::count(valid, 0) > 0; }
 
 // Whether GDAL takes a cell for the marker, as it does within a few steps of float32.
@@ -25,19 +25,18 @@ bool passes_for(T cell, T marker) {
 }
 
 // Whether the type holds the marker, and no valid cell passes for it. Without `valid`, all are.
-bool can_mark(const libcompute::Array& array, double marker, const Validity& valid = {});
+bool can_mark(const Array& array, double marker, const Validity& valid = {});
 
 // Gives every missing cell this value, which the type must hold.
-void set_missing(const libcompute::Array& array, const Validity& valid, double value);
+void set_missing(const Array& array, const Validity& valid, double value);
 
 // Marks the missing cells with the first of `wanted` that can mark, and gives that marker. Failing
 // those, integers get one of their extremes. The last resort is NaN, and for it integers become
 // float64. `name` is for messages.
-double mark_missing(libcompute::Array& array, const Validity& valid, std::vector<double> wanted,
+double mark_missing(Array& array, const Validity& valid, std::vector<double> wanted,
                     const std::string& name);
 
 // A copy as float64 or complex128. Refuses a valid integer that would be rounded.
-libcompute::Array widened(const libcompute::Array& array, const Validity& valid,
-                          const std::string& name);
+Array widened(const Array& array, const Validity& valid, const std::string& name);
 
 }  // namespace computectl

@@ -11,8 +11,6 @@
 namespace computectl {
 namespace {
 
-using libcompute::Array;
-
 std::string take(std::istream& stream, int64_t bytes, const std::string& name) {
   std::string text(bytes, '\0');
   if (!stream.read(text.data(), bytes)) reject("{} is truncated: it ends inside its header", name);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <istream>
-#include <libcompute/compute.hpp>
 
 #include "formats/base/output_file.hpp"
 #include "formats/npy/npy_header.hpp"
@@ -10,8 +9,8 @@
 namespace computectl {
 
 // float16 is widened to float32, and bool to uint8. `name` starts each message.
-libcompute::Array read_npy(std::istream& stream, const std::string& name);
-libcompute::Array read_npy(const std::string& path);
+Array read_npy(std::istream& stream, const std::string& name);
+Array read_npy(const std::string& path);
 
 // Leaves the stream at the elements.
 NpyHeader read_npy_header(std::istream& stream, const std::string& name);
@@ -21,9 +20,9 @@ inline constexpr const char* npy_surplus = "holds more than one array, or is dam
 void require_size(const NpyHeader& header, int64_t available, const std::string& name,
                   const char* if_longer = npy_surplus);
 // The rest of the stream, which must be exactly what `header` describes.
-libcompute::Array read_elements(std::istream& stream, const NpyHeader& header,
-                                const std::string& name, const char* if_longer = npy_surplus);
+Array read_elements(std::istream& stream, const NpyHeader& header, const std::string& name,
+                    const char* if_longer = npy_surplus);
 
-void write_npy(const OutputFile& file, const libcompute::Array& array);
+void write_npy(const OutputFile& file, const Array& array);
 
 }  // namespace computectl

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "common/errors.hpp"
-#include "formats/base/cells.hpp"
 
 namespace computectl {
 namespace {
@@ -126,7 +125,7 @@ compute_dtype dtype_for(char kind, int item_bytes) {
   return 0;
 }
 
-std::string npy_preamble(const libcompute::Array& array) {
+std::string npy_preamble(const Array& array) {
   const int64_t size = compute_dtype_size(array.dtype());
   std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': {}, }}",
                                  size == 1 ? '|' : '<', kind_of(array.dtype()), size,

@@ -9,8 +9,8 @@
 namespace computectl {
 namespace {
 
-libcompute::Shape parse_shape(std::string_view text, const std::string& spec) {
-  libcompute::Shape shape;
+Shape parse_shape(std::string_view text, const std::string& spec) {
+  Shape shape;
   for (const std::string& word : parts_of(text, ',')) {
     const std::optional<int64_t> extent = parse_integer(trimmed(word));
     if (!extent || *extent < 0) {
@@ -55,7 +55,7 @@ NpyHeader parse_layout(std::string_view text, const std::string& spec) {
           .shape = parse_shape(text.substr(open + 1, close - open - 1), spec)};
 }
 
-libcompute::Array read_raw(const std::string& spec) {
+Array read_raw(const std::string& spec) {
   const size_t colon = spec.rfind(':');
   const NpyHeader header = parse_layout(spec.substr(colon + 1), spec);
   return read_elements(InputFile(spec.substr(0, colon)).seekable(), header, spec,

@@ -13,6 +13,6 @@ bool names_raw_file(std::string_view spec);
 compute_dtype parse_dtype(std::string_view type, const std::string& spec);
 NpyHeader parse_layout(std::string_view text, const std::string& spec);
 
-libcompute::Array read_raw(const std::string& spec);
+Array read_raw(const std::string& spec);
 
 }  // namespace computectl

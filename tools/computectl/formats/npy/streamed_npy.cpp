@@ -13,7 +13,6 @@
 
 namespace computectl {
 
-using libcompute::Array;
 using libcompute::View;
 
 namespace {

@@ -73,8 +73,7 @@ void Place::move_origin(double row, double column) {
   t[3] += column * t[4] + row * t[5];
 }
 
-std::optional<std::string> place_difference(const Place& a, const Place& b,
-                                            const libcompute::Shape& shape) {
+std::optional<std::string> place_difference(const Place& a, const Place& b, const Shape& shape) {
   if (!a.crs.empty() && !b.crs.empty() && !raster_module("a raster").same_crs(a.crs, b.crs)) {
     return fmt::format("the coordinate systems differ: {} and {}", name_in(a.crs), name_in(b.crs));
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <libcompute/compute.hpp>
-#include <optional>
+
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
@@ -40,7 +40,6 @@ struct Place {
 
 // How two rasters of this shape are placed differently, or nothing. What either leaves unsaid is
 // no difference, nor is a thousandth of a cell, which headers in text lose by rounding.
-std::optional<std::string> place_difference(const Place& a, const Place& b,
-                                            const libcompute::Shape& shape);
+std::optional<std::string> place_difference(const Place& a, const Place& b, const Shape& shape);
 
 }  // namespace computectl

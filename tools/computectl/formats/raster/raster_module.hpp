@@ -11,7 +11,7 @@ namespace computectl {
 
 // As it is stored. `metadata.nodata` is the marker that the file declares.
 struct Raster {
-  libcompute::Array array;
+  Array array;
   Validity valid;                // Empty if GDAL has no mask for it.
   std::vector<Packing> packing;  // For each band of each page.
   Metadata metadata;
@@ -37,8 +37,8 @@ struct RasterModule {
 
   // `options` are GDAL's creation options, as NAME=VALUE. `path` is for messages.
   void (*require_options)(const Items& options);
-  GeotiffBytes (*geotiff)(const libcompute::Array& array, const Metadata& metadata,
-                          const Items& options, const std::string& path);
+  GeotiffBytes (*geotiff)(const Array& array, const Metadata& metadata, const Items& options,
+                          const std::string& path);
   Sidecars (*ascii_sidecars)(const Metadata& metadata, const std::string& path);
 
   // Each is WKT, or the text of a .prj file.

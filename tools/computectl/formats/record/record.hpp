@@ -1,9 +1,9 @@
 // A device's outputs for the seeded cases, as a file. docs/compare.md describes the format.
 #pragma once
 
-#include <libcompute/compute.hpp>
 #include <nlohmann/json.hpp>
-#include <optional>
+
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
@@ -13,7 +13,7 @@ struct RecordedCase {
   std::string mode;
   std::string name;
   std::string input_digest;
-  std::optional<libcompute::Array> output;
+  std::optional<Array> output;
   std::string error;     // Why there is no output.
   bool skipped = false;  // Whether that is because the device lacks a feature.
 

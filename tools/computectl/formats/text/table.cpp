@@ -1,15 +1,12 @@
 #include "formats/text/table.hpp"
 
 #include "common/errors.hpp"
-#include "formats/base/cells.hpp"
 #include "formats/base/missing.hpp"
 #include "formats/text/table_columns.hpp"
 #include "formats/text/text_cells.hpp"
 
 namespace computectl {
 namespace {
-
-using libcompute::Array;
 
 class Table {
  public:
@@ -47,8 +44,7 @@ class Table {
     const int64_t rows = std::ssize(heading_.rows);
     const int64_t width = std::ssize(columns_.read);
     const bool flat = table_.want == Want::vector && (width == 1 || rows == 1);
-    const Array array =
-        numbers.array(flat ? libcompute::Shape{rows * width} : libcompute::Shape{rows, width});
+    const Array array = numbers.array(flat ? Shape{rows * width} : Shape{rows, width});
     return table_.want == Want::vector && has_complex_parts() ? joined_parts(array) : array;
   }
 

@@ -1,7 +1,7 @@
 // Tables of numbers in text. docs/tables.md has the rules.
 #pragma once
 
-#include <libcompute/compute.hpp>
+#include "formats/base/cells.hpp"
 
 namespace computectl {
 
@@ -13,6 +13,6 @@ enum class Want {
 };
 
 // `bytes` is the whole file. `name` starts each message.
-libcompute::Array read_table(std::string bytes, const std::string& name, Want want);
+Array read_table(std::string bytes, const std::string& name, Want want);
 
 }  // namespace computectl

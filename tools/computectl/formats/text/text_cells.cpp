@@ -5,8 +5,6 @@
 
 namespace computectl {
 
-using libcompute::Array;
-
 void TextCells::reject_cell(std::string_view text, int64_t line, int64_t column,
                             std::string_view advice) const {
   reject("{}, line {}, column {}: {}{}", name_, line, column, why_not_a_number(text), advice);
@@ -64,7 +62,7 @@ void TextCells::require_clear_mark(char separator) const {
       name_, first_marked_, mark_);
 }
 
-Array TextCells::array(const libcompute::Shape& shape) const {
+Array TextCells::array(const Shape& shape) const {
   const auto filled = [&]<class T>(T, const auto& cell) {
     Array array(libcompute::dtype_of<T>(), shape);
     const std::span<T> cells = array.values<T>();

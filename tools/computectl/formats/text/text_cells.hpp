@@ -1,8 +1,7 @@
 // Gathers the numbers of a text file into an array of the type that loses none of their digits.
 #pragma once
 
-#include <libcompute/compute.hpp>
-
+#include "formats/base/cells.hpp"
 #include "formats/text/text_number.hpp"
 
 namespace computectl {
@@ -28,7 +27,7 @@ class TextCells {
 
   // complex128 if a cell is complex; int32 if all are integers that fit; int64 if all are integers
   // and float64 would round one; else float64. The shape must hold count() elements.
-  [[nodiscard]] libcompute::Array array(const libcompute::Shape& shape) const;
+  [[nodiscard]] Array array(const Shape& shape) const;
 
  private:
   void note_mark(const TextNumber& number, std::string_view text, int64_t line, int64_t column);

@@ -80,7 +80,7 @@ class GridReader {
       reject("{}, line {}: {} does not go with the rest of the header", name_, entry.number, key);
     }
     require_within_limits(shape_, sizeof(double), name_);
-    libcompute::Array cells = read_cells();
+    Array cells = read_cells();
     if (surfer) turn_over(cells);
     return {cells, validity(cells, surfer), nodata_, multiplier_, header + "0\n"};
   }
@@ -222,7 +222,7 @@ class GridReader {
   }
 
   // Rows may wrap anywhere, so only the total can be checked. No grid has thousands separators.
-  [[nodiscard]] libcompute::Array read_cells() const {
+  [[nodiscard]] Array read_cells() const {
     TextCells cells(name_, 0);
     if (nodata_ && !as_cell(*nodata_, COMPUTE_INT32)) cells.make_real();
     for (const Line& line : std::span(lines_).subspan(first_row_)) {
@@ -239,13 +239,13 @@ class GridReader {
       reject("{} has {} cells, and its header says {} rows of {}; it is truncated or damaged",
              name_, cells.count(), shape_[0], shape_[1]);
     }
-    libcompute::Array array = cells.array(shape_);
+    Array array = cells.array(shape_);
     if (is_complex(array.dtype())) reject("{} has a complex cell; a grid must be real", name_);
     return array;
   }
 
   // Surfer's rows go from south to north.
-  void turn_over(const libcompute::Array& cells) const {
+  void turn_over(const Array& cells) const {
     const std::span<std::byte> all = cells.memory();
     const int64_t row = cells.bytes() / shape_[0];
     for (int64_t top = 0, bottom = cells.bytes() - row; top < bottom; top += row, bottom -= row) {
@@ -256,7 +256,7 @@ class GridReader {
   // Programs that hold a grid as float32 print its marker with other digits in the header than in
   // the cells, most of all when it is float32's extreme. Surfer's blanks are all from its marker
   // up.
-  [[nodiscard]] Validity validity(const libcompute::Array& cells, bool surfer) const {
+  [[nodiscard]] Validity validity(const Array& cells, bool surfer) const {
     Validity valid = validity_of(cells, nodata_);
     if (!nodata_ || cells.dtype() != COMPUTE_FLOAT64) return valid;
     const auto is_extreme = [](double size) { return size >= 3.39e38 && size < 3.4029e38; };
@@ -276,7 +276,7 @@ class GridReader {
   std::map<std::string, Line> entries_;  // Each key's line and value.
   char separator_ = ' ';
   std::string missing_word_;
-  libcompute::Shape shape_;
+  Shape shape_;
   std::optional<double> nodata_;
   double multiplier_ = 1;
 };

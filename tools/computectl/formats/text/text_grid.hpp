@@ -7,7 +7,7 @@
 namespace computectl {
 
 struct TextGrid {
-  libcompute::Array cells;  // Row 0 is the northernmost. Integers give int32 where they fit it.
+  Array cells;  // Row 0 is the northernmost. Integers give int32 where they fit it.
   Validity valid;
   std::optional<double> nodata;
   double multiplier = 1;

@@ -8,9 +8,6 @@
 namespace computectl {
 namespace {
 
-using libcompute::Array;
-using libcompute::Shape;
-
 std::string real_text(double value) {
   if (std::isnan(value)) return "nan";
   std::string text = fmt::to_string(value);

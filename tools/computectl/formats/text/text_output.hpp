@@ -7,9 +7,9 @@
 namespace computectl {
 
 // Of up to two dimensions; one dimension makes a column. Complex numbers are written 1.0+2.0j.
-std::string csv_text(const libcompute::Array& array);
+std::string csv_text(const Array& array);
 
 // Of a real 2-D grid that is north-up, or has no transform.
-std::string ascii_grid_text(const libcompute::Array& array, const Metadata& metadata);
+std::string ascii_grid_text(const Array& array, const Metadata& metadata);
 
 }  // namespace computectl

@@ -71,7 +71,7 @@ Raster describe_text_grid(const RasterRequest& request, const std::string& heade
 
 // write.cpp
 void require_options(const Items& options);
-GeotiffBytes geotiff(const libcompute::Array& array, const Metadata& metadata, const Items& options,
+GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& options,
                      const std::string& path);
 Sidecars ascii_sidecars(const Metadata& metadata, const std::string& path);
 

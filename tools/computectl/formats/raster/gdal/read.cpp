@@ -14,7 +14,6 @@ namespace computectl::gdal {
 namespace {
 
 using Bands = std::vector<GDALRasterBandH>;
-using libcompute::Shape;
 
 // Nothing also for a marker that float64 would round. The mask still knows its cells.
 std::optional<double> nodata_of(GDALRasterBandH band) {
@@ -131,7 +130,7 @@ void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const s
     }
     // NetCDF has this beside _FillValue, and GDAL heeds only one of the two.
     for (const double marker : numbers_in(band, "missing_value")) {
-      const libcompute::Array cells({dtype, shape}, {start, [](void*) {}});
+      const Array cells({dtype, shape}, {start, [](void*) {}});
       raster.valid.resize(raster.array.count(), 1);
       const auto own = raster.valid.begin() + first;
       const Validity unmarked = validity_of(cells, marker);

@@ -7,9 +7,6 @@
 namespace computectl::gdal {
 namespace {
 
-using libcompute::Array;
-using libcompute::Shape;
-
 void check(CPLErr status, const std::string& path) {
   const std::string failure = take_failure();
   if (status != CE_None || !failure.empty())
