@@ -2,7 +2,7 @@
 
 #include "check/detectors/simulator.hpp"
 #include "check/detectors/values.hpp"
-#include "check/launch/arguments.hpp"
+#include "check/launch/launch.hpp"
 #include "check/options.hpp"
 #include "check/print.hpp"
 #include "check/report/causes.hpp"

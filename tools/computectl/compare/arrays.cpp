@@ -1,7 +1,7 @@
-#include "compare/arrays.hpp"
-
+// The comparison of two arrays, and of two files with what they say about their cells.
 #include <fmt/format.h>
 
+#include "compare/compare.hpp"
 #include "formats/base/cells.hpp"
 #include "formats/base/missing.hpp"
 #include "formats/base/text.hpp"

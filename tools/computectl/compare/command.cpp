@@ -4,8 +4,7 @@
 #include <fstream>
 
 #include "common/commands.hpp"
-#include "compare/arrays.hpp"
-#include "compare/recording.hpp"
+#include "compare/compare.hpp"
 #include "formats/base/cells.hpp"
 #include "formats/base/input_file.hpp"
 #include "formats/base/output_file.hpp"

@@ -1,8 +1,9 @@
-#include "compare/findings.hpp"
-
+// The outcome of `computectl compare`, and the forms in which it is reported.
 #include <fmt/format.h>
 
 #include <cmath>
+
+#include "compare/compare.hpp"
 
 namespace computectl {
 namespace {

@@ -1,10 +1,10 @@
-#include "compare/heat_map.hpp"
-
+// Pictures of magnitudes, for the HTML report.
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
 
+#include "compare/compare.hpp"
 #include "plot/canvas.hpp"
 
 namespace computectl {

@@ -3,8 +3,7 @@
 
 #include "common/commands.hpp"
 #include "common/markup.hpp"
-#include "compare/findings.hpp"
-#include "compare/heat_map.hpp"
+#include "compare/compare.hpp"
 #include "formats/base/output_file.hpp"
 
 namespace computectl {

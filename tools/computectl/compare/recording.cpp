@@ -1,9 +1,9 @@
-#include "compare/recording.hpp"
-
+// Running the seeded cases on a device.
 #include <array>
 
 #include "common/commands.hpp"
 #include "common/report.hpp"
+#include "compare/compare.hpp"
 #include "formats/base/output_file.hpp"
 
 namespace computectl {

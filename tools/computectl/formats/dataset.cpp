@@ -9,7 +9,6 @@
 #include "formats/base/limits.hpp"
 #include "formats/base/text.hpp"
 #include "formats/npy/npy.hpp"
-#include "formats/npy/raw.hpp"
 #include "formats/raster/raster_module.hpp"
 #include "formats/text/text_grid.hpp"
 #include "formats/text/text_number.hpp"

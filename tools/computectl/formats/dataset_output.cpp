@@ -3,7 +3,7 @@
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
 #include "formats/dataset.hpp"
-#include "formats/npy/npy_header.hpp"
+#include "formats/npy/npy.hpp"
 #include "formats/raster/raster_module.hpp"
 #include "formats/sidecars.hpp"
 #include "formats/text/text_output.hpp"

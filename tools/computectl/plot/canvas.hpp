@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace computectl {
@@ -46,5 +47,12 @@ class Canvas {
 
 // From `a` at share 0 to `b` at share 1.
 Colour mixed(Colour a, Colour b, double share);
+
+constexpr int letter_width = 12;
+
+enum class Align { left, centre, right };
+
+// `y` is the height of the text's middle. Letters are drawn as capitals.
+void draw_text(Canvas& canvas, std::string_view text, int x, int y, Align align = Align::left);
 
 }  // namespace computectl

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plot/lettering.hpp"
+#include "plot/canvas.hpp"
 
 namespace computectl {
 namespace {

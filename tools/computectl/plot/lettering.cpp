@@ -1,8 +1,8 @@
-#include "plot/lettering.hpp"
-
+// Labels in a small pen font, so that plots need no font files.
 #include <algorithm>
 
 #include "formats/base/text.hpp"
+#include "plot/canvas.hpp"
 
 namespace computectl {
 namespace {

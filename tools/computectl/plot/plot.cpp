@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "plot/canvas.hpp"
 #include "plot/colour_scale.hpp"
-#include "plot/lettering.hpp"
 #include "plot/slice.hpp"
 
 namespace computectl {

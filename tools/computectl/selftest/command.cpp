@@ -3,8 +3,7 @@
 #include "formats/base/numbers.hpp"
 #include "formats/base/output_file.hpp"
 #include "process/worker.hpp"
-#include "selftest/fleet.hpp"
-#include "selftest/supervisor.hpp"
+#include "selftest/selftest.hpp"
 
 namespace computectl {
 namespace {

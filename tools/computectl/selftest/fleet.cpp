@@ -1,8 +1,9 @@
-#include "selftest/fleet.hpp"
-
+// The self-test on every rank of a job, in one report.
 #include <fmt/format.h>
 
 #include <map>
+
+#include "selftest/selftest.hpp"
 
 namespace computectl {
 

@@ -1,10 +1,10 @@
-#include "selftest/results.hpp"
-
+// What the self-test found on each device, and the forms in which that is reported.
 #include <fmt/core.h>
 
 #include <array>
 
 #include "common/markup.hpp"
+#include "selftest/selftest.hpp"
 
 namespace computectl {
 namespace {

@@ -1,8 +1,8 @@
-#include "selftest/supervisor.hpp"
-
+// Runs the self-test on one device through workers, and carries on when one of them dies.
 #include <chrono>
 
 #include "process/worker.hpp"
+#include "selftest/selftest.hpp"
 
 namespace computectl {
 

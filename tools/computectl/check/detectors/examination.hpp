@@ -59,4 +59,18 @@ void measure_sums(Examination& exam, const std::vector<size_t>& changed);
 // The finding for output that changes with what local memory held.
 Finding stale_local_finding(std::vector<std::string> evidence);
 
+// The elements that depend on a poison, by the argument's index.
+using Taint = std::map<size_t, Marks>;
+
+// Adds what the `contents` of a poisoned `trial` show, once further runs have confirmed it.
+// `ignore` undoes, in those runs, differences that are no dependence.
+void add_taint(Examination& exam, const Trial& trial, const Contents& contents, Taint& all,
+               const std::function<void(const Contents&)>& ignore = {});
+// Runs the trial with each poison.
+Taint taint_from(Examination& exam, Trial trial);
+
+// A sentence for each argument, which ends in "depend on `source`".
+std::vector<std::string> describe_taint(const Examination& exam, const Taint& taint,
+                                        const std::string& source);
+
 }  // namespace computectl::check

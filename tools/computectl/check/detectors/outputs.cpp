@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "check/detectors/taint.hpp"
+#include "check/detectors/examination.hpp"
 #include "check/report/causes.hpp"
 
 namespace computectl::check {

@@ -1,7 +1,7 @@
 // Whether the output depends on the memory around the buffers, or on what local memory held.
 #include <fmt/core.h>
 
-#include "check/detectors/taint.hpp"
+#include "check/detectors/examination.hpp"
 #include "check/report/causes.hpp"
 
 namespace computectl::check {

@@ -1,6 +1,7 @@
-#include "check/detectors/taint.hpp"
-
+// Which elements depend on a poison, as opposed to varying for another reason.
 #include <cmath>
+
+#include "check/detectors/examination.hpp"
 
 namespace computectl::check {
 namespace {

@@ -1,14 +1,14 @@
-#include "check/launch/arguments.hpp"
-
+// The text of --arg, --global and --local.
 #include <random>
 
+#include "check/launch/launch.hpp"
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
 #include "formats/base/limits.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/base/text.hpp"
 #include "formats/dataset.hpp"
-#include "formats/npy/raw.hpp"
+#include "formats/npy/npy.hpp"
 
 namespace computectl::check {
 namespace {

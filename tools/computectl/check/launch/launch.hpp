@@ -83,4 +83,9 @@ Launch receive_launch(const Json& description);
 void send_contents(int descriptor, const Launch& launch, const Contents& contents);
 Contents receive_contents(int descriptor, const Launch& launch);
 
+// From the text of --arg. Reads or makes the values too. `index` seeds random ones.
+Argument parse_argument(const std::string& spec, size_t index);
+
+Shape parse_sizes(const std::string& text, const char* option);
+
 }  // namespace computectl::check

@@ -5,7 +5,6 @@
 #include "check/launch/build.hpp"
 #include "check/launch/elements.hpp"
 #include "check/launch/members.hpp"
-#include "check/launch/types.hpp"
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
 

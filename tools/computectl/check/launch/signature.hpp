@@ -1,9 +1,21 @@
 // A kernel's parameters and limits on one device, and whether a launch suits them.
 #pragma once
 
+#include <map>
+
 #include "check/launch/launch.hpp"
 
 namespace computectl::check {
+
+struct Type {
+  compute_dtype dtype = 0;  // Of a lane. 0 for a struct or void.
+  int64_t lanes = 1;
+  int64_t bytes = 0;  // 0 if unknown.
+};
+
+// Only the compiler knows what a typedef or a struct is, so it is asked about those.
+std::map<std::string, Type> resolve_types(const libcompute::Device& device, Launch launch,
+                                          std::vector<std::string> names);
 
 // In a worker: builds the kernel, and describes it. Typedefs are resolved.
 Json describe_kernel(const libcompute::Device& device, const Launch& launch);

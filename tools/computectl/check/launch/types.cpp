@@ -1,8 +1,8 @@
-#include "check/launch/types.hpp"
-
+// The types of OpenCL C, in the terms of arrays.
 #include <fmt/core.h>
 
 #include "check/launch/build.hpp"
+#include "check/launch/signature.hpp"
 
 namespace computectl::check {
 namespace {

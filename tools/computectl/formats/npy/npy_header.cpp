@@ -1,5 +1,4 @@
-#include "formats/npy/npy_header.hpp"
-
+// The header of a NumPy .npy file: a Python dictionary with a type, an order and a shape.
 #include <fmt/format.h>
 
 #include <bit>
@@ -7,6 +6,7 @@
 #include <set>
 
 #include "common/errors.hpp"
+#include "formats/npy/npy.hpp"
 
 namespace computectl {
 namespace {

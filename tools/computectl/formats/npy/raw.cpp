@@ -1,5 +1,5 @@
-#include "formats/npy/raw.hpp"
-
+// Little-endian binary with no header, named as FILE:float32[51,51,51], with F after it for Fortran
+// order.
 #include "common/errors.hpp"
 #include "formats/base/input_file.hpp"
 #include "formats/base/numbers.hpp"

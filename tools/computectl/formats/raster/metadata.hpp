@@ -1,11 +1,47 @@
 // What a raster knows about its cells, apart from their values.
 #pragma once
 
+#include <array>
 #include <map>
 
-#include "formats/raster/place.hpp"
+#include "formats/base/cells.hpp"
 
 namespace computectl {
+
+struct ControlPoint {
+  double row, column, x, y, z;
+
+  bool operator==(const ControlPoint&) const = default;
+};
+
+// The ellipsoid of a map whose x and y are longitude and latitude.
+struct Globe {
+  double radius;  // At the equator, in metres.
+  double flattening;
+  double radians_per_unit;
+};
+
+struct Place {
+  // GDAL's affine transform t. The corner of a cell is at
+  // x = t[0] + column t[1] + row t[2], y = t[3] + column t[4] + row t[5].
+  std::optional<std::array<double, 6>> transform;
+  std::vector<ControlPoint> control_points;  // Only where there is no transform.
+  std::string crs;                           // As WKT, or empty.
+  std::string area_or_point;                 // GeoTIFF's word for what a value describes, or empty.
+  std::optional<Globe> globe;
+
+  [[nodiscard]] bool is_known() const { return transform || !control_points.empty(); }
+
+  // In square metres on a globe, else in the square of the map's unit; 1 without a transform.
+  [[nodiscard]] double cell_area(double row, double column) const;
+
+  // For a grid whose first cell is this one's cell (row, column).
+  void move_origin(double row, double column);
+};
+
+// How two rasters of this shape are placed differently, or nothing. What either leaves unsaid is
+// no difference, nor is a thousandth of a cell, which headers in text lose by rounding.
+std::optional<std::string> place_difference(const Place& a, const Place& b, const Shape& shape);
 
 // GDAL's metadata, each as NAME=VALUE.
 using Items = std::vector<std::string>;

@@ -1,10 +1,10 @@
-#include "formats/raster/place.hpp"
-
+// Where a raster's cells lie, and how large they are.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <numbers>
 
+#include "formats/raster/metadata.hpp"
 #include "formats/raster/raster_module.hpp"
 
 namespace computectl {

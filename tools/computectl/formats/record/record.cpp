@@ -5,7 +5,6 @@
 
 #include "common/errors.hpp"
 #include "formats/npy/npy.hpp"
-#include "formats/npy/npy_header.hpp"
 #include "formats/record/zip.hpp"
 
 namespace computectl {

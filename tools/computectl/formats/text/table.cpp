@@ -2,7 +2,7 @@
 
 #include "common/errors.hpp"
 #include "formats/base/missing.hpp"
-#include "formats/text/table_columns.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_cells.hpp"
 
 namespace computectl {

@@ -1,9 +1,9 @@
-#include "formats/text/table_columns.hpp"
-
+// Which of a table's columns are data, and which are labels.
 #include <set>
 
 #include "common/errors.hpp"
 #include "formats/base/numbers.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_number.hpp"
 
 namespace computectl {

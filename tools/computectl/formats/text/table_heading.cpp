@@ -1,8 +1,8 @@
-#include "formats/text/table_heading.hpp"
-
+// Where a table's rows start, and what its columns are called.
 #include <set>
 
 #include "common/errors.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_number.hpp"
 
 namespace computectl {

@@ -1,6 +1,6 @@
-#include "formats/text/table_layout.hpp"
-
+// How the lines of a text table divide into cells.
 #include "common/errors.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_number.hpp"
 
 namespace computectl {

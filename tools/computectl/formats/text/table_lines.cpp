@@ -1,7 +1,8 @@
-#include "formats/text/table_lines.hpp"
-
+// The lines of a text table that hold cells, told from comments and from the lines that settle how
+// to read it.
 #include "common/errors.hpp"
 #include "formats/base/numbers.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_number.hpp"
 
 namespace computectl {

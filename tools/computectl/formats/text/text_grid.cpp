@@ -7,7 +7,7 @@
 #include "formats/base/cells.hpp"
 #include "formats/base/limits.hpp"
 #include "formats/base/numbers.hpp"
-#include "formats/text/table_layout.hpp"
+#include "formats/text/table_parts.hpp"
 #include "formats/text/text_cells.hpp"
 
 namespace computectl {

@@ -1,10 +1,14 @@
-// The outcome of `computectl compare`, and the forms in which it is reported.
+// The parts of `computectl compare` and `record`, and what they share.
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "common/report.hpp"
+#include "formats/base/cells.hpp"
+#include "formats/dataset.hpp"
+#include "formats/record/record.hpp"
 
 namespace computectl {
 
@@ -42,5 +46,28 @@ struct Findings {
 void print_findings(const Findings& findings, bool verbose);
 Json findings_json(const Findings& findings);
 std::string findings_html(const Findings& findings);
+
+Finding compare_arrays(const std::string& name, const Array& a, const Array& b,
+                       const libcompute::CompareOptions& options);
+
+// A cell's place and its being missing are part of its value. Missing cells are overwritten.
+Findings compare_files(const Dataset& a, const Dataset& b,
+                       const libcompute::CompareOptions& options);
+
+// Picks cases by mode and name.
+using CaseFilter = std::function<bool(const RecordedCase&)>;
+
+// `words` are modes, workloads or case names. A case must match one of each kind that is given.
+CaseFilter filter_for(const std::vector<std::string>& words);
+
+Record record_device(const libcompute::Device& device, const std::string& profile,
+                     const CaseFilter& wanted);
+
+// A <figure> of |a - b|, with a colour scale. Each pixel shows the largest value among the
+// elements that it covers, so that one wrong element in millions stays visible.
+std::string heat_map(const Array& a, const libcompute::View& b, const std::string& caption);
+
+// The same of |a|.
+std::string heat_map(const Array& a, const std::string& caption);
 
 }  // namespace computectl

@@ -1,7 +1,9 @@
-// What the self-test found on each device, and the forms in which that is reported.
+// The parts of `computectl selftest`, and what they share.
 #pragma once
 
+#include "common/commands.hpp"
 #include "common/report.hpp"
+#include "process/team.hpp"
 
 namespace computectl {
 
@@ -55,5 +57,23 @@ Json selftest_json(const DeviceResult& result);
 inline constexpr std::string_view junit_start =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"computectl selftest\">\n";
 std::string junit_xml(const std::vector<DeviceResult>& results);
+
+struct Regime {
+  std::string only;
+  std::string profile;
+  bool full = false;
+  double deadline = 0;  // Seconds for one check.
+  double soak = 0;      // Seconds for which to start new rounds.
+};
+
+DeviceResult supervise(const std::string& device, const Regime& regime);
+
+// Every rank must call this. The leader gets all results, each named by its rank, host and device.
+std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own);
+
+// Groups the ranks by device, driver and answers, the largest group first, and names those that
+// stand out.
+void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose);
+Json fleet_json(const std::vector<DeviceResult>& ranks);
 
 }  // namespace computectl
