@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "common/report.hpp"
-#include "formats/base/cells.hpp"
 #include "formats/dataset.hpp"
 #include "formats/record/record.hpp"
 
@@ -24,7 +23,7 @@ struct Finding {
   Verdict verdict = Verdict::not_compared;
   std::string remark;
   std::optional<libcompute::Comparison> figures;
-  std::optional<libcompute::Array> a, b;
+  std::optional<Array> a, b;
 
   // Label and value, for a finding that is not identical.
   [[nodiscard]] std::vector<std::array<std::string, 2>> facts() const;

@@ -2,7 +2,6 @@
 
 #include <fstream>
 #include <set>
-#include <sstream>
 
 #include "common/errors.hpp"
 #include "formats/base/text.hpp"

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plot/canvas.hpp"
-
 namespace computectl {
 namespace {
 

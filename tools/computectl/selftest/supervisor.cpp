@@ -23,9 +23,8 @@ std::string shell_word(const std::string& text) {
 
 class Supervisor {
  public:
-  Supervisor(const std::string& device, Regime regime) : regime_(std::move(regime)) {
-    result_.name = device;
-  }
+  Supervisor(const std::string& device, Regime regime)
+      : regime_(std::move(regime)), result_{device} {}
 
   DeviceResult run() {
     const auto start = std::chrono::steady_clock::now();

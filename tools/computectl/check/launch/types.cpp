@@ -55,7 +55,7 @@ std::map<std::string, Type> resolve_types(const libcompute::Device& device, Laun
   if (names.empty()) return types;
   launch.source += type_probe(names, device.info().has_float64 != 0);
   launch.kernel = "computectl_types";
-  // There are none for a pointer to a struct that is never defined, for one.
+  // There may be none, such as for a pointer to a struct that is never defined.
   const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());
   for (size_t at = 0; at < answers.size(); at += 2) {
     const int32_t place = answers[at + 1];

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "common/errors.hpp"
-#include "formats/base/cells.hpp"
 #include "formats/base/input_file.hpp"
 #include "formats/base/limits.hpp"
 
