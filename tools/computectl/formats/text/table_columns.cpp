@@ -12,16 +12,12 @@ namespace {
 class ColumnFinder {
  public:
   ColumnFinder(const TableLines& table, const Heading& heading)
-      : table_(table),
-        heading_(heading),
-        names_(heading.names),
-        name_(table.name),
-        width_(table.width) {}
+      : table_(table), heading_(heading), names_(heading.names), width_(table.width) {}
 
   [[nodiscard]] Columns columns() const {
     Columns found{names_, table_.stated.labels ? *table_.stated.labels : label_columns()};
     if (found.labels >= width_)
-      reject("{} has {} columns, and all of them are labels", name_, width_);
+      reject("{} has {} columns, and all of them are labels", table_.name, width_);
     if (names_.size() + found.labels == width_)
       found.names.insert(found.names.begin(), found.labels, "");
     if (table_.want == Want::points) found.read = coordinate_columns(found.names);
@@ -38,7 +34,7 @@ class ColumnFinder {
     reject(
         "{}, line {}: column {} may label the rows; add a first line labels={} if it does, or "
         "labels={} if it is data",
-        name_, heading_.line.number, perhaps, perhaps, surely);
+        table_.name, heading_.line.number, perhaps, perhaps, surely);
   }
 
   // R quotes its labels, and no numbers.
@@ -118,8 +114,8 @@ class ColumnFinder {
     for (const char* axis : {"x", "y", "z"}) {
       const std::vector<size_t> found = columns_named(names, axis);
       if (found.size() != 1) {
-        reject("{}, line {}: there is {} column {}; points need one each of x, y and z", name_,
-               heading_.line.number, found.empty() ? "no" : "more than one", axis);
+        reject("{}, line {}: there is {} column {}; points need one each of x, y and z",
+               table_.name, heading_.line.number, found.empty() ? "no" : "more than one", axis);
       }
       columns.push_back(found[0]);
     }
@@ -134,14 +130,13 @@ class ColumnFinder {
       if (line.number <= heading_.line.number || is_spaced || cells.size() != width_) continue;
       if (std::ranges::none_of(cells, is_number)) continue;
       reject("{}, line {} may be a row; if it is, put {} in quotes, and if not, start it with '# '",
-             name_, line.number, excerpt(cells[0]));
+             table_.name, line.number, excerpt(cells[0]));
     }
   }
 
   const TableLines& table_;
   const Heading& heading_;
   const Cells& names_;
-  const std::string& name_;
   size_t width_;
 };
 
