@@ -1,7 +1,7 @@
 // The plugin table that all OpenCL profiles share.
 #include <cstring>
 
-#include "opencl/runtime/adoption.hpp"
+#include "opencl/runtime/queue.hpp"
 #include "opencl/runtime/signature.hpp"
 #include "opencl/tuning/profiles.hpp"
 #include "opencl/workloads.hpp"

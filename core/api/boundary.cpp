@@ -67,8 +67,4 @@ Argument read_array(const compute_array* array, std::string name) {
   return argument;
 }
 
-std::optional<Argument> read_optional(const compute_array* array, std::string name) {
-  return array != nullptr ? std::optional(read_array(array, std::move(name))) : std::nullopt;
-}
-
 }  // namespace libcompute::core

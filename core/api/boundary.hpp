@@ -94,11 +94,6 @@ std::string names_of(const Devices& devices);
 // Refuses several.
 std::shared_ptr<Device> only_device(const Devices& devices);
 std::shared_ptr<Device> only_device(const compute_device* device);
-// With its order as C or Fortran.
-compute_array describe_dense(const Layout& layout);
-
-// Nothing for a null pointer.
-std::optional<Argument> read_optional(const compute_array* array, std::string name);
 
 // The three entry points of all workloads, given the function that reads their arguments.
 using ReadRequest = std::function<Request()>;

@@ -63,12 +63,6 @@ std::shared_ptr<Device> only_device(const compute_device* device) {
   return only_device(required(device, "device").devices);
 }
 
-compute_array describe_dense(const Layout& layout) {
-  compute_array array = layout.to_c();
-  array.order = layout.order() == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
-  return array;
-}
-
 namespace {
 
 // A call with all its arguments validated, in the order in which a user would want to hear of them.
@@ -123,7 +117,7 @@ compute_status describe_output(const compute_call* call, const ReadRequest& read
     };
     const auto found = std::ranges::find_if(job->outputs, is_named);
     if (found == job->outputs.end()) reject("there is no output '{}'", name);
-    required(out, "out") = describe_dense(found->given.layout);
+    required(out, "out") = found->given.layout.dense_to_c();
   });
 }
 

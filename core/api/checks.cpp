@@ -52,7 +52,7 @@ compute_status compute_case_describe(int64_t index, compute_case_info* info) {
     const Case& seeded = entry_of(all_cases(), index);
     const auto job = job_of(seeded);
     compute_case_info own{.has_library_mode = seeded.also_in_library_mode ? 1 : 0,
-                          .out = describe_dense(job->outputs[0].dense)};
+                          .out = job->outputs[0].dense.dense_to_c()};
     set_text(own.name, seeded.name);
     set_text(own.input_digest, input_digest(*job));
     write_sized(own, info, "info");
@@ -98,7 +98,9 @@ compute_status compute_compare(const compute_compare_options* given, const compu
       tolerance = comparison.tolerance(options.rtol, options.atol, options.ulps);
     }
     if (!tolerance && seeded == nullptr) reject("COMPUTE_ACCEPT_BOUND needs options->case_name");
-    const auto map = read_optional(options.differences, "options->differences");
+    std::optional<Argument> map;
+    if (options.differences != nullptr)
+      map = read_array(options.differences, "options->differences");
     if (map && (map->layout.dtype != COMPUTE_FLOAT64 || map->layout.shape != a.layout.shape)) {
       map->reject_shape("it must be float64, with the shape of a");
     }

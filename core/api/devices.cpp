@@ -1,8 +1,8 @@
 // The C functions for the library itself, its plugins and its devices.
 #include "api/boundary.hpp"
 #include "base/driver_variables.hpp"
+#include "devices/device.hpp"
 #include "devices/plugins.hpp"
-#include "devices/probes.hpp"
 #include "devices/registry.hpp"
 
 using namespace libcompute;

@@ -35,7 +35,7 @@ const KeptCase& kept(const Case& seeded) {
   if (cases->contains(&seeded)) return cases->at(&seeded);
   KeptCase made{seeded.values()};
   for (const Value& value : made.owners) {
-    made.values.push_back({value.name, value.word, describe_dense(value.array.layout())});
+    made.values.push_back({value.name, value.word, value.array.layout().dense_to_c()});
     made.values.back().array.data = value.array.data();
   }
   return (*cases)[&seeded] = std::move(made);

@@ -110,6 +110,12 @@ compute_array Layout::to_c(int64_t offset) const {
   return array;
 }
 
+compute_array Layout::dense_to_c() const {
+  compute_array array = to_c();
+  array.order = order() == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
+  return array;
+}
+
 std::string shape_text(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }

@@ -41,6 +41,8 @@ struct Layout {
   [[nodiscard]] Shape index_of(int64_t position) const;
   [[nodiscard]] std::string index_text(int64_t position) const;
   [[nodiscard]] compute_array to_c(int64_t offset = 0) const;
+  // With its order as C or Fortran.
+  [[nodiscard]] compute_array dense_to_c() const;
 };
 
 // As NumPy prints it: "(3, 4)".

@@ -42,4 +42,13 @@ std::string exact_text(const Array& array, int64_t position);
 std::string explain(const Difference& difference, const Array& got, const Array& expected,
                     const std::string& worst_index);
 
+// Where in an array the wrong elements lie, which often says what went wrong.
+struct Pattern {
+  std::string kind;  // As compute_comparison::pattern.
+  std::string text;
+};
+
+// `marks` has an entry for each position of the dense `layout`, and at least one is set.
+Pattern find_pattern(const std::vector<bool>& marks, const Layout& layout);
+
 }  // namespace libcompute::core

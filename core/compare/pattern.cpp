@@ -1,9 +1,9 @@
-#include "compare/pattern.hpp"
-
 #include <fmt/format.h>
 
 #include <numeric>
 #include <optional>
+
+#include "compare/difference.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -1,7 +1,5 @@
 #include "devices/device.hpp"
 
-#include "devices/probes.hpp"
-#include "devices/reference.hpp"
 #include "devices/registry.hpp"
 #include "job/job.hpp"
 

@@ -163,4 +163,8 @@ class SourceKernel {
   std::mutex mutex_;
 };
 
+// Tests the arithmetic on real values, and gives the sum of the COMPUTE_FLAW_ values found.
+int32_t probe_arithmetic(const std::shared_ptr<Device>& device);
+const char* flaw_name(int32_t flaw);
+
 }  // namespace libcompute::core

@@ -1,10 +1,9 @@
-#include "devices/probes.hpp"
-
 #include <array>
 #include <bit>
 #include <cmath>
 
 #include "base/random.hpp"
+#include "devices/device.hpp"
 #include "kernel_sources.hpp"
 
 namespace libcompute::core {

@@ -1,7 +1,6 @@
-#include "devices/reference.hpp"
-
 #include <cstring>
 
+#include "devices/registry.hpp"
 #include "job/job.hpp"
 
 namespace libcompute::core {

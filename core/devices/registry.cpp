@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "devices/plugins.hpp"
-#include "devices/reference.hpp"
 
 namespace libcompute::core {
 namespace {

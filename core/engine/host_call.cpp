@@ -2,7 +2,6 @@
 
 #include "engine/plan.hpp"
 #include "engine/split_call.hpp"
-#include "engine/verify.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -23,4 +23,12 @@ Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& setti
 void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
                   const Settings& settings, compute_report& report);
 
+// The CPU OpenCL device, unless it is missing or is `tested`.
+std::shared_ptr<Device> second_device(const Device& tested);
+
+// Fails with COMPUTE_CHECK_FAILED if `out`, from `tested`, does not agree. Otherwise it records in
+// `report` what was compared. A piece gets its `share` of the effort of a whole call.
+void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
+            Inputs inputs, const Array& out, compute_report& report, double share = 1);
+
 }  // namespace libcompute::core

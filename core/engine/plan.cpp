@@ -4,7 +4,6 @@
 
 #include "engine/host_call.hpp"
 #include "engine/repack.hpp"
-#include "engine/verify.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "engine/host_call.hpp"
-#include "engine/verify.hpp"
 #include "job/report.hpp"
 
 namespace libcompute::core {
@@ -101,14 +100,10 @@ void SplitCall::place(size_t output, const Array& values, const Shape& corner) {
     return;
   }
   const Layout& whole = job_.outputs[output].given.layout;
-  const Order order = whole.order();
-  const Array dense = values.as(Layout::dense(whole.dtype, values.layout().shape, order));
-  compute_piece piece{.size = sizeof piece,
-                      .array = static_cast<int64_t>(output),
-                      .whole = whole.to_c(),
-                      .values = dense.layout().to_c()};
-  piece.whole.order = piece.values.order =
-      order == Order::c ? COMPUTE_C_ORDER : COMPUTE_FORTRAN_ORDER;
+  const Array dense = values.as(Layout::dense(whole.dtype, values.layout().shape, whole.order()));
+  compute_piece piece{sizeof piece, static_cast<int64_t>(output), whole.dense_to_c(),
+                      dense.layout().to_c()};
+  piece.values.order = piece.whole.order;
   piece.values.data = dense.data();
   std::ranges::copy(corner, piece.corner);
   pool_.on_caller([&] {

@@ -1,5 +1,4 @@
-#include "engine/verify.hpp"
-
+// The cross-check: the same work on a second device, and the workload's own audit of its digits.
 #include <cstring>
 
 #include "devices/registry.hpp"

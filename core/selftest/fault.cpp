@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "compare/pattern.hpp"
+#include "compare/difference.hpp"
 
 namespace libcompute::core {
 namespace {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "engine/host_call.hpp"
-#include "engine/verify.hpp"
 #include "kernel_sources.hpp"
 #include "selftest/check.hpp"
 #include "selftest/guarded.hpp"

@@ -5,12 +5,12 @@
 
 #include <CLI/CLI.hpp>
 #include <set>
-#include <sstream>
 
 #include "check/options.hpp"
 #include "common/commands.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/base/output_file.hpp"
+#include "formats/base/text.hpp"
 
 namespace computectl {
 namespace {
@@ -23,16 +23,13 @@ template <class Value>
 void add_choice(CLI::App* command, const std::string& name, Value& value,
                 const std::vector<std::pair<std::string, Value>>& choices,
                 const std::string& help) {
-  std::vector<std::string> words;
-  words.reserve(choices.size());
-  for (const auto& choice : choices) words.push_back(choice.first);
   const auto choose = [&value, choices](const std::string& word) {
     for (const auto& choice : choices) {
       if (choice.first == word) value = choice.second;
     }
   };
   command->add_option_function<std::string>(name, choose, help)
-      ->check(CLI::IsMember(words))
+      ->check(CLI::IsMember(choices))
       ->type_name("");
 }
 
@@ -120,7 +117,7 @@ class CommandLine {
 
   void add_profile(CLI::App* command) {
     add(command, "--profile", common_.profile, "NAME",
-        "Use the schedule of nvidia, amd, cpu or generic");
+        "Use the tuning of nvidia, amd, cpu or generic");
   }
 
   void add_workload_options(CLI::App* command) {
@@ -218,7 +215,7 @@ class CommandLine {
     add(bench, "--only", bench_.only, "ROWS",
         "Rows, with commas; also any like same:4000x3000:129x129")
         ->delimiter(',');
-    add(bench, "--profile", bench_.profiles, "NAME", "Schedules to time side by side");
+    add(bench, "--profile", bench_.profiles, "NAME", "Profiles to time side by side");
     add(bench, "--size", bench_.size, "FACTOR", "Multiply each row's work by about this");
     bench->add_flag("--verify,!--no-verify", bench_.verify, "Check outputs on the CPU (default)");
   }
@@ -241,18 +238,17 @@ class CommandLine {
           name, [this, item] { typed_[item.name] = "1"; }, item.help);
       return;
     }
-    std::istringstream list(item.words);
-    const std::vector<std::string> words(std::istream_iterator<std::string>(list), {});
-    std::string help = item.help;
-    if (!words.empty()) help += "; default: " + words.front();
+    const bool has_words = item.words[0] != '\0';
+    const std::vector<std::string> words = parts_of(item.words, ' ');
+    std::string help = item.help + (has_words ? "; default: " + words.front() : "");
     if (name == "--output") help += ": .npy, .csv, .tif or .asc";
     const auto keep = [this, item](const std::string& text) { typed_[item.name] = text; };
     CLI::Option* option = command
                               ->add_option_function<std::string>(
                                   name == "--output" ? "-o,--output" : name, keep, help)
                               ->required(item.required != 0)
-                              ->type_name(!words.empty() ? "" : type_name(item));
-    if (!words.empty()) option->check(CLI::IsMember(words));
+                              ->type_name(has_words ? "" : type_name(item));
+    if (has_words) option->check(CLI::IsMember(words));
     if (item.type == COMPUTE_TYPE_INDICES) option->join(',');
   }
 

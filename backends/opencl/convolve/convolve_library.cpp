@@ -2,7 +2,6 @@
 // radices, and transforms each grid whole.
 #include "opencl/libraries/clblast.hpp"
 #include "opencl/libraries/clfft.hpp"
-#include "opencl/libraries/clfft_trial.hpp"
 
 namespace libcompute::opencl {
 namespace {

@@ -1,13 +1,13 @@
 // Noise goes forward and back, and every cell must return. Two faults could undo each other, so a
 // few frequencies are also summed on the host.
-#include "opencl/libraries/clfft_trial.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <complex>
 #include <numbers>
 #include <numeric>
+
+#include "opencl/libraries/clfft.hpp"
 
 namespace libcompute::opencl {
 namespace {

@@ -1,9 +1,8 @@
-#include "opencl/runtime/adoption.hpp"
-
 #include <boost/compute/buffer.hpp>
 #include <boost/compute/command_queue.hpp>
 
 #include "base/error.hpp"
+#include "opencl/runtime/queue.hpp"
 
 namespace libcompute::opencl {
 

@@ -132,4 +132,11 @@ class Queue {
 // The same for a status that `what` returned.
 [[noreturn]] void fail_with_code(cl_int code, std::string_view what);
 
+// Checks on an application's own queue and buffers, before they are used as ours.
+// The index of the queue's device, or of the one that it is a part of, among the profile's.
+// COMPUTE_NO_DEVICE if it is not there.
+int64_t index_of_queue(const Profile& profile, cl_command_queue queue);
+
+Memory adopt_memory(const Queue& queue, cl_mem memory, compute_native_memory& info);
+
 }  // namespace libcompute::opencl

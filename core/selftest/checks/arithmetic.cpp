@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/random.hpp"
-#include "devices/probes.hpp"
+#include "devices/device.hpp"
 #include "selftest/check.hpp"
 
 namespace libcompute::core {

@@ -3,17 +3,16 @@
 
 #include "base/random.hpp"
 #include "engine/plan.hpp"
+#include "job/request.hpp"
 #include "kernel_sources.hpp"
 #include "selftest/check.hpp"
-#include "workloads/convolve/job.hpp"
-#include "workloads/field/job.hpp"
-#include "workloads/scale/job.hpp"
-#include "workloads/stencil/job.hpp"
 
 namespace libcompute::core {
 namespace {
 
-constexpr int32_t as_input = COMPUTE_PRECISION_OF_INPUT;
+std::shared_ptr<const Job> job_with(const char* workload, const Values& values) {
+  return Request(workload_named(workload), values).job(COMPUTE_PRECISION_OF_INPUT);
+}
 
 // Runs one plan five times over, and judges the result once all passes agree.
 Finding repeat(const Subject& subject, const char* name, const std::shared_ptr<const Job>& job,
@@ -36,10 +35,11 @@ Finding field_accumulate(const Subject& subject) {
   const Array sources = random.array(COMPUTE_FLOAT32, {atoms, 3}, -5, 5);
   const Array weights = random.array(COMPUTE_COMPLEX64, {atoms}, -1, 1);
   const auto job_for = [&](int64_t count) {
-    return std::make_shared<FieldJob>(
-        as_input, compute_field_options{.k = 1}, Argument::of("targets", screen),
-        Argument::of("sources", {Layout::dense(sources.dtype(), {count, 3}), sources.data()}),
-        Argument::of("weights", {Layout::dense(weights.dtype(), {count}), weights.data()}));
+    return job_with("field",
+                    {{"targets", screen},
+                     {"k", 1},
+                     {"sources", Array(Layout::dense(sources.dtype(), {count, 3}), sources.data())},
+                     {"weights", Array(Layout::dense(weights.dtype(), {count}), weights.data())}});
   };
 
   const auto& device = subject.device;
@@ -87,9 +87,7 @@ Finding field_accumulate(const Subject& subject) {
 // One step of Planchon-Darboux filling.
 Finding neighbour_min(const Subject& subject) {
   const Array grid = Random(1).array(COMPUTE_FLOAT32, {980, 1660}, 0, 3000);
-  return repeat(subject, "neighbour-min",
-                std::make_shared<StencilJob>(as_input, compute_stencil_options{},
-                                             Argument::of("grid", grid)));
+  return repeat(subject, "neighbour-min", job_with("stencil", {{"grid", grid}}));
 }
 
 // 1,500 truss matrices: a count that no group size divides.
@@ -98,22 +96,18 @@ Finding scale_tail(const Subject& subject) {
   const Array c = random.array(COMPUTE_FLOAT32, {4, 4, 1500}, -1, 1, Order::fortran);
   const Array ea = random.array(COMPUTE_FLOAT32, {1500}, 1e7, 1e9);
   const Array le = random.array(COMPUTE_FLOAT32, {1500}, 0.5, 8);
-  return repeat(
-      subject, "scale-tail",
-      std::make_shared<ScaleJob>(as_input, compute_scale_options{}, Argument::of("blocks", c),
-                                 Argument::of("by", ea), Argument::of("over", le)));
+  return repeat(subject, "scale-tail",
+                job_with("scale", {{"blocks", c}, {"by", ea}, {"over", le}}));
 }
 
 }  // namespace
 
 // A 1024x1024 dose grid through the same transforms five times.
 Finding check_convolve_repeat(const Subject& subject, int32_t mode) {
-  return repeat(subject, "convolve-repeat",
-                std::make_shared<ConvolveJob>(
-                    as_input, compute_convolve_options{.shape = COMPUTE_SHAPE_CIRCULAR},
-                    Argument::of("grid", Random(1).array(COMPUTE_FLOAT32, {1024, 1024}, 0, 2)),
-                    Argument::of("kernel", Random(2).array(COMPUTE_FLOAT32, {65, 65}, 0, 1))),
-                mode);
+  const Values values{{"grid", Random(1).array(COMPUTE_FLOAT32, {1024, 1024}, 0, 2)},
+                      {"kernel", Random(2).array(COMPUTE_FLOAT32, {65, 65}, 0, 1)},
+                      {"shape", "circular"}};
+  return repeat(subject, "convolve-repeat", job_with("convolve", values), mode);
 }
 
 std::vector<Check> scenario_checks() {

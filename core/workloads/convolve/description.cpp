@@ -1,7 +1,62 @@
+#include "base/random.hpp"
 #include "job/request.hpp"
 #include "workloads/convolve/job.hpp"
 
 namespace libcompute::core {
+namespace {
+
+// Roundings that are independent add up to about 0.7 u times the root of their number, and three
+// transforms of up to 24 levels have some 150 of them: 9 u.
+constexpr double typical_error = 16;
+
+struct Convolution {
+  const char* shape;
+  Shape grid;
+  Shape kernel;
+  Dtype dtype = COMPUTE_FLOAT32;
+};
+
+Case convolve_case(const std::string& name, const char* method, const Convolution& request,
+                   bool library = false) {
+  const auto make = [=] {
+    return Values{{"grid", Random(1).array(request.dtype, request.grid, -1, 1)},
+                  {"kernel", Random(2).array(request.dtype, request.kernel, -1, 1)},
+                  {"shape", request.shape},
+                  {"method", method}};
+  };
+  return {"convolve/" + name, make, typical_error, library};
+}
+
+// The sizes share transform lengths, since each new length costs a GPU a compile.
+std::vector<Case> convolve_cases() {
+  return {
+      convolve_case("empty", "auto", {"same", {0, 5}, {3, 3}}),
+      convolve_case("1x1", "auto", {"same", {1, 1}, {1, 1}}),
+      convolve_case("same", "fft", {"same", {59, 47}, {6, 7}}, true),
+      convolve_case("full", "fft", {"full", {41, 53}, {13, 8}}),
+      convolve_case("valid", "fft", {"valid", {61, 64}, {17, 2}}),
+      convolve_case("large-kernel", "fft", {"same", {7, 31}, {40, 101}}),
+      convolve_case("batch", "direct", {"same", {3, 11, 43}, {3, 5}}),
+      convolve_case("folded", "fft", {"circular", {7, 29}, {23, 31}}),
+      convolve_case("1023", "direct", {"same", {3, 1023}, {3, 3}}),
+      convolve_case("1024", "fft", {"circular", {1024, 16}, {1024, 16}}),
+      convolve_case("1025", "direct", {"same", {1025, 5}, {4, 3}}),
+      convolve_case("known-size", "direct", {"same", {363, 365}, {5, 3}}),
+      convolve_case("mixed-radices", "fft", {"circular", {360, 150}, {31, 150}}),
+      convolve_case("radix-7", "auto", {"circular", {14, 30}, {5, 5}}, true),
+      convolve_case("tiles", "fft", {"circular", {5, 4099}, {2, 9}}),
+      convolve_case("whole", "fft", {"same", {3, 5461}, {3, 5461}}),
+      convolve_case("line", "fft", {"same", {2, 5003}, {31}}),
+      convolve_case("long-kernel", "fft", {"same", {3001}, {4601}}),
+      convolve_case("3-d", "fft", {"same", {2, 13, 11, 14}, {5, 6, 3}}),
+      convolve_case("3-d-direct", "direct", {"full", {5, 11, 14}, {2, 9, 3}}),
+      convolve_case("double", "direct", {"same", {61, 1009}, {5, 20}, COMPUTE_FLOAT64}),
+      convolve_case("double-circular", "fft", {"circular", {64, 60}, {9, 9}, COMPUTE_FLOAT64},
+                    true),
+  };
+}
+
+}  // namespace
 
 Workload describe_convolve() {
   using Options = compute_convolve_options;

@@ -11,8 +11,6 @@ namespace libcompute::core {
 inline constexpr Figure spectrum_checksum{"spectrum_checksum", COMPUTE_MERGE_SUM,
                                           "Checksum of the spectrum"};
 
-std::vector<Case> convolve_cases();
-
 // The job copies the kernel, which is part of the request and not an operand.
 class ConvolveJob final : public Job {
  public:

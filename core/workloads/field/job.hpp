@@ -7,8 +7,6 @@ namespace libcompute::core {
 inline constexpr Figure pairs_skipped{"pairs_skipped", COMPUTE_MERGE_COUNT,
                                       "Pairs skipped at distance zero"};
 
-std::vector<Case> field_cases();
-
 class FieldJob final : public Job {
  public:
   FieldJob(int32_t precision, const compute_field_options& options, Argument targets,

@@ -10,8 +10,6 @@ inline constexpr Figure volume{"volume", COMPUTE_MERGE_SUM, "Sum of the depths"}
 inline constexpr Figure cells_unreached{"cells_unreached", COMPUTE_MERGE_COUNT,
                                         "Cells that reach no outlet, left unchanged"};
 
-std::vector<Case> fill_cases();
-
 class FillJob final : public Job {
  public:
   FillJob(int32_t precision, const compute_fill_options& options, Argument grid,

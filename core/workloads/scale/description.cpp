@@ -1,7 +1,52 @@
+#include "base/random.hpp"
 #include "job/request.hpp"
 #include "workloads/scale/job.hpp"
 
 namespace libcompute::core {
+namespace {
+
+struct Batch {
+  Shape shape;
+  Order order = Order::fortran;
+  Dtype dtype = COMPUTE_FLOAT32;
+  bool batch_first = false;
+  bool scalar = false;
+  double magnitude = 1;
+};
+
+Case scale_case(const std::string& name, const Batch& batch, bool library = false) {
+  const auto make = [=] {
+    Random random(1);
+    const int64_t count = batch.batch_first ? batch.shape[0] : batch.shape.back();
+    const Shape factors = batch.scalar ? Shape{} : Shape{count};
+    const Array blocks = random.array(batch.dtype, batch.shape, -1, 1, batch.order);
+    const Array by = random.array(batch.dtype, factors, batch.magnitude, 9 * batch.magnitude);
+    Values values{
+        {"blocks", blocks}, {"by", by}, {"batch_axis", batch.batch_first ? "first" : "last"}};
+    if (!batch.scalar) values.emplace_back("over", random.array(batch.dtype, factors, 0.5, 7));
+    return values;
+  };
+  return {"scale/" + name, make, 0, library};
+}
+
+std::vector<Case> scale_cases() {
+  return {
+      scale_case("empty", {{4, 4, 0}}),
+      scale_case("4x4x1", {{4, 4, 1}}, true),
+      scale_case("4x4x1023", {{4, 4, 1023}}),
+      scale_case("4x4x1024", {{4, 4, 1024}}, true),
+      scale_case("4x4x1025", {{4, 4, 1025}}, true),
+      scale_case("3x3x1009", {{3, 3, 1009}}, true),
+      scale_case("c-order", {{4, 4, 1024}, Order::c}),
+      scale_case("c-order-prime", {{6, 7, 251}, Order::c}),
+      scale_case("batch-first", {{509, 2, 6}, Order::c, COMPUTE_FLOAT32, true}),
+      scale_case("scalar", {.shape = {37, 41}, .scalar = true}, true),
+      scale_case("denormal", {.shape = {4, 4, 127}, .magnitude = 1e-38}),
+      scale_case("double", {{4, 4, 1021}, Order::fortran, COMPUTE_FLOAT64}, true),
+  };
+}
+
+}  // namespace
 
 Workload describe_scale() {
   using Options = compute_scale_options;

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "job/workload.hpp"
+#include "job/job.hpp"
 
 namespace libcompute::core {
-
-std::vector<Case> scale_cases();
 
 class ScaleJob final : public Job {
  public:

@@ -4,8 +4,6 @@
 
 namespace libcompute::core {
 
-std::vector<Case> stencil_cases();
-
 class StencilJob final : public Job {
  public:
   StencilJob(int32_t precision, const compute_stencil_options& options, Argument grid,

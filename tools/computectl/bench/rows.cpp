@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <future>
 #include <random>
 #include <thread>
 
 #include "bench/terrain.hpp"
 #include "common/errors.hpp"
+#include "formats/base/numbers.hpp"
+#include "formats/base/text.hpp"
 
 namespace computectl {
 namespace {
@@ -228,24 +229,11 @@ BenchWork host_stencil_work(Limits& limits, double size) {
   return as_call(work, "host-stencil");
 }
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
-}
-
 Shape shape_in(const std::string& name, const std::string& text) {
   Shape shape;
-  for (const std::string& part : split(text, 'x')) {
-    int64_t extent = 0;
-    const char* end = part.data() + part.size();
-    if (std::from_chars(part.data(), end, extent).ptr != end || extent < 1 || extent >> 40 != 0) {
+  for (const std::string& part : parts_of(text, 'x')) {
+    const int64_t extent = parse_integer(part).value_or(0);
+    if (extent < 1 || extent >> 40 != 0) {
       reject("the row '{}' has the size '{}'; write one as 101 or 4000x3000", name, text);
     }
     shape.push_back(extent);
@@ -285,15 +273,10 @@ BenchWork convolve_work(const std::string& data, const std::string& shape, Reque
   return data.empty() ? work : as_call(work, shape);
 }
 
-BenchRow named(const char* name, BenchRow row) {
-  row.name = name;
-  return row;
-}
-
 }  // namespace
 
 BenchRow convolution_row(const std::string& name) {
-  std::vector<std::string> parts = split(name, ':');
+  std::vector<std::string> parts = parts_of(name, ':');
   const bool is_call = parts[0] == "call" || parts[0] == "hot" || parts[0] == "hot-signed";
   const std::string data = is_call ? parts[0] : "";
   if (is_call) parts.erase(parts.begin());
@@ -329,10 +312,10 @@ std::vector<BenchRow> bench_rows() {
       fill_row("fill-16384", false, 16384),
       fill_row("fill-spiral", true, 4096),
       {.name = "scale", .make = scale_work, .has_library_mode = true},
-      named("convolve-1024", convolution_row("circular:1024x1024:1024x1024")),
-      named("convolve-4096", convolution_row("circular:4096x4096:4096x4096")),
-      named("convolve-3d", convolution_row("circular:256x256x256:256x256x256")),
-      named("convolve-same", convolution_row("same:4000x3000:129x129")),
+      {"convolve-1024", convolution_row("circular:1024x1024:1024x1024").make, true, true},
+      {"convolve-4096", convolution_row("circular:4096x4096:4096x4096").make, true, true},
+      {"convolve-3d", convolution_row("circular:256x256x256:256x256x256").make, true, true},
+      {"convolve-same", convolution_row("same:4000x3000:129x129").make, true, true},
       {.name = "host-scale", .make = host_scale_work, .has_library_mode = true},
       {.name = "host-stencil", .make = host_stencil_work}};
 }

@@ -53,4 +53,12 @@ class Fingerprint {
 // or for `auto` the GPUs, else the first CPU device. `devices` are as device_json gives them.
 std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank);
 
+// The type, the shape and a hash of some stretches, which is enough to tell a stale copy by.
+std::string glance_at(const libcompute::Array& input);
+
+// Every rank must call these two. This one refuses ranks whose `work` is not the leader's.
+void require_same_work(Team& team, const std::string& work);
+// The leader's report becomes that of the whole job. It gets each rank's host and device.
+Json merge_shares(Team& team, libcompute::Report& report, int64_t elements);
+
 }  // namespace computectl

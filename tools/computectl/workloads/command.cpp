@@ -9,7 +9,7 @@
 #include "formats/base/missing.hpp"
 #include "formats/sidecars.hpp"
 #include "plot/plot.hpp"
-#include "workloads/shares.hpp"
+#include "process/team.hpp"
 
 namespace computectl {
 

@@ -3,8 +3,9 @@
 #include "formats/base/cells.hpp"
 #include "formats/base/missing.hpp"
 #include "formats/base/numbers.hpp"
+#include "formats/base/text.hpp"
 #include "formats/npy/streamed_npy.hpp"
-#include "workloads/shares.hpp"
+#include "process/team.hpp"
 
 namespace computectl {
 namespace {
@@ -14,9 +15,8 @@ using Item = libcompute::ItemInfo;
 libcompute::Shape integers_in(const Item& item, const std::string& text) {
   const bool is_sides = item.type == COMPUTE_TYPE_SIDES;
   libcompute::Shape values;
-  for (size_t from = 0, end = 0; from <= text.size(); from = end + 1) {
-    end = std::min(text.find(is_sides ? 'x' : ',', from), text.size());
-    const double value = parse_real(text.substr(from, end - from)).value_or(NAN);
+  for (const std::string& part : parts_of(text, is_sides ? 'x' : ',')) {
+    const double value = parse_real(part).value_or(NAN);
     if (!(std::abs(value) < 1e15) || value != std::floor(value))
       reject("{} is '{}'; it must be as {}", option_name(item), text,
              is_sides ? "5 or 3x7" : "2,0");

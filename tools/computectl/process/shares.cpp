@@ -1,6 +1,6 @@
-#include "workloads/shares.hpp"
-
 #include <fmt/ranges.h>
+
+#include "process/team.hpp"
 
 namespace computectl {
 
