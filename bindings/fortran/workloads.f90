@@ -48,7 +48,7 @@ contains
     inside = size(origin) == kernel%rank
     if (inside) inside = all(origin >= 1 .and. origin <= kernel%shape(:kernel%rank))
     if (.not. inside) then
-      call reject(job%result, 'origin must be a cell of kernel, which has shape '// &
+      call reject(job%result, 'origin needs an index on each axis of kernel, of shape '// &
                   trim(tuple(kernel%shape(:kernel%rank)))//', counted from 1')
     end if
     call add_integers(job, 'origin', origin - 1)

@@ -66,12 +66,6 @@ void SplitCall::run_piece(const Stream& stream, const Piece& piece, const Box& b
   deliver(inputs, direct ? out : view_of(out, kept), box.begin, report);
 }
 
-void SplitCall::check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
-                      const Array& out, int64_t cells, compute_report& report) const {
-  job->check_output(inputs, out);
-  verify_piece(stream, job, inputs, out, cells, report);
-}
-
 void SplitCall::verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job,
                              Inputs inputs, const Array& out, int64_t cells,
                              compute_report& report) const {

@@ -30,9 +30,9 @@ class SplitCall {
   // The rest is for workloads that need more. A task over this call's part of the output:
   [[nodiscard]] Task task(std::vector<Cut> cuts, int64_t least_cells) const;
   void run(const Task& task);
-  // Checks a piece's output and, if the call asks, verifies it. `cells` of it belong to the whole.
-  void check(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
-             const Array& out, int64_t cells, compute_report& report) const;
+  // Verifies a piece's output, if the call asks. `cells` of it belong to the whole.
+  void verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
+                    const Array& out, int64_t cells, compute_report& report) const;
   // Delivers `out`, which is the box of the first output from `corner` on, with what the job
   // derives from it and `inputs`, and merges the piece's report into the call's.
   void deliver(Inputs inputs, const Array& out, const Shape& corner, compute_report report);
@@ -41,8 +41,6 @@ class SplitCall {
 
  private:
   void run_piece(const Stream& stream, const Piece& piece, const Box& box);
-  void verify_piece(const Stream& stream, const std::shared_ptr<const Job>& job, Inputs inputs,
-                    const Array& out, int64_t cells, compute_report& report) const;
   void place(size_t output, const Array& values, const Shape& corner);
 
   Devices devices_;

@@ -54,7 +54,8 @@ Request::Request(const Workload& workload, const Values& values) : Request(workl
                           : set(Argument::of(value.name, value.array));
 }
 
-const Item& Request::item(std::string_view name) const {
+const Item& Request::take(const std::string& name) {
+  if (!given_.insert(name).second) reject("{} is given twice", name);
   std::vector<const char*> names;
   for (const Item& known : workload_.items) {
     if (known.role == COMPUTE_ROLE_FIGURE) continue;
@@ -62,12 +63,6 @@ const Item& Request::item(std::string_view name) const {
     names.push_back(known.name);
   }
   reject("{} takes no '{}'; it takes {}", workload_.name, name, fmt::join(names, ", "));
-}
-
-const Item& Request::take(const std::string& name) {
-  const Item& known = item(name);
-  if (!given_.insert(name).second) reject("{} is given twice", name);
-  return known;
 }
 
 void Request::set(const std::string& name, std::string_view word) {

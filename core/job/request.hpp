@@ -17,8 +17,7 @@ class Request {
   Request(const Workload& workload, const Values& values);
 
   [[nodiscard]] const Workload& workload() const { return workload_; }
-  // These three refuse a name that the workload does not take, and a value of the wrong kind.
-  [[nodiscard]] const Item& item(std::string_view name) const;
+  // These two refuse a name that the workload does not take, and a value of the wrong kind.
   void set(const std::string& name, std::string_view word);
   void set(Argument argument);
   // The workload's struct of compute.h, for the typed functions to fill.

@@ -1,5 +1,7 @@
 #include "workloads/list.hpp"
 
+#include <fmt/format.h>
+
 #include "job/request.hpp"
 
 namespace libcompute::core {
@@ -25,10 +27,11 @@ const std::vector<Case>& all_cases() {
 }
 
 const Workload& workload_named(std::string_view name) {
+  std::vector<const char*> names;
   for (const Workload& workload : all_workloads()) {
-    if (workload.name == name) return workload;
+    if (names.emplace_back(workload.name) == name) return workload;
   }
-  reject("there is no workload '{}'", name);
+  reject("there is no workload '{}'; there are {}", name, fmt::join(names, ", "));
 }
 
 const Case& case_named(std::string_view name) {

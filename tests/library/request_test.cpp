@@ -56,7 +56,10 @@ TEST_CASE("so are unknown names, and numbers that would be rounded or cut") {
   check("size is 2.5", Request(plain).set_number("size", 2.5));
   check("neighbours is 4.5", Request(plain).set_number("neighbours", 4.5));
   check_refused("stencil needs out", [&] { plain.run_into(on_reference()); });
-  CHECK(items_of("blur").empty());
+  check_refused("there are field, stencil", [] { items_of("blur"); });
+  check_refused("out must be a MutableView",
+                [&] { Request(plain).set("out", View(grid)).run_into({}); });
+  check_refused("use run_into", [&] { std::ignore = Request(plain).set("out", grid).run({}); });
 }
 
 TEST_CASE("the reports of parts merge into that of the whole") {

@@ -116,8 +116,7 @@ class CommandLine {
   }
 
   void add_profile(CLI::App* command) {
-    add(command, "--profile", common_.profile, "NAME",
-        "Use the tuning of nvidia, amd, cpu or generic");
+    add(command, "--profile", common_.profile, "NAME", "Use another device's tuning, such as amd");
   }
 
   void add_workload_options(CLI::App* command) {

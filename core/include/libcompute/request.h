@@ -20,8 +20,7 @@ typedef struct compute_workload {
   const char* summary;
   const char* example;      /**< Its arguments on a command line. */
   const char* typical_case; /**< A small seeded case in float32, for tests that repeat one. */
-  int32_t has_parts;        /**< Whether compute_call's `parts` may be above 1. */
-  int32_t reserved;
+  int64_t has_parts;        /**< Whether compute_call's `parts` may be above 1. */
 } compute_workload;
 
 enum {
@@ -39,7 +38,7 @@ enum {
   COMPUTE_TYPE_FACTORS = 4, /**< An array of one dimension, or one number. */
   COMPUTE_TYPE_MASK = 5,    /**< An array that is non-zero where it means yes. */
   COMPUTE_TYPE_WORD = 6,    /**< One of `words`, of which the first is the default. */
-  COMPUTE_TYPE_INTEGER = 7, /**< The same, if it has `words`. */
+  COMPUTE_TYPE_INTEGER = 7, /**< A whole number. Any `words` list those allowed. */
   COMPUTE_TYPE_FLAG = 8,
   COMPUTE_TYPE_REAL = 9,
   COMPUTE_TYPE_CELL = 10, /**< A value of a grid's cell, which must not be rounded on its way. */
@@ -55,7 +54,7 @@ typedef struct compute_item {
   const char* words; /**< With spaces between them; otherwise empty. */
   int32_t role;
   int32_t type;
-  int32_t required; /**< For a figure: whether its absence from a report stands for 0. */
+  int32_t required; /**< A required figure that a report leaves out is 0. */
   int32_t reserved;
 } compute_item;
 

@@ -60,7 +60,9 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
     if (first_non_finite(out)) check_inputs(host_inputs(*this));
     if (call.settings().verify || first_non_finite(out)) {
       const std::shared_ptr<const Job> job = part(box, 0, work_.sources);
-      call.check(stream, job, host_inputs(*job), out, box.count(), report);
+      const std::vector<Array> arrays = host_inputs(*job);
+      job->check_output(arrays, out);
+      call.verify_piece(stream, job, arrays, out, box.count(), report);
     }
     call.deliver({}, out, box.begin, report);
     const std::lock_guard lock(mutex);

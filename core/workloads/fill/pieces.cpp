@@ -202,7 +202,7 @@ class FillJob::Tiled {
     Array water(ground.layout());
     execute(stream.device, job, stream.settings, inputs, water, &report, 0, stream.spares.get());
     const Shape owned = tiles_.owned(tile.index);
-    call_.check(stream, job, inputs, water, owned[0] * owned[1], report);
+    call_.verify_piece(stream, job, inputs, water, owned[0] * owned[1], report);
     return water;
   }
 
@@ -272,7 +272,7 @@ void FillJob::run_whole(SplitCall& call) const {
     } else {
       execute(stream.device, self, stream.settings, arrays, water, &report);
     }
-    call.check(stream, self, arrays, water, box.count(), report);
+    call.verify_piece(stream, self, arrays, water, box.count(), report);
     call.deliver(arrays, water, box.begin, report);
   };
   call.run(task);

@@ -21,8 +21,8 @@ class StencilJob final : public Job {
   // For the pieces.
   int32_t precision_;
   compute_stencil_options options_;
-  std::optional<Argument>
-      mask_;  // A view of `footprint_`, since the output may overwrite the caller's.
+  // A view of `footprint_`, since the output may overwrite the caller's.
+  std::optional<Argument> mask_;
   GridCells cells_;
   std::vector<uint8_t> footprint_;
   compute_stencil_work work_{};

@@ -217,10 +217,6 @@ BenchWork as_call(BenchWork work, const std::string& kind) {
   return work;
 }
 
-BenchWork host_scale_work(Limits& limits, double size) {
-  return as_call(scale_work(limits, size), "host-scale");
-}
-
 // With room on the device for a quarter of the arrays.
 BenchWork host_stencil_work(Limits& limits, double size) {
   BenchWork work = stencil_row(0).make(limits, size);
@@ -316,7 +312,9 @@ std::vector<BenchRow> bench_rows() {
       {"convolve-4096", convolution_row("circular:4096x4096:4096x4096").make, true, true},
       {"convolve-3d", convolution_row("circular:256x256x256:256x256x256").make, true, true},
       {"convolve-same", convolution_row("same:4000x3000:129x129").make, true, true},
-      {.name = "host-scale", .make = host_scale_work, .has_library_mode = true},
+      {"host-scale",
+       [](Limits& limits, double size) { return as_call(scale_work(limits, size), "host-scale"); },
+       true, true},
       {.name = "host-stencil", .make = host_stencil_work}};
 }
 

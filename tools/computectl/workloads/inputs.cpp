@@ -18,7 +18,7 @@ libcompute::Shape integers_in(const Item& item, const std::string& text) {
   for (const std::string& part : parts_of(text, is_sides ? 'x' : ',')) {
     const double value = parse_real(part).value_or(NAN);
     if (!(std::abs(value) < 1e15) || value != std::floor(value))
-      reject("{} is '{}'; it must be as {}", option_name(item), text,
+      reject("{} is '{}'; write whole numbers, as in {}", option_name(item), text,
              is_sides ? "5 or 3x7" : "2,0");
     values.push_back(static_cast<int64_t>(value));
   }

@@ -23,6 +23,7 @@ inline std::vector<ItemInfo> items_of(const std::string& workload) {
   std::vector<ItemInfo> all;
   while (const ItemInfo* next = compute_workload_item(workload.c_str(), std::ssize(all)))
     all.push_back(*next);
+  if (all.empty()) detail::check(COMPUTE_INVALID_ARGUMENT);
   return all;
 }
 
@@ -46,6 +47,9 @@ class Request {
 
   // Each replaces any value of that name.
   Request& set(const std::string& name, const View& array) { return put(name, {"", array}); }
+  Request& set(const std::string& name, const MutableView& out) {
+    return put(name, {"", out, true});
+  }
   Request& set_word(const std::string& name, const std::string& word) { return put(name, {word}); }
   Request& set_number(const std::string& name, std::complex<double> number) {
     const Array array(number.imag() == 0 ? COMPUTE_FLOAT64 : COMPUTE_COMPLEX128, {});
@@ -75,6 +79,11 @@ class Request {
   // Writes each output to the array that was set under its name.
   Report run_into(
       const Call& call) const {  // NOLINT(modernize-use-nodiscard): the report is optional.
+    for (const ItemInfo& item : items_of(workload_)) {
+      if (item.role == COMPUTE_ROLE_OUTPUT && array(item.name) &&
+          !values_.at(item.name).is_writable)
+        throw Error(COMPUTE_INVALID_ARGUMENT, std::string(item.name) + " must be a MutableView");
+    }
     auto report = detail::sized<Report>();
     detail::check(compute_request_run(detail::RawCall(call).get(), Raw(*this).get(), &report));
     return report;
@@ -82,6 +91,7 @@ class Request {
 
   // The same, but it allocates `out`.
   [[nodiscard]] Result run(const Call& call) const {
+    if (array("out")) throw Error(COMPUTE_INVALID_ARGUMENT, "out is set, so use run_into");
     Result result = detail::new_result(call, output(call));
     result.report = Request(*this).set("out", result).run_into(call);
     return result;
@@ -98,6 +108,7 @@ class Request {
   struct Value {
     std::string word;
     std::optional<View> array{};
+    bool is_writable = false;
   };
 
   class Raw {
