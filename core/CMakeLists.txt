@@ -13,6 +13,8 @@ target_compile_features(compute INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_2
 target_compile_definitions(compute PRIVATE LIBCOMPUTE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(compute PRIVATE compute_base compute_kernels system::xxhash Threads::Threads
                                       ${CMAKE_DL_LIBS})
+# No call runs with floating-point traps on, and loops with comparisons then vectorise.
+target_compile_options(compute PRIVATE -fno-trapping-math)
 target_link_options(compute PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                     LINKER:-z,nodelete)
 set_target_properties(compute PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0

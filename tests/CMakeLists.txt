@@ -27,7 +27,7 @@ target_compile_definitions(libcompute_tests PRIVATE
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus
-                 mock_calls mock_device mock_disk)
+                 mock_calls mock_cuda mock_device mock_disk)
 
 option(LIBCOMPUTE_NO_SKIPS "Fail a suite that skips for want of what tools/setup installs" OFF)
 set(may_skip julia verdicts)  # These need micromamba and PoCL 3.1.
@@ -57,7 +57,7 @@ endforeach()
 # Freed blocks that wait in a thread's cache would count as in use.
 set_tests_properties(leaks PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
-add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp,*/pieces_test.cpp)
+add_project_test(staging libcompute_tests --source-file=*/host_arrays_test.cpp,*/pieces_test.cpp,*/repeated_calls_test.cpp)
 set_tests_properties(staging PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:mock_bus>)
 
 # The library hides its schedule, which is tested here against a simulated clock.

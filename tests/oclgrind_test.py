@@ -27,6 +27,9 @@ COMMANDS = [
     "fill holes.npy --holes wall",
     "fill columns.npy",
     "scale grid.npy --by 2 --over 3",
+    "evaluate where(a>0.5,sin(a),a*b) a=sources.npy b=far.npy",
+    "evaluate sum(a*a) a=grid.npy",
+    "evaluate max(a) a=many.npy",
     "convolve grid.npy taps.npy --method direct",
     "convolve grid.npy taps.npy --method fft",
     "convolve line.npy weights.npy --method fft --shape circular",
@@ -99,7 +102,7 @@ class SmallCases(unittest.TestCase):
     def test_each_check_catches_a_seeded_bug(self) -> None:
         for command, spoil, words in [
             ("stencil grid.npy --size 3x3", "-Dclamp(x,low,high)=(x)", "Invalid read"),
-            ("scale grid.npy --by 2", "-Dget_global_id(axis)=0", "data race"),
+            ("evaluate a+1 a=grid.npy", "-Dget_local_id(axis)=0", "data race"),
             (f"{FIELD} weights.npy --k 1", "-Dbarrier(flags)=", "ninitialized value"),
         ]:
             with self.subTest(words):

@@ -32,7 +32,6 @@ class Repack final : public Work {
         most_(planner.launch_cells() / 8) {
     const compute_array& from = planner.operand(0);
     const compute_array& to = planner.operand(1);
-    const int64_t size = element_bytes(from.dtype);
     // Neighbouring work-items write neighbouring elements.
     std::vector<int> order(rank_);
     std::iota(order.begin(), order.end(), 0);
@@ -41,12 +40,19 @@ class Repack final : public Work {
     Axes axes{};
     for (int n = 0; n < rank_; ++n) {
       axes.shape[n] = to.shape[order[n]];
-      axes.from_strides[n] = from.strides[order[n]] / size;
-      axes.to_strides[n] = to.strides[order[n]] / size;
+      axes.from_strides[n] = from.strides[order[n]] / element_bytes(from.dtype);
+      axes.to_strides[n] = to.strides[order[n]] / element_bytes(to.dtype);
       count_ *= axes.shape[n];
     }
+    const bool converts = from.dtype != to.dtype;
+    const auto type_of = [&](const compute_array& array) {
+      return converts ? type_name(array.dtype) : element_type(element_bytes(array.dtype));
+    };
     axes_ = planner.upload(&axes, sizeof axes);
-    kernel_ = planner.build_linear({{"repack"}, {{"ELEMENT", element_type(size)}}}, "repack");
+    kernel_ = planner.build_linear({{"repack"},
+                                    {{"FROM", type_of(from)}, {"TO", type_of(to)}},
+                                    converts && is_double(to.dtype)},
+                                   "repack");
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {

@@ -1,14 +1,16 @@
 // The plugin table that all OpenCL profiles share.
 #include <cstring>
+#include <optional>
 
+#include "opencl/cuda/stream_queue.hpp"
 #include "opencl/runtime/queue.hpp"
 #include "opencl/runtime/signature.hpp"
 #include "opencl/tuning/profiles.hpp"
 #include "opencl/workloads.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the plugin interface.
-struct compute_plugin_queue : libcompute::opencl::Queue {
-  using Queue::Queue;
+struct compute_plugin_queue {
+  std::unique_ptr<libcompute::opencl::Queue> own;
 };
 struct compute_plugin_memory {
   libcompute::opencl::Memory memory;
@@ -22,8 +24,9 @@ struct compute_plugin_plan {
 struct compute_plugin_kernel {
   libcompute::opencl::Queue& queue;
   libcompute::opencl::Kernel kernel;
-  // Taken before any launch, since local arguments count towards the kernel's local memory.
-  libcompute::opencl::Signature signature{kernel, queue};
+  // Only on OpenCL. It is taken before any launch, since local arguments count towards the kernel's
+  // local memory.
+  std::optional<libcompute::opencl::Signature> signature;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -47,17 +50,18 @@ compute_status guarded(const char* step, Body&& body) noexcept {
 }
 
 compute_status finish(compute_plugin_queue* queue) {
-  return guarded("waiting", [&] { queue->finish(); });
+  return guarded("waiting", [&] { queue->own->finish(); });
 }
 
 compute_status allocate(compute_plugin_queue* queue, int64_t bytes, compute_plugin_memory** made) {
-  return guarded("allocating", [&] { *made = new compute_plugin_memory{queue->allocate(bytes)}; });
+  return guarded("allocating",
+                 [&] { *made = new compute_plugin_memory{queue->own->allocate(bytes)}; });
 }
 
 compute_status wrap(compute_plugin_queue* queue, void* data, int64_t bytes, int32_t writable,
                     compute_plugin_memory** made) {
   return guarded("borrowing host memory", [&] {
-    *made = new compute_plugin_memory{queue->wrap(data, bytes, writable != 0)};
+    *made = new compute_plugin_memory{queue->own->opencl().wrap(data, bytes, writable != 0)};
   });
 }
 
@@ -69,27 +73,29 @@ compute_status part(compute_plugin_memory* whole, int64_t offset, int64_t bytes,
 
 compute_status write(compute_plugin_queue* queue, compute_plugin_memory* to, int64_t offset,
                      const void* data, int64_t bytes) {
-  return guarded("writing to a buffer", [&] { queue->write(to->memory, offset, data, bytes); });
+  return guarded("writing to a buffer",
+                 [&] { queue->own->write(to->memory, offset, data, bytes); });
 }
 
 compute_status read(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t offset,
                     void* data, int64_t bytes) {
-  return guarded("reading a buffer", [&] { queue->read(from->memory, offset, data, bytes); });
+  return guarded("reading a buffer", [&] { queue->own->read(from->memory, offset, data, bytes); });
 }
 
 compute_status copy(compute_plugin_queue* queue, compute_plugin_memory* from, int64_t from_offset,
                     compute_plugin_memory* to, int64_t to_offset, int64_t bytes) {
-  return guarded("copying between buffers",
-                 [&] { queue->copy(from->memory, from_offset, to->memory, to_offset, bytes); });
+  return guarded("copying between buffers", [&] {
+    queue->own->copy(from->memory, from_offset, to->memory, to_offset, bytes);
+  });
 }
 
 compute_status plan_create(compute_plugin_queue* queue, const compute_work* work,
                            compute_plugin_plan** plan) {
   return guarded("planning", [&] {
-    Planner planner(*queue, *work);
+    Planner planner(*queue->own, *work);
     std::unique_ptr<Work> planned = plan_work(planner, *work);
     *plan =
-        new compute_plugin_plan{*queue, std::move(planned),
+        new compute_plugin_plan{*queue->own, std::move(planned),
                                 std::vector<cl_mem>(work->operand_count), planner.scratch_bytes()};
   });
 }
@@ -106,7 +112,10 @@ compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const*
 compute_status kernel_build(compute_plugin_queue* queue, const char* source, const char* name,
                             const char* options, compute_plugin_kernel** kernel) {
   return guarded("building a kernel", [&] {
-    *kernel = new compute_plugin_kernel{*queue, queue->build(source, name, options)};
+    compute_plugin_kernel built{*queue->own, queue->own->build(source, name, options)};
+    if (const auto* opencl = dynamic_cast<const OpenClQueue*>(&built.queue))
+      built.signature.emplace(built.kernel, *opencl);
+    *kernel = new compute_plugin_kernel(std::move(built));
   });
 }
 
@@ -118,7 +127,10 @@ void fill_sized(Info value, Info* info) {
 }
 
 compute_status kernel_describe(compute_plugin_kernel* built, compute_kernel_info* info) {
-  return guarded("describing a kernel", [&] { fill_sized(built->signature.info(), info); });
+  return guarded("describing a kernel", [&] {
+    if (!built->signature) fail(COMPUTE_UNSUPPORTED, "only OpenCL describes a kernel");
+    fill_sized(built->signature->info(), info);
+  });
 }
 
 compute_status kernel_parameter(compute_plugin_kernel* built, int64_t index,
@@ -148,8 +160,11 @@ compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
 compute_status adopt(compute_plugin_queue* queue, void* native, compute_native_memory* info,
                      compute_plugin_memory** made) {
   return guarded("adopting a buffer", [&] {
-    compute_native_memory found{};
-    *made = new compute_plugin_memory{adopt_memory(*queue, static_cast<cl_mem>(native), found)};
+    const auto* opencl = dynamic_cast<const OpenClQueue*>(queue->own.get());
+    compute_native_memory found{.bytes = info->bytes, .whole = native};
+    *made = new compute_plugin_memory{
+        opencl != nullptr ? adopt_memory(*opencl, static_cast<cl_mem>(native), found)
+                          : Memory(nullptr, native)};
     fill_sized(found, info);
   });
 }
@@ -182,7 +197,7 @@ compute_plugin shared_table(const Profile& profile) {
           .kernel_parameter = kernel_parameter,
           .native_api = COMPUTE_NATIVE_OPENCL,
           .adopt_memory = adopt,
-          .native_queue = [](compute_plugin_queue* queue) -> void* { return queue->get(); },
+          .native_queue = [](compute_plugin_queue* queue) -> void* { return queue->own->native(); },
           .native_memory = [](compute_plugin_memory* own) -> void* { return own->memory.get(); }};
 }
 
@@ -198,8 +213,10 @@ compute_status describe(const Profile& profile, int64_t index, compute_device_in
 }
 
 compute_status open(const Profile& profile, int64_t index, compute_plugin_queue** queue) {
-  return guarded("opening the device",
-                 [&] { *queue = new compute_plugin_queue(*hardware_of(profile).at(index)); });
+  return guarded("opening the device", [&] {
+    *queue =
+        new compute_plugin_queue{std::make_unique<OpenClQueue>(*hardware_of(profile).at(index))};
+  });
 }
 
 compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
@@ -207,7 +224,17 @@ compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
   return guarded("adopting a queue", [&] {
     auto* const given = static_cast<cl_command_queue>(native);
     *index = index_of_queue(profile, given);
-    *queue = new compute_plugin_queue(*hardware_of(profile).at(*index), given);
+    *queue = new compute_plugin_queue{
+        std::make_unique<OpenClQueue>(*hardware_of(profile).at(*index), given)};
+  });
+}
+
+compute_status adopt_cuda_stream(const Profile& profile, int32_t ordinal, void* stream,
+                                 int64_t* index, compute_plugin_queue** queue) {
+  return guarded("adopting a stream", [&] {
+    *index = index_of_cuda_device(profile, ordinal);
+    *queue = new compute_plugin_queue{
+        queue_on_stream(*hardware_of(profile).at(*index), ordinal, stream)};
   });
 }
 

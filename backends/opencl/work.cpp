@@ -5,6 +5,12 @@
 
 namespace libcompute::opencl {
 
+const char* type_name(compute_dtype dtype) {
+  static constexpr std::array names{"float", "double", "float2", "double2", "char", "uchar",
+                                    "short", "ushort", "int",    "uint",    "long", "ulong"};
+  return names.at(dtype - COMPUTE_FLOAT32);
+}
+
 Planner::Planner(Queue& queue, const compute_work& work) : queue_(queue), work_(work) {
   require_known(&work, sizeof work);
   tuning_ = resolve_tuning(queue.hardware().tuning, work.profile);
@@ -33,7 +39,7 @@ Kernel Planner::build(const Program& program, const std::string& name) const {
   if (program.is_double && hardware.info.has_float64 == 0) {
     fail(COMPUTE_NO_DEVICE, "this device has no float64 arithmetic; ask for single precision");
   }
-  std::string source = kernel_source("common");
+  std::string source = kernel_source("common") + program.written;
   for (const std::string_view file : program.files) source += kernel_source(file);
   std::string options = fmt::format("-cl-std=CL1.2 -w -DREAL_BITS={}", program.is_double ? 64 : 32);
   if (hardware.quirks.unroll_only_whole) options += " -DUNROLL_ONLY_WHOLE";
@@ -68,9 +74,9 @@ Memory Planner::upload(const void* data, int64_t bytes) {
 
 void Runner::reached(int64_t done, int64_t total) const {
   if (progress_ == nullptr) return;
-  queue_.finish();
-  if (progress_(user_, start_ + share_ * static_cast<double>(done) / static_cast<double>(total)) !=
-      0) {
+  const double share = start_ + share_ * static_cast<double>(done) / static_cast<double>(total);
+  if (share < 1) queue_.finish();
+  if (progress_(user_, share) != 0) {
     fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
   }
 }

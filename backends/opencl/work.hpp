@@ -21,12 +21,17 @@ struct Define {
   Define(std::string_view key, std::string text) : name(key), value(std::move(text)) {}
 };
 
-// The text and options of a program: common.cl, then the named files of kernels/.
+// The text and options of a program: common.cl, any `written` text, then the named files of
+// kernels/.
 struct Program {
   std::vector<std::string_view> files;
   std::vector<Define> defines;
   bool is_double = false;
+  std::string written;
 };
+
+// As OpenCL C has it, with a vector of two for a complex type.
+const char* type_name(compute_dtype dtype);
 
 // A kernel whose first two parameters are its launch's first item and the end of all items.
 struct LinearKernel {
@@ -98,7 +103,8 @@ class Runner {
     return part;
   }
 
-  // Where someone is listening: waits for the launches so far, reports, and stops if told to.
+  // Where someone is listening: waits for the launches so far, unless they are the last, reports,
+  // and stops if told to.
   void reached(int64_t done, int64_t total) const;
 
   // `across` by `down` groups of `group` items.

@@ -6,6 +6,8 @@
 namespace libcompute::opencl {
 
 std::unique_ptr<Work> plan_repack(Planner& planner);
+std::unique_ptr<Work> plan_survey(Planner& planner);
+std::unique_ptr<Work> plan_evaluate(Planner& planner);
 std::unique_ptr<Work> plan_field(Planner& planner);
 std::unique_ptr<Work> plan_stencil(Planner& planner);
 std::unique_ptr<Work> plan_stencil_window(Planner& planner);
@@ -20,7 +22,10 @@ std::unique_ptr<Work> plan_library_convolve(Planner& planner);
 inline std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& work) {
   const bool library = work.mode == COMPUTE_MODE_LIBRARY;
   switch (work.workload) {
+    case COMPUTE_WORK_CONVERT:
     case COMPUTE_WORK_REPACK: return plan_repack(planner);
+    case COMPUTE_WORK_SURVEY: return plan_survey(planner);
+    case COMPUTE_WORK_EVALUATE: return plan_evaluate(planner);
     case COMPUTE_WORK_FIELD:
     case COMPUTE_WORK_FIELD_RUN: return plan_field(planner);
     case COMPUTE_WORK_STENCIL: return plan_stencil(planner);

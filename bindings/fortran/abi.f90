@@ -70,6 +70,7 @@ module libcompute_abi
   type, bind(c) :: c_value
     type(c_ptr) :: name = c_null_ptr, word = c_null_ptr
     type(c_array) :: array
+    type(c_ptr) :: buffer = c_null_ptr
   end type
 
   type, bind(c) :: c_request

@@ -88,6 +88,12 @@ contains
     end do
   end function
 
+  pure function decimal(number) result(text)
+    integer, intent(in) :: number
+    character(20) :: text
+    write (text, '(i0)') number
+  end function
+
   ! As "(4, 4, 1500)".
   pure function tuple(numbers) result(text)
     integer(c_int64_t), intent(in) :: numbers(:)

@@ -66,11 +66,11 @@ contains
     n = plan%operand_count
     call require_plan(result, plan)
     if (size(inputs) /= n - 1) then
-      call reject(result, 'the plan takes '//achar(iachar('0') + n - 1)//' in inputs, and out')
+      call reject(result, 'the plan takes '//trim(decimal(n - 1))//' in inputs, and out')
     end if
     if (result%status == compute_ok) then
       do i = 1, n - 1
-        call require_like(result, 'inputs('//achar(iachar('0') + i)//')', inputs(i), &
+        call require_like(result, 'inputs('//trim(decimal(i))//')', inputs(i), &
                           "the plan's", plan%operands(i))
         handles(i) = inputs(i)%handle
       end do

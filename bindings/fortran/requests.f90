@@ -6,7 +6,7 @@ module libcompute_requests
   use libcompute_views
   implicit none
 
-  integer, parameter :: max_values = 16
+  integer, parameter :: max_values = 52
 
   type :: compute_figure
     character(32) :: name = ''

@@ -3,9 +3,48 @@ module libcompute_workloads
   use libcompute_abi
   use libcompute_errors
   use libcompute_requests
+  use libcompute_views
   implicit none
 
+  ! An array or a scalar under its name in an expression. It holds a copy of the elements.
+  type :: compute_name
+    character(63) :: name = ''
+    type(c_array) :: view
+    integer(c_int8_t), allocatable :: bytes(:)
+  end type
+
 contains
+
+  ! A plan takes its buffers in the order of the arrays' names.
+  subroutine add_names(job, names)
+    type(request), intent(inout), target :: job
+    type(compute_name), intent(in), target :: names(:)
+    logical :: left(size(names))
+    type(c_array) :: view
+    integer :: i, next
+    left = size(names) <= max_values - 2
+    if (.not. all(left)) call reject(job%result, 'there are too many names')
+    do while (any(left))
+      next = findloc(left, .true., dim=1)
+      do i = 1, size(names)
+        if (left(i) .and. llt(names(i)%name, names(next)%name)) next = i
+      end do
+      left(next) = .false.
+      view = names(next)%view
+      if (view%rank > 0 .and. any(names%view%rank > view%rank)) then
+        call reject(job%result, trim(names(next)%name)//' has fewer dimensions than another '// &
+                    'array; give it axes of extent 1')
+      end if
+      ! As in Fortran, a default integer takes the type of the reals that it meets.
+      if (view%rank == 0 .and. view%dtype == compute_int32) then
+        call add_word(job, names(next)%name, decimal(int(transfer(names(next)%bytes, 0_c_int32_t))))
+        cycle
+      end if
+      view%data = c_loc(names(next)%bytes)
+      call make_dense(view)
+      call add_operand(job, names(next)%name, view)
+    end do
+  end subroutine
 
   subroutine add_points(job, name, points, coordinate_axis)
     type(request), intent(inout), target :: job

@@ -5,13 +5,22 @@
 #include <cstring>
 #include <functional>
 
-#include "devices/device.hpp"
+#include "devices/cache.hpp"
 #include "engine/plan.hpp"
 #include "job/request.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): named by the C interface.
 struct compute_device {
   libcompute::core::Devices devices;
+
+  explicit compute_device(libcompute::core::Devices all) : devices(std::move(all)) {
+    for (const auto& device : devices) libcompute::core::cache::open(*device);
+  }
+  compute_device(const compute_device&) = delete;
+  compute_device& operator=(const compute_device&) = delete;
+  ~compute_device() {
+    for (const auto& device : devices) libcompute::core::cache::close(*device);
+  }
 };
 struct compute_buffer : libcompute::core::Buffer {
   using Buffer::Buffer;

@@ -9,7 +9,8 @@ compute_status compute_buffer_create(compute_device* device, int64_t bytes,
                                      compute_buffer** buffer) {
   return guarded([&] {
     required(buffer, "buffer") = nullptr;
-    *buffer = new compute_buffer(only_device(device), bytes);
+    cache::with_room(
+        [&] { *buffer = new compute_buffer(only_device(device), bytes, Buffer::Reuse::yes); });
   });
 }
 
@@ -25,7 +26,8 @@ void compute_buffer_release(compute_buffer* buffer) { delete buffer; }
 
 compute_status compute_buffer_write(compute_buffer* buffer, int64_t offset, const void* data,
                                     int64_t bytes) {
-  return guarded([&] { required(buffer, "buffer").write(offset, data, bytes); });
+  return guarded(
+      [&] { cache::with_room([&] { required(buffer, "buffer").write(offset, data, bytes); }); });
 }
 
 compute_status compute_buffer_read(compute_buffer* buffer, int64_t offset, void* data,
@@ -43,6 +45,8 @@ compute_status compute_kernel_build(compute_device* device, const char* source, 
                                     const char* options, compute_kernel** kernel) {
   return guarded([&] {
     required(kernel, "kernel") = nullptr;
+    if (only_device(device)->native_api() == COMPUTE_NATIVE_CUDA)
+      fail(COMPUTE_UNSUPPORTED, "a handle on a CUDA stream runs only the library's own kernels");
     *kernel = new compute_kernel(only_device(device), &required(source, "source"),
                                  &required(name, "name"), options != nullptr ? options : "");
   });

@@ -1,7 +1,7 @@
 // Calls and plans of any workload.
 #include "api/boundary.hpp"
 #include "devices/registry.hpp"
-#include "engine/host_call.hpp"
+#include "engine/call.hpp"
 
 namespace libcompute::core {
 
@@ -65,26 +65,6 @@ std::shared_ptr<Device> only_device(const compute_device* device) {
 
 namespace {
 
-// A call with all its arguments validated, in the order in which a user would want to hear of them.
-struct CheckedCall {
-  Settings settings;
-  std::shared_ptr<Job> job;
-  Devices devices;
-
-  CheckedCall(const compute_call* given, const ReadRequest& read) {
-    const compute_call call = read_sized(given, "call");
-    settings = settings_of(call);
-    const Request request = read();
-    job = request.job(settings.precision);
-    std::ignore = request.array("out");
-    if (settings.parts > 1 && request.workload().has_parts == 0) {
-      fail(COMPUTE_UNSUPPORTED, "a {} cannot be computed in parts: each cell depends on all others",
-           request.workload().name);
-    }
-    devices = devices_of(call);
-  }
-};
-
 void write_report(compute_report report, compute_report* destination) {
   const auto count = [&](const char* name) {
     return static_cast<int64_t>(figure_in(report, name));
@@ -110,43 +90,59 @@ void deliver(compute_report report, const Devices& devices, compute_report* dest
 compute_status describe_output(const compute_call* call, const ReadRequest& read, const char* name,
                                compute_array* out) {
   return guarded([&] {
-    const int32_t precision = settings_of(read_sized(call, "call")).precision;
-    const std::shared_ptr<const Job> job = read().job(precision);
-    const auto is_named = [&](const Operand& one) {
-      return one.given.name == &required(name, "name");
-    };
-    const auto found = std::ranges::find_if(job->outputs, is_named);
-    if (found == job->outputs.end()) reject("there is no output '{}'", name);
-    required(out, "out") = found->given.layout.dense_to_c();
+    const compute_call own = read_sized(call, "call");
+    const Settings settings = settings_of(own);
+    const Devices devices = own.device_count > 0 ? devices_of(own) : Devices();
+    const Layout layout = output_of(devices.size() == 1 ? devices[0] : nullptr, read(), settings,
+                                    &required(name, "name"));
+    required(out, "out") = layout.dense_to_c();
   });
 }
 
-compute_status run_call(const compute_call* call, const ReadRequest& read, compute_report* report) {
+compute_status run_call(const compute_call* given, const ReadRequest& read,
+                        compute_report* report) {
   return guarded([&] {
     if (report != nullptr) size_of_struct(report, "report");
-    CheckedCall checked(call, read);
-    checked.settings.check_values = true;
-    compute_report own{};
-    call_on_host(checked.devices, checked.job, checked.settings, own);
-    if (report != nullptr) deliver(own, checked.devices, report);
+    const compute_call own = read_sized(given, "call");
+    Settings settings = settings_of(own);
+    settings.check_values = true;
+    settings.reports = report != nullptr;
+    const Request request = read();
+    std::ignore = request.array("out");
+    if (settings.parts > 1 && request.workload().has_parts == 0) {
+      fail(COMPUTE_UNSUPPORTED, "a {} cannot be computed in parts: each cell depends on all others",
+           request.workload().name);
+    }
+    // Opening a device is slow, so a mistake in the arguments is told first.
+    if (own.device_count == 0) request.bind_outputs(*request.job(settings.precision));
+    const Devices devices = devices_of(own);
+    compute_report figures{};
+    call(devices, request, settings, report != nullptr ? &figures : nullptr);
+    if (report != nullptr) deliver(figures, devices, report);
   });
 }
 
-compute_status make_plan(const compute_call* call, const ReadRequest& read, compute_plan** plan) {
+compute_status make_plan(const compute_call* given, const ReadRequest& read, compute_plan** plan) {
   return guarded([&] {
     required(plan, "plan") = nullptr;
-    const CheckedCall checked(call, read);
-    if (checked.settings.sink != nullptr || checked.settings.parts > 1) {
+    const compute_call call = read_sized(given, "call");
+    const Settings settings = settings_of(call);
+    const Request request = read();
+    const std::shared_ptr<Job> job = request.job(settings.precision);
+    std::ignore = request.array("out");
+    request.bind_outputs(*job);
+    if (settings.sink != nullptr || settings.parts > 1) {
       reject("call->sink and call->parts are for blocking calls, not for plans");
     }
-    for (const Operand& output : std::span(checked.job->outputs).subspan(1)) {
+    for (const Operand& output : std::span(job->outputs).subspan(1)) {
       if (output.is_wanted) reject("a plan gives no {}; a blocking call does", output.given.name);
     }
     // No buffer could belong to a handle that the plan opened for itself.
-    if (read_sized(call, "call").device_count == 0) {
+    if (call.device_count == 0) {
       reject("call->devices is empty; a plan needs the device handle that its buffers will have");
     }
-    *plan = new compute_plan(only_device(checked.devices), checked.job, checked.settings);
+    cache::with_room(
+        [&] { *plan = new compute_plan(only_device(devices_of(call)), job, settings); });
   });
 }
 
@@ -159,7 +155,9 @@ compute_status compute_plan_run(compute_plan* plan, compute_buffer* const* buffe
   return guarded([&] {
     if (count < 0) reject("count is {}", count);
     const auto* first = &required(buffers, "buffers");
-    required(plan, "plan").run(std::vector<Buffer*>(first, first + count));
+    // A driver may put off an allocation until the first launch that needs it.
+    cache::with_room(
+        [&] { required(plan, "plan").run(std::vector<Buffer*>(first, first + count)); });
   });
 }
 

@@ -33,7 +33,7 @@ compute_status compute_device_describe(int64_t index, compute_device_info* info)
 compute_status compute_device_open(const char* name, compute_device** device) {
   return guarded([&] {
     required(device, "device") = nullptr;
-    *device = new compute_device{open_devices(name != nullptr ? name : "auto")};
+    *device = new compute_device(open_devices(name != nullptr ? name : "auto"));
   });
 }
 
@@ -53,6 +53,8 @@ compute_status compute_device_finish(compute_device* device) {
     for (const auto& each : required(device, "device").devices) each->finish();
   });
 }
+
+int64_t compute_release_kept_memory() { return cache::clear(); }
 
 compute_status compute_device_probe(compute_device* device, int32_t* flaws) {
   return guarded([&] {

@@ -10,7 +10,7 @@ using namespace libcompute::core;
 namespace {
 
 const compute_plugin& opencl_plugin(const Device& device) {
-  if (device.plugin().native_api != COMPUTE_NATIVE_OPENCL) {
+  if (device.native_api() != COMPUTE_NATIVE_OPENCL) {
     fail(COMPUTE_UNSUPPORTED, "{} is not an OpenCL device", device.name());
   }
   return device.plugin();
@@ -22,7 +22,7 @@ compute_status compute_opencl_adopt_queue(_cl_command_queue* queue, compute_devi
   return guarded([&] {
     required(device, "device") = nullptr;
     if (queue == nullptr) reject("queue is null");
-    *device = new compute_device{{adopt_device(COMPUTE_NATIVE_OPENCL, queue)}};
+    *device = new compute_device({adopt_device(COMPUTE_NATIVE_OPENCL, queue)});
   });
 }
 
@@ -48,7 +48,7 @@ compute_status compute_opencl_get_queue(compute_device* device, _cl_command_queu
 compute_status compute_opencl_get_memory(compute_buffer* buffer, _cl_mem** memory) {
   return guarded([&] {
     required(memory, "memory") = nullptr;
-    const compute_plugin& plugin = opencl_plugin(required(buffer, "buffer").device());
-    *memory = static_cast<_cl_mem*>(plugin.native_memory(buffer->memory()));
+    opencl_plugin(required(buffer, "buffer").device());
+    *memory = static_cast<_cl_mem*>(buffer->share());
   });
 }

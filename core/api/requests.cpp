@@ -1,5 +1,6 @@
 // The C functions of request.h.
 #include "api/boundary.hpp"
+#include "engine/call.hpp"
 #include "workloads/list.hpp"
 
 using namespace libcompute;
@@ -7,15 +8,42 @@ using namespace libcompute::core;
 
 namespace {
 
+void add_values(Request& request, const compute_value* values, int64_t count) {
+  for (int64_t n = 0; n < count; ++n) {
+    const compute_value& value = (&required(values, "values"))[n];
+    const std::string name = &required(value.name, "the name of a value");
+    if (value.word != nullptr) {
+      request.set(name, value.word);
+      continue;
+    }
+    Argument argument = read_array(&value.array, name);
+    argument.buffer = value.buffer;
+    if (value.buffer != nullptr) {
+      argument.data = nullptr;
+      const auto& items = request.workload().items;
+      const auto item = std::ranges::find(items, std::string_view(name), &Item::name);
+      if (item != items.end() && item->role == COMPUTE_ROLE_OPTION) fetch(argument);
+    }
+    request.set(std::move(argument));
+  }
+}
+
+// `out` may be null only for a query.
+ReadRequest evaluation(const char* expression, const compute_value* values, int64_t count,
+                       const compute_array* out) {
+  return [=] {
+    Request request(workload_named("evaluate"));
+    request.set("expression", &required(expression, "expression"));
+    add_values(request, values, count);
+    if (out != nullptr) request.set(read_array(out, "out"));
+    return request;
+  };
+}
+
 Request read_request(const compute_request* pointer) {
   const compute_request given = read_sized(&required(pointer, "request"), "request");
   Request request(workload_named(&required(given.workload, "request->workload")));
-  for (int64_t n = 0; n < given.count; ++n) {
-    const compute_value& value = (&required(given.values, "request->values"))[n];
-    const std::string name = &required(value.name, "the name of a value");
-    value.word != nullptr ? request.set(name, value.word)
-                          : request.set(read_array(&value.array, name));
-  }
+  add_values(request, given.values, given.count);
   for (const Item& item : request.workload().items) {
     if (item.required != 0 && item.role <= COMPUTE_ROLE_OPTION && !request.has(item.name))
       reject("{} needs {}", given.workload, item.name);
@@ -76,6 +104,24 @@ compute_status compute_request_plan(const compute_call* call, const compute_requ
                                     compute_plan** plan) {
   return make_plan(
       call, [=] { return read_request(request); }, plan);
+}
+
+compute_status compute_evaluate_output(const compute_call* call, const char* expression,
+                                       const compute_value* values, int64_t count,
+                                       compute_array* out) {
+  return describe_output(call, evaluation(expression, values, count, nullptr), "out", out);
+}
+
+compute_status compute_evaluate(const compute_call* call, const char* expression,
+                                const compute_value* values, int64_t count,
+                                const compute_array* out, compute_report* report) {
+  return run_call(call, evaluation(expression, values, count, out), report);
+}
+
+compute_status compute_evaluate_plan(const compute_call* call, const char* expression,
+                                     const compute_value* values, int64_t count,
+                                     const compute_array* out, compute_plan** plan) {
+  return make_plan(call, evaluation(expression, values, count, out), plan);
 }
 
 compute_status compute_case_request(const char* name, compute_request* request,

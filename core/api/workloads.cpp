@@ -36,6 +36,8 @@ struct Typed {
       const compute_array* array = item.member.offset != 0 ? member(item, arrays[0]) : *argument++;
       if (array != nullptr || (item.required != 0 && (!is_output || has_all_outputs)))
         request.set(read_array(array, item.name));
+      // Its address is no part of the request.
+      if (item.member.offset != 0) std::memset(&bytes[item.member.offset], 0, sizeof(void*));
     }
     return request;
   }

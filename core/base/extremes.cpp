@@ -48,22 +48,6 @@ template <class Real>
           std::accumulate(squares.begin(), squares.end(), 0.0)};
 }
 
-#ifdef __x86_64__
-template <auto Pass, class... Arguments>
-[[gnu::target("avx2")]] auto with_avx2(Arguments... arguments) {
-  return Pass(arguments...);
-}
-#endif
-
-// The baseline of x86-64 is slower than memory.
-template <auto Pass, class... Arguments>
-auto in_widest_vectors(Arguments... arguments) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return with_avx2<Pass>(arguments...);
-#endif
-  return Pass(arguments...);
-}
-
 }  // namespace
 
 template <class Real>

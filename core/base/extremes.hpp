@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <span>
 
 namespace libcompute::core {
@@ -13,6 +14,8 @@ struct Extremes {
   double greatest = 0;
   bool finite = true;
   int64_t small = 0;  // How many lie nearer to 0 than the bound that was asked about.
+  // The least magnitude but 0. Only a device's survey looks for it.
+  double nearest = std::numeric_limits<double>::infinity();
 
   [[nodiscard]] double magnitude() const { return std::max(-least, greatest); }
   [[nodiscard]] bool has_one_sign() const { return least == 0 || greatest == 0; }
@@ -22,8 +25,25 @@ struct Extremes {
     greatest = std::max(greatest, other.greatest);
     finite &= other.finite;
     small += other.small;
+    nearest = std::min(nearest, other.nearest);
   }
 };
+
+#ifdef __x86_64__
+template <auto Pass, class... Arguments>
+[[gnu::target("avx2")]] auto with_avx2(Arguments... arguments) {
+  return Pass(arguments...);
+}
+#endif
+
+// Calls `Pass`, which must always be inlined. The baseline of x86-64 is slower than memory.
+template <auto Pass, class... Arguments>
+auto in_widest_vectors(Arguments... arguments) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return with_avx2<Pass>(arguments...);
+#endif
+  return Pass(arguments...);
+}
 
 // Of fewer than 2^31 floats or doubles.
 template <class Real>

@@ -1,5 +1,6 @@
 #include "devices/device.hpp"
 
+#include "devices/cache.hpp"
 #include "devices/registry.hpp"
 #include "job/job.hpp"
 
@@ -82,9 +83,14 @@ std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& jo
   return std::make_unique<PluginPlan>(shared_from_this(), work);
 }
 
-Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes)
-    : device_(std::move(device)), bytes_(bytes) {
+// The queue is in order, so work that is still queued ends before the memory's next use begins.
+Buffer::Buffer(std::shared_ptr<Device> device, int64_t bytes, Reuse reuse)
+    : device_(std::move(device)), bytes_(bytes), is_reusable_(reuse == Reuse::yes) {
   if (bytes < 0) reject("a buffer cannot have {} bytes", bytes);
+  if (is_reusable_)
+    memory_ = std::static_pointer_cast<compute_plugin_memory>(
+        cache::take(*device_, std::to_string(bytes)));
+  if (memory_) return;
   // OpenCL has no empty buffers.
   compute_plugin_memory* made = nullptr;
   device_->check(device_->plugin().allocate(device_->queue(), std::max<int64_t>(bytes, 1), &made));
@@ -99,6 +105,7 @@ Buffer::Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
       start_(offset),
       read_only_(whole.read_only_) {
   if (whole.storage_ != nullptr) reject("whole is itself a part of a buffer");
+  whole.is_reusable_ = false;
   whole.check_range(offset, bytes);
   if (bytes == 0) reject("a part cannot be empty");
   if (offset % COMPUTE_PART_ALIGNMENT != 0) {
@@ -112,7 +119,7 @@ Buffer::Buffer(const Buffer& whole, int64_t offset, int64_t bytes)
 }
 
 Buffer::Buffer(std::shared_ptr<Device> device, Native memory) : device_(std::move(device)) {
-  compute_native_memory info{.size = sizeof info};
+  compute_native_memory info{.size = sizeof info, .bytes = memory.bytes};
   compute_plugin_memory* made = nullptr;
   device_->check(device_->plugin().adopt_memory(device_->queue(), memory.handle, &info, &made));
   memory_ = owned(made);
@@ -125,6 +132,14 @@ Buffer::Buffer(std::shared_ptr<Device> device, Native memory) : device_(std::mov
 Buffer::~Buffer() {
   // After an error, queued work may still be using memory that the caller is about to get back.
   if (wraps_) device_->plugin().finish(device_->queue());
+  // After a failure, the driver may never have allocated it.
+  if (is_reusable_ && std::uncaught_exceptions() == 0)
+    cache::keep(device_, std::to_string(bytes_), bytes_, std::move(memory_));
+}
+
+void* Buffer::share() {
+  is_reusable_ = false;
+  return device_->plugin().native_memory(memory());
 }
 
 std::unique_ptr<Buffer> Buffer::wrap(const std::shared_ptr<Device>& device, std::byte* data,
@@ -146,6 +161,12 @@ const void* Buffer::storage() const {
 }
 
 std::optional<int64_t> Buffer::distance_to(const Buffer& other) const {
+  if (device_->native_api() == COMPUTE_NATIVE_CUDA) {
+    const auto address = [](const Buffer& buffer) {
+      return reinterpret_cast<intptr_t>(buffer.device_->plugin().native_memory(buffer.memory()));
+    };
+    return address(other) - address(*this);
+  }
   return storage() == other.storage() ? std::optional(other.start_ - start_) : std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 
 #include <libcompute/plugin.h>
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -35,9 +36,10 @@ class Executable {
 class Device : public std::enable_shared_from_this<Device> {
  public:
   Device(const compute_plugin& plugin, int64_t index, const compute_device_info& info);
-  // Takes over a queue that the plugin has opened.
-  Device(const compute_plugin& plugin, const compute_device_info& info, compute_plugin_queue* queue)
-      : plugin_(plugin), info_(info), queue_(queue) {}
+  // Takes over a queue that the plugin has adopted from this native API.
+  Device(const compute_plugin& plugin, const compute_device_info& info, compute_plugin_queue* queue,
+         int64_t native_api)
+      : plugin_(plugin), info_(info), queue_(queue), native_api_(native_api) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device();
@@ -45,6 +47,7 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] const compute_device_info& info() const { return info_; }
   [[nodiscard]] std::string_view name() const { return info_.name; }
   [[nodiscard]] bool is_reference() const { return info_.kind == COMPUTE_KIND_REFERENCE; }
+  [[nodiscard]] int64_t native_api() const { return native_api_; }
   [[nodiscard]] bool builds_opencl_c() const {
     return plugin_.kernel_build != nullptr &&
            (plugin_.source_language == nullptr ||
@@ -71,6 +74,7 @@ class Device : public std::enable_shared_from_this<Device> {
   const compute_plugin& plugin_;
   compute_device_info info_;
   compute_plugin_queue* queue_ = nullptr;
+  int64_t native_api_ = plugin_.native_api;
   std::mutex probe_mutex_;
   std::optional<int32_t> flaws_;
   std::mutex sibling_mutex_;
@@ -79,14 +83,18 @@ class Device : public std::enable_shared_from_this<Device> {
 
 using Devices = std::vector<std::shared_ptr<Device>>;
 
-// An application's handle, of the plugin's `native_api`.
+// An application's handle, of the device's `native_api`.
 struct Native {
   void* handle;
+  int64_t bytes = 0;  // Where the handle does not know them.
 };
 
 class Buffer {
  public:
-  Buffer(std::shared_ptr<Device> device, int64_t bytes);
+  // Whether its memory may be an earlier buffer's, and may become a later one's.
+  enum class Reuse { no, yes };
+
+  Buffer(std::shared_ptr<Device> device, int64_t bytes, Reuse reuse = Reuse::no);
   // A part of `whole`, which shares its memory and keeps that alive.
   Buffer(const Buffer& whole, int64_t offset, int64_t bytes);
   Buffer(std::shared_ptr<Device> device, Native memory);
@@ -103,6 +111,8 @@ class Buffer {
   [[nodiscard]] int64_t bytes() const { return bytes_; }
   [[nodiscard]] compute_plugin_memory* memory() const { return memory_.get(); }
   [[nodiscard]] bool read_only() const { return read_only_; }
+  // Gives the native handle to the application, which may use it after this buffer has gone.
+  void* share();
   // How many bytes after this buffer `other` starts, if they are ranges of the same memory.
   [[nodiscard]] std::optional<int64_t> distance_to(const Buffer& other) const;
 
@@ -127,6 +137,7 @@ class Buffer {
   int64_t start_ = 0;              // In that.
   bool read_only_ = false;
   bool wraps_ = false;
+  mutable std::atomic<bool> is_reusable_ = false;
 };
 
 // As compute_argument.

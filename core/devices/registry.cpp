@@ -109,19 +109,23 @@ Devices open_devices(std::string_view names) {
   return devices;
 }
 
-std::shared_ptr<Device> adopt_device(int64_t api, void* native) {
+std::shared_ptr<Device> adopt_device(int64_t api, void* native, int32_t ordinal) {
+  const bool is_cuda = api == COMPUTE_NATIVE_CUDA;
+  std::string why = "no backend has the queue's device";
   for (Plugin& plugin : plugins()) {
     const compute_plugin& table = plugin.table();
-    if (!plugin.loaded() || table.native_api != api || plugin.devices().empty()) continue;
+    const bool can_adopt = is_cuda ? table.adopt_cuda_stream != nullptr : table.native_api == api;
+    if (!plugin.loaded() || !can_adopt || plugin.devices().empty()) continue;
     int64_t index = 0;
     compute_plugin_queue* queue = nullptr;
-    const compute_status status = table.adopt_queue(native, &index, &queue);
-    if (status == COMPUTE_NO_DEVICE) continue;
-    if (status != COMPUTE_OK) throw Failure(status, table.last_error());
-    return std::make_shared<Device>(table, plugin.devices().at(index), queue);
+    const compute_status status = is_cuda ? table.adopt_cuda_stream(ordinal, native, &index, &queue)
+                                          : table.adopt_queue(native, &index, &queue);
+    if (status == COMPUTE_OK)
+      return std::make_shared<Device>(table, plugin.devices().at(index), queue, api);
+    if (status != COMPUTE_NO_DEVICE) throw Failure(status, table.last_error());
+    if (is_cuda) why = table.last_error();
   }
-  fail(COMPUTE_NO_DEVICE, "no backend has the queue's device. {}{}", available_text(),
-       plugin_notes(false));
+  fail(COMPUTE_NO_DEVICE, "{}. {}{}", why, available_text(), plugin_notes(false));
 }
 
 }  // namespace libcompute::core

@@ -15,7 +15,7 @@ std::shared_ptr<Device> open_device(std::string_view name);
 Devices open_devices(std::string_view names);
 
 // A device on an application's queue, by the first plugin of that native API which owns it.
-std::shared_ptr<Device> adopt_device(int64_t api, void* native);
+std::shared_ptr<Device> adopt_device(int64_t api, void* native, int32_t ordinal = 0);
 
 // Runs the job's reference. On another device's buffers, the operands are dense and are copied.
 std::unique_ptr<Executable> prepare_on_host(const std::shared_ptr<const Job>& job,

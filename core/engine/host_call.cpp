@@ -1,6 +1,8 @@
 #include "engine/host_call.hpp"
 
-#include "engine/plan.hpp"
+#include <cstring>
+
+#include "devices/cache.hpp"
 #include "engine/split_call.hpp"
 
 namespace libcompute::core {
@@ -8,6 +10,12 @@ namespace {
 
 // Copying less than this costs no time, and spares the kernels that unusual offsets would need.
 constexpr int64_t least_wrapped_bytes = int64_t{1} << 16;
+
+// Copying this much beside other inputs is quicker than a transfer of its own.
+constexpr int64_t most_packed_bytes = int64_t{1} << 15;
+
+// The host checks arrays of up to this size sooner than a device could answer.
+constexpr int64_t most_unscreened_bytes = int64_t{1} << 20;
 
 // Where the device finds one dense host array.
 struct Residence {
@@ -54,53 +62,114 @@ int64_t fit_spares(Spares& spares, const Job& job) {
   return fit ? surplus : 0;
 }
 
+// Puts the inputs that have no buffer yet side by side in one, if they are small.
+void pack(const std::shared_ptr<Device>& device, std::span<Residence> inputs, Buffer::Reuse reuse) {
+  int64_t bytes = 0;
+  std::vector<std::pair<Residence*, int64_t>> packed;
+  for (Residence& input : inputs) {
+    const int64_t size = round_up(input.array.layout().bytes(), COMPUTE_WRAP_ALIGNMENT);
+    if (!input.buffer && size <= most_packed_bytes)
+      packed.emplace_back(&input, std::exchange(bytes, bytes + size));
+  }
+  if (packed.size() < 2) return;
+  const Array all(Layout::dense(COMPUTE_UINT8, {bytes}));
+  const auto buffer = std::make_shared<Buffer>(device, bytes, reuse);
+  for (const auto& [input, offset] : packed) {
+    std::copy_n(input->array.data(), input->array.layout().bytes(), all.data() + offset);
+    *input = {input->array, buffer, offset};
+  }
+  buffer->write(0, all.data(), bytes);
+}
+
+// A job's work on dense host arrays, from when it is queued until its output is collected.
+class Launch {
+ public:
+  // With `settings.check_values`, it waits for a screening. `prepared` and `spares` may be null.
+  Launch(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
+         Prepared* prepared, Settings settings, Inputs inputs, const Array& out, Spares* spares) {
+    Plan::Places places{.screens = std::exchange(settings.check_values, false)};
+    settings.verify = false;
+    // A callback makes the backend wait between launches, which calms a driver's hang detection.
+    if (settings.progress.callback == nullptr)
+      settings.progress = {[](void*, double) { return 0; }};
+    for (const Array& input : inputs) operands_.push_back(lend(device, input, false, operands_));
+    const int64_t out_bytes = job->outputs[0].dense.bytes();
+    operands_.push_back(out.layout().bytes() == out_bytes ? lend(device, out, true, operands_)
+                                                          : Residence{out});
+    const bool is_kept = prepared != nullptr && prepared->is_kept;
+    const Buffer::Reuse reuse = is_kept ? Buffer::Reuse::yes : Buffer::Reuse::no;
+    if (is_kept && out.count() > 0) pack(device, std::span(operands_).first(inputs.size()), reuse);
+    for (const Residence& operand : operands_) places.dense_at.emplace_back(operand.offset);
+    Spares kept = spares != nullptr ? std::exchange(*spares, {}) : Spares();
+    settings.memory_limit -= fit_spares(kept, *job);
+    const auto allocate = [&](size_t operand, int64_t bytes) {
+      return kept.empty() ? std::make_shared<Buffer>(device, bytes, reuse) : kept[operand];
+    };
+    plan_ = prepared != nullptr ? &prepared->plan_for(device, settings, places)
+                                : &own_plan_.emplace(device, job, settings, places);
+    if (out.count() == 0) return;
+
+    Residence& result = operands_.back();
+    std::vector<Buffer*> buffers;
+    for (Residence& input : std::span(operands_).first(inputs.size())) {
+      if (!input.buffer) {
+        input.buffer = allocate(buffers.size(), input.array.layout().bytes());
+        input.buffer->write(0, input.array.data(), input.array.layout().bytes());
+        if (!result.buffer && job->works_in_place(buffers.size())) result.buffer = input.buffer;
+      }
+      buffers.push_back(input.buffer.get());
+    }
+    if (!result.buffer) result.buffer = allocate(buffers.size(), out_bytes);
+    buffers.push_back(result.buffer.get());
+    is_checked_ = plan_->run_screened(buffers, Plan::IfDoubtful::go_on);
+  }
+
+  // Whether a screening showed that the values need no check.
+  [[nodiscard]] bool is_checked() const { return is_checked_; }
+
+  void collect(compute_report* report, int64_t skipped = 0, Spares* spares = nullptr) const {
+    const auto& [out, buffer, offset] = operands_.back();
+    if (out.count() == 0) return;
+    buffer->read(offset + skipped, out.data(), out.layout().bytes());
+    if (report != nullptr) plan_->report(*report);
+    if (spares == nullptr || buffer->device().info().shares_host_memory != 0) return;
+    for (const Residence& operand : operands_) spares->push_back(operand.buffer);
+  }
+
+ private:
+  std::vector<Residence> operands_;
+  std::optional<Plan> own_plan_;
+  Plan* plan_;
+  bool is_checked_ = false;
+};
+
 }  // namespace
+
+Plan& Prepared::plan_for(const std::shared_ptr<Device>& device, Settings settings,
+                         const Plan::Places& wanted) {
+  settings.verify = settings.check_values = false;
+  if (!plan || wanted != places) {
+    plan = nullptr;
+    plan = std::make_unique<Plan>(device, job, settings, wanted);
+    places = wanted;
+  }
+  plan->listen(settings.progress);
+  return *plan;
+}
 
 void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
              Settings settings, Inputs inputs, const Array& out, compute_report* report,
              int64_t skipped, Spares* spares) {
-  settings.verify = settings.check_values = false;
-  // A callback makes the backend wait between launches, which keeps a driver's hang detection calm.
-  if (settings.progress.callback == nullptr) settings.progress = {[](void*, double) { return 0; }};
-  std::vector<Residence> operands;
-  for (const Array& input : inputs) operands.push_back(lend(device, input, false, operands));
-  const int64_t out_bytes = job->outputs[0].dense.bytes();
-  operands.push_back(out.layout().bytes() == out_bytes ? lend(device, out, true, operands)
-                                                       : Residence{out});
-  std::vector<int64_t> offsets;
-  offsets.reserve(operands.size());
-  for (const Residence& operand : operands) offsets.push_back(operand.offset);
-  Spares kept = spares != nullptr ? std::exchange(*spares, {}) : Spares();
-  settings.memory_limit -= fit_spares(kept, *job);
-  const auto allocate = [&](size_t operand, int64_t bytes) {
-    return kept.empty() ? std::make_shared<Buffer>(device, bytes) : kept[operand];
-  };
-  Plan plan(device, job, settings, offsets);
-  if (out.count() == 0) return;
-
-  Residence& result = operands.back();
-  std::vector<Buffer*> buffers;
-  for (Residence& input : std::span(operands).first(inputs.size())) {
-    if (!input.buffer) {
-      input.buffer = allocate(buffers.size(), input.array.layout().bytes());
-      input.buffer->write(0, input.array.data(), input.array.layout().bytes());
-      if (buffers.empty() && !result.buffer && job->works_in_place()) result.buffer = input.buffer;
-    }
-    buffers.push_back(input.buffer.get());
-  }
-  if (!result.buffer) result.buffer = allocate(buffers.size(), out_bytes);
-  buffers.push_back(result.buffer.get());
-  plan.run(buffers);
-  result.buffer->read(result.offset + skipped, out.data(), out.layout().bytes());
-  if (report != nullptr) plan.report(*report);
-  if (spares == nullptr || device->info().shares_host_memory != 0) return;
-  for (const Residence& operand : operands) spares->push_back(operand.buffer);
+  settings.check_values = false;
+  Launch(device, job, nullptr, std::move(settings), inputs, out, spares)
+      .collect(report, skipped, spares);
 }
 
 namespace {
 
-void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
-                const Settings& settings, compute_report& report) {
+void call_whole(const std::shared_ptr<Device>& device, Prepared& prepared, const Settings& settings,
+                compute_report& report) {
+  const std::shared_ptr<const Job> job = prepared.job;
   const Array destination = job->outputs[0].given.host();
   const std::vector<Array> inputs = host_inputs(*job);
 
@@ -111,11 +180,31 @@ void call_whole(const std::shared_ptr<Device>& device, const std::shared_ptr<con
                         return may_overlap(input, destination);
                       });
   const Array out = direct ? Array(dense, destination.data()) : Array(dense);
-  job->run_checked(
-      inputs, out, [&] { execute(device, job, settings, inputs, out, &report); },
-      helpers_for(device, settings));
+  // A repeated call starts at once. The device screens large arrays, which costs more to prepare
+  // than one call could gain, and the host checks small ones while the device works.
+  const bool is_eager = prepared.is_kept && prepared.plan && device->info().shares_host_memory == 0;
+  Settings own = settings;
+  own.check_values = is_eager && array_bytes(*job) > most_unscreened_bytes;
+  std::optional<Launch> launch;
+  const auto start = [&] { launch.emplace(device, job, &prepared, own, inputs, out, nullptr); };
+  const auto complete = [&] {
+    if (!launch) start();
+    launch->collect(settings.reports ? &report : nullptr);
+    // Mending may need their memory.
+    launch.reset();
+    if (!prepared.is_kept) prepared.plan = nullptr;
+  };
+  if (is_eager) start();
+  if (is_eager && launch->is_checked()) {
+    complete();
+  } else {
+    job->run_checked(inputs, out, complete, helpers_for(device, settings));
+  }
   if (settings.verify) verify(*device, job, settings, inputs, out, report);
-  const std::vector<Array> derived = job->derive(inputs, out, report);
+  const bool derives =
+      settings.reports || std::ranges::count(job->outputs, true, &Operand::is_wanted) > 1;
+  const std::vector<Array> derived =
+      derives ? job->derive(inputs, out, report) : std::vector<Array>();
   for (size_t n = 1; n < job->outputs.size(); ++n) {
     if (job->outputs[n].is_wanted) copy(derived[n - 1], job->outputs[n].given.host());
   }
@@ -181,10 +270,11 @@ Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& setti
     return progress.callback != nullptr ? progress.callback(progress.user, 1) : 0;
   };
   return {settings.mode,
-          [=](const std::shared_ptr<const Job>& job) {
+          [=](const std::shared_ptr<Job>& job) {
+            Prepared prepared{job};
             Progress outer = settings.progress;
             compute_report unused{};
-            call_on_host({device}, job,
+            call_on_host({device}, prepared,
                          {.memory_limit = settings.memory_limit,
                           .profile = settings.profile,
                           .progress = {cancels, &outer}},
@@ -196,21 +286,24 @@ Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& setti
           }};
 }
 
-void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
-                  const Settings& settings, compute_report& report) {
+void call_on_host(const Devices& devices, Prepared& prepared, const Settings& settings,
+                  compute_report& report) {
+  const std::shared_ptr<const Job> job = prepared.job;
   const std::shared_ptr<Device>& first = devices.front();
-  if (job->outputs[0].dense.count() == 0) return call_whole(first, job, settings, report);
+  if (job->outputs[0].dense.count() == 0) return call_whole(first, prepared, settings, report);
   if (settings.sink == nullptr) require_apart(job->outputs);
   Settings alone = settings;
   alone.memory_limit = memory_of(*first, settings);
   if (devices.size() == 1 && settings.sink == nullptr && settings.parts == 1 &&
       !job->is_too_large() && arrays_fit(*job, *first, alone.memory_limit)) {
     try {
-      return call_whole(first, job, alone, report);
+      return cache::with_room([&] { call_whole(first, prepared, alone, report = {}); });
     } catch (const Failure& failure) {
       if (failure.status() != COMPUTE_OUT_OF_MEMORY) throw;
     }
   }
+  prepared.plan = nullptr;
+  cache::clear();  // Pieces are sized for all of a device's memory.
   call_in_pieces(devices, *job, settings, report);
 }
 

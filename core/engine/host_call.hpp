@@ -1,10 +1,22 @@
 // Running a job on arrays in host memory.
 #pragma once
 
-#include "devices/device.hpp"
-#include "job/job.hpp"
+#include "engine/plan.hpp"
 
 namespace libcompute::core {
+
+// A job, with the plan of its last call.
+struct Prepared {
+  std::shared_ptr<Job> job;
+  std::vector<Argument> suggested;  // Its outputs, before any were bound.
+  bool is_kept = false;             // For later calls. If so, its buffers are too.
+  int64_t host_bytes = 0;
+  std::unique_ptr<Plan> plan;
+  Plan::Places places;
+
+  Plan& plan_for(const std::shared_ptr<Device>& device, Settings settings,
+                 const Plan::Places& wanted);
+};
 
 // A run's device buffers, by operand, kept for the next: allocating makes some drivers wait for all
 // their queues.
@@ -20,8 +32,8 @@ void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const 
 Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& settings);
 
 // The whole blocking call, on the host data that the job was given.
-void call_on_host(const Devices& devices, const std::shared_ptr<const Job>& job,
-                  const Settings& settings, compute_report& report);
+void call_on_host(const Devices& devices, Prepared& prepared, const Settings& settings,
+                  compute_report& report);
 
 // The CPU OpenCL device, unless it is missing or is `tested`.
 std::shared_ptr<Device> second_device(const Device& tested);

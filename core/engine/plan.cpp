@@ -8,12 +8,12 @@
 namespace libcompute::core {
 namespace {
 
-void require_plannable(const Argument& view, const Layout& dense) {
-  if (view.layout.dtype != dense.dtype) {
+void require_plannable(const Argument& view, const Layout& dense, bool converts) {
+  if (view.layout.dtype != dense.dtype && !converts) {
     reject("{} has type {}; a plan converts nothing, and this one needs {}", view.title(),
            dtype_name(view.layout.dtype), dtype_name(dense.dtype));
   }
-  const int64_t size = element_bytes(dense.dtype);
+  const int64_t size = element_bytes(view.layout.dtype);
   const auto misaligned = [&](int64_t bytes) { return bytes % size != 0; };
   if (misaligned(view.offset) ||
       std::any_of(view.layout.strides.begin(), view.layout.strides.end(), misaligned)) {
@@ -54,25 +54,31 @@ class Plan::Turn {
 };
 
 Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
-           std::span<const int64_t> dense_at)
+           const Places& places)
     : device_(std::move(device)), job_(std::move(job)), settings_(std::move(settings)) {
   if (settings_.mode == COMPUTE_MODE_LIBRARY && !job_->has_library_mode()) {
     fail(COMPUTE_UNSUPPORTED, "library mode exists only for convolve and scale");
   }
   const auto next_at = [&] {
-    return dense_at.empty() ? std::nullopt : std::optional(dense_at[slots_.size()]);
+    return places.dense_at.empty() ? std::nullopt : places.dense_at[slots_.size()];
   };
-  for (const Operand& input : job_->inputs) slots_.push_back(make_slot(input, next_at(), false));
-  slots_.push_back(make_slot(job_->outputs[0], next_at(), true));
+  for (const Operand& input : job_->inputs)
+    slots_.push_back(make_slot(input, next_at(), false, places));
+  slots_.push_back(make_slot(job_->outputs[0], next_at(), true, places));
   if (job_->outputs[0].dense.count() == 0) return;
+  const bool screens = places.screens && std::ranges::none_of(job_->inputs, &Operand::is_narrowed);
+  const std::optional<Screen> screen = screens ? job_->screen(settings_.mode) : std::nullopt;
 
   std::vector<Placement> placements;
   int64_t bytes = 0;
   for (const Slot& slot : slots_) {
     placements.push_back({slot.dense, slot.staging ? 0 : slot.view.offset});
-    if (slot.staging || !dense_at.empty()) bytes += slot.dense.bytes();
+    if (slot.staging || (!places.dense_at.empty() && places.dense_at[placements.size() - 1]))
+      bytes += slot.dense.bytes();
     if (slot.staging) scratch_bytes_ += slot.dense.bytes() + slot.repack->scratch_bytes();
   }
+  needs_no_checks_ = screen && !screen->passes;
+  if (screen && screen->passes) screening_ = Screening::of(device_, *screen, placements, settings_);
   tally_layout_ = job_->tally(settings_.mode);
   if (tally_layout_) {
     tally_ = std::make_unique<Buffer>(device_, tally_layout_->bytes());
@@ -88,16 +94,18 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
   scratch_bytes_ += executable_->scratch_bytes() + (tally_ ? tally_->bytes() : 0);
 }
 
-Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at,
-                           bool is_output) const {
+Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output,
+                           const Places& places) const {
   Slot slot{operand.given, operand.dense, nullptr, nullptr};
   slot.view.data = nullptr;
+  slot.view.owner = {};
   if (dense_at) {
     slot.view.layout = operand.dense;
     slot.view.offset = *dense_at;
   }
-  require_plannable(slot.view, slot.dense);
-  if (slot.view.layout.matches(slot.dense)) return slot;
+  require_plannable(slot.view, slot.dense, places.converts);
+  const bool must_stage = is_output && places.stages_output;
+  if (slot.dense.count() == 0 || (slot.view.layout.matches(slot.dense) && !must_stage)) return slot;
 
   std::array ends{Placement{slot.view.layout, slot.view.offset}, Placement{slot.dense, 0}};
   if (is_output) std::swap(ends[0], ends[1]);
@@ -109,44 +117,52 @@ Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_
   return slot;
 }
 
+void Plan::require_room(const Argument& view, const Buffer* buffer, const Device& device,
+                        bool is_output) {
+  if (buffer == nullptr) reject("the buffer for {} is null", view.title());
+  if (&buffer->device() != &device) {
+    reject("the buffer for {} belongs to another device handle ({})", view.title(),
+           buffer->device().name());
+  }
+  const int64_t lowest = view.offset + view.layout.lowest();
+  const int64_t highest = view.offset + view.layout.highest();
+  if (view.layout.count() > 0 && (lowest < 0 || highest > buffer->bytes())) {
+    reject("{} spans bytes {} to {} of a buffer of {}", view.title(), lowest, highest,
+           buffer->bytes());
+  }
+  if (is_output && buffer->read_only()) reject("the buffer for {} is read-only", view.title());
+}
+
+bool Plan::would_race(const Job& job, size_t input, const Argument& view, const Buffer& buffer,
+                      const Argument& out, const Buffer& out_buffer) {
+  const std::optional<int64_t> apart = buffer.distance_to(out_buffer);
+  if (!apart || !overlap(view, out, *apart)) return false;
+  return !job.works_in_place(input) || view.offset != *apart + out.offset ||
+         !view.layout.matches(out.layout);
+}
+
 void Plan::check_buffers(std::span<Buffer* const> buffers) const {
   if (buffers.size() != slots_.size()) {
     std::string names;
     for (const Slot& slot : slots_) names += (names.empty() ? "" : ", ") + slot.view.name;
     reject("the plan takes {} buffers ({}), not {}", slots_.size(), names, buffers.size());
   }
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    const Argument& view = slots_[i].view;
-    if (buffers[i] == nullptr) reject("the buffer for {} is null", view.title());
-    if (&buffers[i]->device() != device_.get()) {
-      reject("the buffer for {} belongs to another device handle ({})", view.title(),
-             buffers[i]->device().name());
-    }
-    const int64_t lowest = view.offset + view.layout.lowest();
-    const int64_t highest = view.offset + view.layout.highest();
-    if (view.layout.count() > 0 && (lowest < 0 || highest > buffers[i]->bytes())) {
-      reject("{} spans bytes {} to {} of a buffer of {}", view.title(), lowest, highest,
-             buffers[i]->bytes());
-    }
-  }
+  for (size_t i = 0; i < slots_.size(); ++i)
+    require_room(slots_[i].view, buffers[i], *device_, i + 1 == slots_.size());
   const Slot& out = slots_.back();
-  if (buffers.back()->read_only()) reject("the buffer for {} is read-only", out.view.title());
   for (size_t i = 0; i + 1 < slots_.size(); ++i) {
     const Argument& view = slots_[i].view;
-    const std::optional<int64_t> apart = buffers[i]->distance_to(*buffers.back());
-    if (!apart) continue;
-    const bool in_place = i == 0 && job_->works_in_place() &&
-                          view.offset == *apart + out.view.offset &&
-                          view.layout.matches(out.view.layout);
-    if (!in_place && !slots_[i].staging && !out.staging && overlap(view, out.view, *apart)) {
+    if (!slots_[i].staging && !out.staging &&
+        would_race(*job_, i, view, *buffers[i], out.view, *buffers.back())) {
       reject("{} overlaps {} in one buffer; give it memory of its own", out.view.title(),
              view.title());
     }
   }
 }
 
-void Plan::launch(std::span<Buffer* const> buffers) {
-  if (!executable_) return;
+// Work in place is judged by its inputs alone, and so before it starts.
+bool Plan::launch(std::span<Buffer* const> buffers, std::optional<IfDoubtful> screened) {
+  if (!executable_) return true;
   std::vector<Buffer*> operands;
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
@@ -156,11 +172,24 @@ void Plan::launch(std::span<Buffer* const> buffers) {
     }
   }
   if (tally_) operands.push_back(tally_.get());
+  Screening* const screening = screened ? screening_.get() : nullptr;
+  const bool stops = screened == IfDoubtful::stop;
+  const bool judges_first = screening != nullptr && stops && !screening->needs_output();
+  if (screening != nullptr) screening->begin(operands);
+  if (judges_first && !screening->passes(operands)) return false;
   executable_->run(operands, settings_.progress);
-  if (const Slot& out = slots_.back(); out.staging) {
+  const bool passes = screening == nullptr || judges_first || screening->passes(operands);
+  if (const Slot& out = slots_.back(); out.staging && (passes || !stops)) {
     out.repack->run(std::array{out.staging.get(), buffers.back()}, {});
   }
   has_run_ = true;
+  return passes;
+}
+
+bool Plan::run_screened(std::span<Buffer* const> buffers, IfDoubtful choice) {
+  check_buffers(buffers);
+  const Turn turn(*this);
+  return launch(buffers, choice) && can_screen();
 }
 
 void Plan::download(size_t slot, Buffer& buffer, const Array& array) const {
@@ -186,7 +215,14 @@ void Plan::upload_output(const Array& out, Buffer& buffer) const {
 void Plan::run(std::span<Buffer* const> buffers) {
   check_buffers(buffers);
   const Turn turn(*this);
-  if (!settings_.verify && !settings_.check_values) return launch(buffers);
+  const auto is_overwritten = [&](size_t i) {
+    return !slots_.back().staging &&
+           would_race(*job_, i, slots_[i].view, *buffers[i], slots_.back().view, *buffers.back());
+  };
+  bool keeps_inputs = true;
+  for (size_t i = 0; i + 1 < slots_.size(); ++i) keeps_inputs &= !is_overwritten(i);
+  const bool is_plain = !settings_.verify && !settings_.check_values;
+  if ((is_plain || (can_screen() && keeps_inputs)) && launch(buffers, IfDoubtful::stop)) return;
 
   verification_ = {};
   std::vector<Array> inputs;

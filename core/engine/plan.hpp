@@ -6,19 +6,50 @@
 #include <thread>
 
 #include "devices/device.hpp"
-#include "job/job.hpp"
+#include "engine/screening.hpp"
 
 namespace libcompute::core {
 
 class Plan {
  public:
-  // The buffers hold the operands as the job's arguments describe them or, with `dense_at`, in
-  // their dense layouts from those bytes on.
+  // The buffers hold the operands as the job's arguments describe them, unless this says otherwise.
+  struct Places {
+    // For each operand: the byte from which it lies in its dense layout.
+    std::vector<std::optional<int64_t>> dense_at;
+    bool converts = false;  // Whether an input may have another type than the kernels take.
+    bool stages_output = false;
+    bool screens = false;
+    Shape identity;  // With the members above, all that makes one such plan differ from another.
+
+    static Places dense(std::span<const int64_t> offsets) {
+      return {{offsets.begin(), offsets.end()}};
+    }
+    bool operator==(const Places&) const = default;
+  };
+  enum class IfDoubtful { go_on, stop };
+
   Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Settings settings,
-       std::span<const int64_t> dense_at = {});
+       const Places& places);
+  Plan(std::shared_ptr<Device> device, const std::shared_ptr<const Job>& job,
+       const Settings& settings)
+      : Plan(std::move(device), job, settings,
+             {.screens = settings.check_values && !settings.verify}) {}
+
+  // Refuses a buffer that cannot hold this view.
+  static void require_room(const Argument& view, const Buffer* buffer, const Device& device,
+                           bool is_output);
+  // Whether writing the output could spoil an input that the work, or its checks, still need.
+  static bool would_race(const Job& job, size_t input, const Argument& view, const Buffer& buffer,
+                         const Argument& out, const Buffer& out_buffer);
 
   // One buffer per input, then the output's.
   void run(std::span<Buffer* const> buffers);
+  // Runs with the checks of values on the device, and says whether the host would find nothing.
+  // To stop leaves any input that the output overlaps as it was.
+  bool run_screened(std::span<Buffer* const> buffers, IfDoubtful choice);
+  [[nodiscard]] bool can_screen() const { return needs_no_checks_ || screening_; }
+  void listen(const Progress& progress) { settings_.progress = progress; }
+  [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
   // Adds the scratch memory, and the last run's tally and verification.
   void report(compute_report& report);
 
@@ -35,9 +66,10 @@ class Plan {
     std::unique_ptr<Executable> repack;
   };
 
-  Slot make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output) const;
+  Slot make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output,
+                 const Places& places) const;
   void check_buffers(std::span<Buffer* const> buffers) const;
-  void launch(std::span<Buffer* const> buffers);
+  bool launch(std::span<Buffer* const> buffers, std::optional<IfDoubtful> screened = std::nullopt);
   void download(size_t slot, Buffer& buffer, const Array& array) const;
   void upload_output(const Array& out, Buffer& buffer) const;
 
@@ -48,6 +80,8 @@ class Plan {
   std::optional<Layout> tally_layout_;
   std::unique_ptr<Buffer> tally_;
   std::unique_ptr<Executable> executable_;  // Null if the output is empty.
+  std::unique_ptr<Screening> screening_;
+  bool needs_no_checks_ = false;
   int64_t scratch_bytes_ = 0;
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;  // Of the mutex.

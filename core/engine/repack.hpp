@@ -12,7 +12,10 @@ class RepackJob final : public Job {
     outputs.push_back({{"to", "", to}, to});
   }
 
-  [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_REPACK; }
+  [[nodiscard]] int32_t workload() const override {
+    return inputs[0].dense.dtype == outputs[0].dense.dtype ? COMPUTE_WORK_REPACK
+                                                           : COMPUTE_WORK_CONVERT;
+  }
   [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t /*mode*/) const override {
     return nullptr;
   }

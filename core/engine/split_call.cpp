@@ -57,7 +57,7 @@ void SplitCall::run_piece(const Stream& stream, const Piece& piece, const Box& b
             direct ? dense.offset_of(piece.corner) : 0, stream.spares.get());
   };
   Helpers helpers = helpers_for(stream.device, stream.settings);
-  helpers.call = [&, call = helpers.call](const std::shared_ptr<const Job>& job) {
+  helpers.call = [&, call = helpers.call](const std::shared_ptr<Job>& job) {
     if (stream.spares) stream.spares->clear();  // They count towards the stream's memory.
     call(job);
   };

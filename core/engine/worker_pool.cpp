@@ -145,7 +145,8 @@ void WorkerPool::explain_shortage(const Task& task, const Stream& stream) const 
   for (const Box& box : task.cutter.least_boxes()) {
     const std::shared_ptr<const Job> job = task.job_of(box);
     compute_report report{};
-    Plan(stream.device, job, unlimited, std::vector<int64_t>(job->inputs.size() + 1))
+    Plan(stream.device, job, unlimited,
+         Plan::Places::dense(std::vector<int64_t>(job->inputs.size() + 1)))
         .report(report);
     least = std::max(least, array_bytes(*job) + report.scratch_bytes);
   }
@@ -186,6 +187,10 @@ void WorkerPool::serve(const std::deque<Worker>& workers, const Task& task,
 void WorkerPool::on_caller(const std::function<void()>& action) {
   std::unique_lock lock(mutex_);
   if (failure_) fail(COMPUTE_CANCELLED, "cancelled by another piece's failure");
+  if (working_ == 0) {  // Then this is the caller.
+    lock.unlock();
+    return action();
+  }
   std::future<void> done = actions_.emplace_back(action).get_future();
   changed_.notify_one();
   lock.unlock();

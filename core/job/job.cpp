@@ -14,19 +14,6 @@ std::string value_text(const Array& dense, int64_t position) {
   return value_text(dense.value_at(position), dense.dtype());
 }
 
-// Row by row, since it may be a mapped file that is larger than memory.
-bool has_value_kept_in_single(const Array& array) {
-  const Shape& shape = array.layout().shape;
-  Box row = Box::of(shape);
-  for (int64_t n = 0; n < (shape.size() > 1 ? shape[0] : 1); ++n) {
-    if (shape.size() > 1) row.end[0] = (row.begin[0] = n) + 1;
-    const Array dense = view_of(array, row).as(array.dtype());
-    const auto is_kept = [](double x) { return x != 0 && !is_lost_in_single(x); };
-    if (std::ranges::any_of(dense.values<const double>(), is_kept)) return true;
-  }
-  return false;
-}
-
 std::string in_brackets(const std::string& label) {
   return label.empty() ? "" : " (" + label + ")";
 }
@@ -102,6 +89,20 @@ bool is_lost_in_single(double value) {
   return std::abs(static_cast<float>(value) - value) > three_digits * std::abs(value);
 }
 
+// Row by row, since it may be a mapped file that is larger than memory.
+bool Argument::has_value_kept_in_single() const {
+  const Array array(whole.value_or(layout), data + offset);
+  const Shape& shape = array.layout().shape;
+  Box row = Box::of(shape);
+  for (int64_t n = 0; n < (shape.size() > 1 ? shape[0] : 1); ++n) {
+    if (shape.size() > 1) row.end[0] = (row.begin[0] = n) + 1;
+    const Array dense = view_of(array, row).as(array.dtype());
+    const auto is_kept = [](double x) { return x != 0 && !is_lost_in_single(x); };
+    if (std::ranges::any_of(dense.values<const double>(), is_kept)) return true;
+  }
+  return false;
+}
+
 // A few such values are the tails of a bell, and no loss unless the gain is so extreme that they
 // would be well within the range. The rest of a window's array decides too, so that a piece is
 // refused just when the whole is.
@@ -116,9 +117,7 @@ void Argument::require_no_underflow(double gain) const {
   };
   const auto worst = std::ranges::max_element(values, {}, loss);
   if (worst == values.end() || loss(*worst) * gain < least) return;
-  if (loss(*worst) * gain < 0x1p-80 &&
-      has_value_kept_in_single({whole.value_or(layout), data + offset}))
-    return;
+  if (loss(*worst) * gain < 0x1p-80 && has_value_kept_in_single()) return;
   const bool complex = is_complex(layout.dtype);
   reject_value(wide.as(complex ? COMPUTE_COMPLEX64 : COMPUTE_FLOAT32),
                (worst - values.begin()) / (complex ? 2 : 1),

@@ -10,9 +10,12 @@
 
 #include "base/array.hpp"
 #include "base/box.hpp"
+#include "base/extremes.hpp"
 #include "compare/difference.hpp"
 
 namespace libcompute::core {
+
+class Buffer;
 
 // An array as the caller passed it.
 struct Argument {
@@ -26,6 +29,7 @@ struct Argument {
   Shape origin;
   std::optional<Layout> whole;
   bool wraps = false;
+  Buffer* buffer = nullptr;  // Where it lies, in a call on a device's own memory.
 
   static Argument of(std::string name, const Array& array);
 
@@ -47,6 +51,8 @@ struct Argument {
   void require_finite(const Array& dense) const;
   // Refuses float64 values that single precision loses, if times `gain` they would be a result.
   void require_no_underflow(double gain) const;
+  // Of the whole float64 array: whether any but 0 survives narrowing.
+  [[nodiscard]] bool has_value_kept_in_single() const;
   // The caller's numbers in the layout of `dense`, if that has narrowed them; else `dense`.
   [[nodiscard]] Array before_narrowing(const Array& dense) const;
 };
@@ -55,6 +61,13 @@ struct Operand {
   Argument given;
   Layout dense;            // The type and order in which kernels take it.
   bool is_wanted = false;  // An output that the caller has asked for.
+
+  // Whether kernels take it in a type that cannot hold all of its values.
+  [[nodiscard]] bool is_narrowed() const {
+    const Dtype from = given.layout.dtype;
+    return from != dense.dtype && !is_double(dense.dtype) &&
+           (is_double(from) || element_bytes(from) > 2);
+  }
 };
 
 // One dense array per input.
@@ -86,11 +99,28 @@ struct DigitCount {
   void add(const Array& out, int64_t at, std::optional<std::complex<double>> value);
 };
 
+// What a device's survey of the operands must show, for `run_checked` to have nothing to do. All
+// the values that are surveyed must be finite. Of an input, `small` counts the zeros.
+struct Screen {
+  using Surveyed = std::span<const Extremes>;
+
+  // Null if any values will do.
+  std::function<bool(Surveyed inputs, Surveyed units, double bound)> passes;
+  // Of the output, if that is surveyed too, and the least bound under which its cells are counted.
+  std::optional<compute_survey_work> units;
+  std::function<double(Surveyed inputs, const Extremes& output)> bound;
+
+  static compute_survey_work one_unit(const Layout& dense) {
+    const int64_t reals = dense.count() * (is_complex(dense.dtype) ? 2 : 1);
+    return {sizeof(compute_survey_work), 1, {1, 1, reals}, {1, 1, std::max<int64_t>(reals, 1)}};
+  }
+};
+
 // What a job may ask of the call that runs it.
 struct Helpers {
   int32_t mode;
   // Runs another job, on its host arrays, on the same device.
-  std::function<void(const std::shared_ptr<const Job>&)> call;
+  std::function<void(const std::shared_ptr<Job>&)> call;
   // Throws if the caller cancels.
   std::function<void()> poll;
 };
@@ -116,8 +146,8 @@ class Job {
   // The struct from work.h. It may point into this job.
   [[nodiscard]] virtual std::shared_ptr<const void> descriptor(int32_t mode) const = 0;
   [[nodiscard]] virtual bool has_library_mode() const { return false; }
-  // Whether the output may be the first input.
-  [[nodiscard]] virtual bool works_in_place() const { return false; }
+  // Whether the output may be this input.
+  [[nodiscard]] virtual bool works_in_place(size_t /*input*/) const { return false; }
 
   // Whether `reference` does the work, whatever the device.
   [[nodiscard]] virtual bool runs_on_host() const { return false; }
@@ -146,6 +176,10 @@ class Job {
     launch();
     check_output(arrays, out);
     return false;
+  }
+  // For inputs that are not narrowed. Without one, the host must see the values.
+  [[nodiscard]] virtual std::optional<Screen> screen(int32_t /*mode*/) const {
+    return std::nullopt;
   }
   // Fails with COMPUTE_CHECK_FAILED unless a route of its own finds the digits right. That is for
   // work in which two runs can agree and both be wrong. A piece gets its `share` of the effort.

@@ -1,6 +1,7 @@
 #include "job/request.hpp"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <array>
 
@@ -59,7 +60,7 @@ const Item& Request::take(const std::string& name) {
   std::vector<const char*> names;
   for (const Item& known : workload_.items) {
     if (known.role == COMPUTE_ROLE_FIGURE) continue;
-    if (known.name == name) return known;
+    if (known.name == name || (known.type == COMPUTE_TYPE_NAMED && name != "out")) return known;
     names.push_back(known.name);
   }
   reject("{} takes no '{}'; it takes {}", workload_.name, name, fmt::join(names, ", "));
@@ -67,6 +68,10 @@ const Item& Request::take(const std::string& name) {
 
 void Request::set(const std::string& name, std::string_view word) {
   const Item& known = take(name);
+  if (known.type == COMPUTE_TYPE_TEXT || known.type == COMPUTE_TYPE_NAMED) {
+    words_.emplace(name, word);
+    return;
+  }
   if (known.type != COMPUTE_TYPE_WORD) {
     reject("{} is the word '{}'; it must be {}", name, word,
            known.is_array() ? "an array" : "a number");
@@ -77,7 +82,10 @@ void Request::set(const std::string& name, std::string_view word) {
 void Request::set(Argument argument) {
   const Item& known = take(argument.name);
   if (known.is_array()) {
-    arrays_.emplace(known.name, std::move(argument));
+    const std::string name = argument.name;
+    arrays_.emplace(name, std::move(argument));
+  } else if (known.type == COMPUTE_TYPE_TEXT) {
+    reject("{} must be text", known.name);
   } else if (known.type == COMPUTE_TYPE_WORD) {
     reject("{} must be a word: {}", known.name, fmt::join(split(known.words, ' '), ", "));
   } else if (known.type == COMPUTE_TYPE_INDICES || known.type == COMPUTE_TYPE_SIDES) {
@@ -139,12 +147,50 @@ Argument Request::array(const std::string& name) const {
   return arrays_.at(name);
 }
 
-std::shared_ptr<Job> Request::job(int32_t precision) const {
-  std::shared_ptr<Job> job = workload_.make(*this, precision);
-  for (size_t n = 0; n < job->outputs.size(); ++n) {
-    if (auto output = optional(job->outputs[n].given.name)) job->bind_output(*output, n);
+void Request::bind_outputs(Job& job) const {
+  for (size_t n = 0; n < job.outputs.size(); ++n) {
+    if (auto output = optional(job.outputs[n].given.name)) job.bind_output(*output, n);
   }
-  return job;
+}
+
+// An option's array is part of the job, so its values count, and not where it lies.
+std::string Request::key() const {
+  std::string key = workload_.name;
+  const auto add = [&](const auto& values) {
+    const std::span bytes = std::as_bytes(std::span(values));
+    key += fmt::format("/{}:", bytes.size());
+    key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  add(options_);
+  for (const auto& [name, word] : words_) add(name + '=' + word);
+  for (const auto& [name, array] : arrays_) {
+    const auto item = std::ranges::find(workload_.items, std::string_view(name), &Item::name);
+    const int32_t role = item != workload_.items.end() ? item->role : COMPUTE_ROLE_INPUT;
+    if (role == COMPUTE_ROLE_OUTPUT) continue;
+    add(name + dtype_name(array.layout.dtype));
+    add(array.layout.shape);
+    add(array.layout.strides);
+    if (role != COMPUTE_ROLE_OPTION) continue;
+    const Array values = array.host().as(
+        Layout::dense(array.layout.dtype, array.layout.shape, array.layout.order()));
+    const XXH128_hash_t hash = XXH3_128bits(values.data(), values.layout().bytes());
+    add(std::array{hash.low64, hash.high64});
+    add(array.label);
+  }
+  // An option can be refused for being given, whatever its value.
+  for (const std::string& name : given_) {
+    if (!arrays_.contains(name)) add(name);
+  }
+  return key;
+}
+
+int64_t Request::option_array_bytes() const {
+  int64_t bytes = 0;
+  for (const Item& item : workload_.items) {
+    if (item.role == COMPUTE_ROLE_OPTION && arrays_.contains(item.name))
+      bytes += arrays_.at(item.name).layout.bytes();
+  }
+  return bytes;
 }
 
 }  // namespace libcompute::core

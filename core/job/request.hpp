@@ -34,9 +34,18 @@ class Request {
   [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
   [[nodiscard]] std::optional<Argument> optional(const std::string& name) const;
   [[nodiscard]] Argument array(const std::string& name) const;
+  [[nodiscard]] const std::map<std::string, Argument>& arrays() const { return arrays_; }
+  // Those that are no choice from a list.
+  [[nodiscard]] const std::map<std::string, std::string>& words() const { return words_; }
 
-  // With the outputs bound that were given.
-  [[nodiscard]] std::shared_ptr<Job> job(int32_t precision) const;
+  [[nodiscard]] std::shared_ptr<Job> job(int32_t precision) const {
+    return workload_.make(*this, precision);
+  }
+  // Those that were given.
+  void bind_outputs(Job& job) const;
+  // Equal for requests whose jobs differ only in their inputs' values, and in their outputs.
+  [[nodiscard]] std::string key() const;
+  [[nodiscard]] int64_t option_array_bytes() const;
 
  private:
   const Item& take(const std::string& name);
@@ -50,6 +59,7 @@ class Request {
   const Workload& workload_;
   std::vector<std::byte> options_;
   std::map<std::string, Argument> arrays_;
+  std::map<std::string, std::string> words_;
   std::set<std::string> given_;
 };
 

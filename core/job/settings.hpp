@@ -18,6 +18,7 @@ struct Settings {
   int32_t precision = COMPUTE_PRECISION_OF_INPUT;
   bool verify = false;
   bool check_values = false;  // Always, in a blocking call.
+  bool reports = true;        // Whether anyone reads the figures.
   int64_t memory_limit = std::numeric_limits<int64_t>::max();
   std::string profile;
   Progress progress;

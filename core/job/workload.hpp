@@ -43,7 +43,9 @@ struct Item : compute_item {
     item.required = is_needed ? 1 : 0;
     return item;
   }
-  [[nodiscard]] bool is_array() const { return type <= COMPUTE_TYPE_MASK; }
+  [[nodiscard]] bool is_array() const {
+    return type <= COMPUTE_TYPE_MASK || type == COMPUTE_TYPE_NAMED;
+  }
 };
 
 // An input or option of a seeded case.

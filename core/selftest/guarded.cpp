@@ -39,7 +39,8 @@ GuardedRun::GuardedRun(const std::shared_ptr<Device>& device, const std::shared_
                        const Settings& settings)
     : job_(job) {
   constexpr int64_t lead = GuardedBuffer::guard_bytes;
-  plan_ = std::make_unique<Plan>(device, job, settings, std::vector(job->inputs.size() + 1, lead));
+  plan_ = std::make_unique<Plan>(device, job, settings,
+                                 Plan::Places::dense(std::vector(job->inputs.size() + 1, lead)));
   for (const Operand& input : job->inputs) {
     buffers_.push_back(std::make_unique<GuardedBuffer>(device, input.dense, lead));
   }

@@ -1,5 +1,5 @@
-// Copies an array of any strides to another of the same shape. One work-item moves one element of
-// type ELEMENT. The last axis varies fastest, and strides count elements.
+// Copies an array of any strides to another of the same shape. One work-item moves one element,
+// from type FROM to type TO. The last axis varies fastest, and strides count elements.
 
 #define MAX_RANK 8
 
@@ -9,8 +9,8 @@ typedef struct {
   long to_strides[MAX_RANK];
 } Axes;
 
-__kernel GROUP_OF(GROUP) void repack(ulong first, ulong end, __global const ELEMENT* from,
-                                     long from_offset, __global ELEMENT* to, long to_offset,
+__kernel GROUP_OF(GROUP) void repack(ulong first, ulong end, __global const FROM* from,
+                                     long from_offset, __global TO* to, long to_offset,
                                      __global const Axes* axes, int rank) {
   ulong rest = first + get_global_id(0);
   if (rest >= end) return;
@@ -21,5 +21,5 @@ __kernel GROUP_OF(GROUP) void repack(ulong first, ulong end, __global const ELEM
     from_offset += index * axes->from_strides[axis];
     to_offset += index * axes->to_strides[axis];
   }
-  to[to_offset] = from[from_offset];
+  to[to_offset] = PASTE(convert_, TO)(from[from_offset]);
 }

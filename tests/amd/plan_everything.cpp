@@ -81,6 +81,14 @@ void add_case(const std::string& name) {
   std::ignore = request.plan(call);
 }
 
+// Values are surveyed where a plan checks them.
+void add_survey(compute_dtype dtype) {
+  Call call = titled("check of values", dtype);
+  call.check_values = true;
+  const View values(dtype, {1 << 16});
+  plan_scale(call, values, values, values, values);
+}
+
 void add_common_work() {
   for (const WorkloadInfo& workload : workloads()) add_case(workload.typical_case);
   for (const compute_dtype dtype : {single, wide}) add_field(dtype, dtype, 1, 1);
@@ -90,6 +98,9 @@ void add_common_work() {
   add_fill(single, {});
   add_scale(single, {4, 4, 1 << 16});
   add_repack(single);
+  add_survey(single);
+  for (const char* name : {"functions", "complex", "sum", "max", "double-sum"})
+    add_case(std::string("evaluate/") + name);
   add_convolve(single, {1024, 1024}, {5, 5}, ConvolveMethod::direct);
   add_convolve(single, {1024, 1024}, {65, 65});
   for (const compute_dtype dtype : {single, wide}) add_convolve(dtype, {4096, 4096}, {65, 65});
@@ -142,6 +153,8 @@ void add_all_convolutions(compute_dtype dtype) {
 
 void add_all_work() {
   fmt::print("rare{}", '\0');
+  add_case("evaluate/double-functions");
+  add_case("evaluate/double-complex");
   for (const auto& [positions, dtype] : {std::pair(single, single), {wide, single}, {wide, wide}}) {
     for (const std::complex<double> k : {std::complex<double>(1), {1, 0.1}, {0, 0}}) {
       for (const int64_t vectors : {1, 2, 4, 8}) add_field(positions, dtype, k, vectors);
@@ -155,6 +168,7 @@ void add_all_work() {
       }
     }
     add_all_convolutions(dtype);
+    add_survey(dtype);
   }
 }
 

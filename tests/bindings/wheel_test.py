@@ -59,7 +59,7 @@ def build(folder):
     wanted = {"py.typed", "_native.pyi", "compute-backend-nvidia.so", "compute-backend-amd.so"}
     assert wanted <= names, f"the wheel lacks {wanted - names}"
     assert [name for name in names if name.startswith("libcompute.so")] == ["libcompute.so.0"]
-    run(pip, "install", wheel, "xarray")
+    run(pip, "install", wheel, "xarray", "pyopencl", "scipy", "scikit-image")
 
 
 def run_suite(folder, answers, mocks):

@@ -81,7 +81,7 @@ class Places(Case):
     def test_a_mask_must_lie_on_its_grid(self):
         save("a.tif", pit())
         for name in self.elsewhere():
-            self.refuse(f"mask {name} lies elsewhere", f"fill a.tif --outlets {name} -o out.tif")
+            self.refuse(f"{name} lies elsewhere", f"fill a.tif --outlets {name} -o out.tif")
         save("mask.asc", pit("i2", 255, 1), "AAIGrid", nodata=255)
         np.save("mask", pit("u1", 0, 1))
         for name in ("mask.asc", "mask.npy"):

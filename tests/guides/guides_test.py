@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GUIDES = Path(__file__).resolve().parents[2] / "docs/guides"
+PAGES = [*sorted(GUIDES.glob("*.md")), GUIDES.parent / "evaluate.md"]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The pages hold with and without a GPU, so they leave this note out.
 NO_GPU_NOTE = re.compile(r"^No GPU was found.*\n", re.MULTILINE)
@@ -74,7 +75,7 @@ class Guides(unittest.TestCase):
                     self.fail(f"{story}\nbut the page shows:\n{step.shown}")
 
     def test_each_guide_prints_what_it_shows(self):
-        guides = {page.name: steps_of(page.read_text()) for page in sorted(GUIDES.glob("*.md"))}
+        guides = {page.name: steps_of(page.read_text()) for page in PAGES}
         self.assertTrue(any(guides.values()), f"no page in {GUIDES} has commands")
         for name, steps in guides.items():
             if steps:

@@ -81,7 +81,8 @@ int64_t running_threads() {
 TEST_CASE("transfers of awkward sizes and offsets arrive whole") {
   const Device device = new_handle();
   for (const int64_t bytes :
-       {16 * mebibyte - 1, 16 * mebibyte, 24 * mebibyte + 1, 48 * mebibyte, 105 * mebibyte - 3}) {
+       {mebibyte, mebibyte + 1, 6 * mebibyte + 5, 16 * mebibyte - 1, 16 * mebibyte,
+        24 * mebibyte + 1, 48 * mebibyte, 105 * mebibyte - 3}) {
     CAPTURE(bytes);
     CHECK(survives(device, 4099, bytes));
   }
@@ -102,10 +103,10 @@ TEST_CASE("staging pins once, does without, and outlives an error" *
   bus()->pins_left = 4;
   bus()->chunks_left = 100;
   CHECK(survives(device, 1, 17 * mebibyte));
-  CHECK(bus()->pins_left == 1);
-  CHECK(bus()->chunks_left == 94);
+  CHECK(bus()->pins_left == 0);
+  CHECK(bus()->chunks_left == 90);
   CHECK(survives(device, 1, 41 * mebibyte));
-  CHECK(bus()->chunks_left == 94);
+  CHECK(bus()->chunks_left == 90);
 
   std::vector<std::byte> data(20 * mebibyte);
   const Buffer buffer(device, std::ssize(data));

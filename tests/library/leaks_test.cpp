@@ -58,3 +58,25 @@ TEST_CASE("nor do device handles, blocking calls and refusals leak") {
   CHECK(refusals > cycles);
   CHECK(growth < 5 * noise_bytes * cycles);
 }
+
+TEST_CASE("10,000 calls of changing shapes keep a bounded amount") {
+  constexpr int cycles = 10000;
+  const Call call = on_device();
+  const std::vector<float> values(20000, 1);
+  const auto cycle = [&](int n) {
+    const View grid = View(std::span(values).first(size_t{8} * (n + 1)), {8, n + 1});
+    if (n % 2 == 0) {
+      stencil(call, grid);
+    } else {
+      evaluate(call, "sum(a * k)", {{"a", grid}, {"k", 1.0 + n}});
+    }
+  };
+  // The last shapes are the first ones again, so the cache then holds as much as before.
+  for (int n = 0; n < 2500; ++n) cycle(n);
+  const int64_t before = heap_bytes();
+  for (int n = 0; n < cycles; ++n) cycle(n % 2500);
+  CHECK(heap_bytes() - before < 10 * noise_bytes * cycles);
+  const int64_t kept = compute_release_kept_memory();
+  CHECK(kept > 0);
+  CHECK(kept < 1 << 24);
+}

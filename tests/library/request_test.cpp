@@ -28,6 +28,7 @@ TEST_CASE("every item of every workload refuses a value of the wrong kind") {
     for (const ItemInfo& item : items_of(seeded.request.workload())) {
       const std::string name = item.name;
       CAPTURE(name);
+      if (item.type == COMPUTE_TYPE_NAMED) continue;
       const auto check = [&](const std::string& words, const Request& request) {
         check_refused(words, [&] { std::ignore = request.output({}); });
       };

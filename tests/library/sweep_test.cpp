@@ -92,6 +92,9 @@ class Sweeper {
  private:
   Array run(std::optional<Device>& device) const {
     if (!device) device = open_();
+    // With nothing kept, each run makes all the calls, and none holds a reference afterwards.
+    const std::unique_ptr<const void, void (*)(const void*)> cleaner(
+        this, [](const void*) { compute_release_kept_memory(); });
     return work_.run({.devices = {*device}, .mode = work_.mode});
   }
 
@@ -237,9 +240,22 @@ TEST_CASE("a clFFT plan that silently leaves out a step is not trusted") {
   MockCalls& calls = mocked_calls();
   // After one launch of ours, each way takes at least one for the rows and one for the columns.
   for (int64_t n = 1; n <= 4; ++n) {
+    compute_release_kept_memory();
     calls = {n, CL_SUCCESS, "clEnqueueNDRangeKernel"};
     check_error(COMPUTE_CHECK_FAILED, "clFFT is wrong on this driver", [&] { work.run(call); });
     CHECK(calls.failed_library);
   }
   CHECK(same_bits(work.run(call), expected));
+}
+
+TEST_CASE("what calls keep is given back when a device runs out of memory") {
+  const Call call = on_device();
+  const Array grid = random_array(COMPUTE_FLOAT32, {59, 47}, 1, 2, 1);
+  fill(call, grid);
+  const int64_t held = mocked_calls().references;
+  mocked_calls() = {0, CL_MEM_OBJECT_ALLOCATION_FAILURE, "clCreateBuffer", nullptr, false, held};
+  const Buffer buffer(call.devices[0], 12345);
+  CHECK(mocked_calls().failed != nullptr);
+  CHECK(mocked_calls().references < held);
+  CHECK(compute_release_kept_memory() == 0);
 }

@@ -13,7 +13,7 @@ constexpr unsigned thread_count = 8;
 std::vector<Array> all_workloads(Call call, unsigned seed) {
   std::vector<Array> outputs;
   for (Seeded seeded : typical_cases()) {
-    const char* first = items_of(seeded.request.workload())[0].name;
+    const std::string first = seeded.request.inputs()[0];
     const View like = *seeded.request.array(first);
     seeded.request.set(first, random_array(like.dtype(), like.shape(), 1, 2, seed));
     call.mode = Mode::reproducible;

@@ -87,9 +87,11 @@ compute_status plan_create(compute_plugin_queue* queue, const compute_work* work
     passed.descriptor = &other;
   }
   const compute_status status = cpu().plan_create(queue, &passed, &inner);
-  const int64_t index = work->workload == COMPUTE_WORK_FIELD   ? 3
-                        : work->workload == COMPUTE_WORK_SCALE ? work->operand_count - 1
-                                                               : 1;
+  const bool is_last =
+      work->workload == COMPUTE_WORK_SCALE || work->workload == COMPUTE_WORK_EVALUATE;
+  const int64_t index = work->workload == COMPUTE_WORK_FIELD ? 3
+                        : is_last                            ? work->operand_count - 1
+                                                             : 1;
   if (status == COMPUTE_OK)
     *plan = new compute_plugin_plan{inner, queue, index, work->operands[index], {}};
   return status;

@@ -23,9 +23,8 @@ Array Seeded::run_planned(Call call) const {
   call.precision = precision;
   const Plan plan = request.plan(call);
   std::vector<Buffer> buffers;
-  for (const ItemInfo& item : items_of(request.workload())) {
-    const auto input = item.role == COMPUTE_ROLE_INPUT ? request.array(item.name) : std::nullopt;
-    if (!input) continue;
+  for (const std::string& name : request.inputs()) {
+    const auto input = request.array(name);
     buffers.emplace_back(
         call.devices[0],
         std::span(static_cast<const std::byte*>(input->raw().data), input->bytes()));

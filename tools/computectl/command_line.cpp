@@ -237,6 +237,12 @@ class CommandLine {
           name, [this, item] { typed_[item.name] = "1"; }, item.help);
       return;
     }
+    if (item.type == COMPUTE_TYPE_NAMED) {
+      const auto keep = [this](const std::vector<std::string>& pairs) { add_named(typed_, pairs); };
+      command->add_option_function<std::vector<std::string>>(item.name, keep, item.help)
+          ->type_name("NAME=FILE|NUMBER");
+      return;
+    }
     const bool has_words = item.words[0] != '\0';
     const std::vector<std::string> words = parts_of(item.words, ' ');
     std::string help = item.help + (has_words ? "; default: " + words.front() : "");
@@ -253,6 +259,7 @@ class CommandLine {
 
   static const char* type_name(const libcompute::ItemInfo& item) {
     if (item.type <= COMPUTE_TYPE_MASK) return "FILE";
+    if (item.type == COMPUTE_TYPE_TEXT) return "TEXT";
     if (item.type == COMPUTE_TYPE_INDICES) return "I,J,...";
     return item.type == COMPUTE_TYPE_SIDES ? "H[xW]" : "NUMBER";
   }

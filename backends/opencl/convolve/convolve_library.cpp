@@ -42,7 +42,7 @@ class LibraryConvolve final : public Work {
         pad_(planner.build_linear(program(), "pad")),
         crop_(planner.build_linear(program(), "crop")),
         clear_(planner.build_linear(program(), "clear")),
-        blas_(planner.queue()),
+        blas_(planner.queue().opencl()),
         forward_(planner, Clfft::Direction::to_spectrum, shape(work.rank), is_double_),
         backward_(planner, Clfft::Direction::to_grid, shape(work.rank), is_double_) {
     const int64_t real = is_double_ ? 8 : 4;
@@ -52,8 +52,8 @@ class LibraryConvolve final : public Work {
     }
     const Runner runner(planner.queue());
     runner.over(clear_, frequencies_, spectrum_);
-    try_transforms(planner.queue(), {forward_, backward_, shape(work.rank), is_double_}, padded_,
-                   spectrum_);
+    try_transforms(planner.queue().opencl(), {forward_, backward_, shape(work.rank), is_double_},
+                   padded_, spectrum_);
     const Size taps = size_by(work, 1, [](auto& axis) { return axis.taps; });
     const Memory kernel = planner.upload(work.kernel, cells_in(taps) * real);
     runner.over(pad_, cells_in(lengths_), kernel, int64_t{0}, taps, Size{}, int32_t{0}, padded_,

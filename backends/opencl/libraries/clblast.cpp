@@ -21,7 +21,7 @@ using ClblastState = SharedState<ClblastLibrary>;
 
 // Calls `routine` with a zero of the type, under the lock: first calls race in CLBlast's cache.
 template <class Routine>
-void call(const Queue& queue, const char* name, compute_dtype dtype, const Routine& routine) {
+void call(const OpenClQueue& queue, const char* name, compute_dtype dtype, const Routine& routine) {
   const auto lock = ClblastState::lock();
   const clblast::StatusCode status = dtype == COMPUTE_FLOAT32     ? routine(float{})
                                      : dtype == COMPUTE_FLOAT64   ? routine(double{})
@@ -32,7 +32,7 @@ void call(const Queue& queue, const char* name, compute_dtype dtype, const Routi
 
 }  // namespace
 
-Clblast::Clblast(Queue& queue) : queue_(queue) { queue.retain(ClblastState::share()); }
+Clblast::Clblast(OpenClQueue& queue) : queue_(queue) { queue.retain(ClblastState::share()); }
 
 void Clblast::multiply(compute_dtype dtype, int64_t count, cl_mem a, cl_mem b, int64_t b_offset,
                        cl_mem products) const {

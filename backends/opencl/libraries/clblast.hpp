@@ -10,7 +10,7 @@ class Clblast {
   // CLBlast narrows sizes and offsets to int without a check.
   static constexpr int64_t max_index = INT32_MAX;
 
-  explicit Clblast(Queue& queue);
+  explicit Clblast(OpenClQueue& queue);
 
   // products = a * b + 0 * products, element by element, in any floating type.
   void multiply(compute_dtype dtype, int64_t count, cl_mem a, cl_mem b, int64_t b_offset,
@@ -20,7 +20,7 @@ class Clblast {
                     int64_t index) const;
 
  private:
-  const Queue& queue_;
+  const OpenClQueue& queue_;
 };
 
 }  // namespace libcompute::opencl

@@ -54,9 +54,9 @@ int64_t Clfft::length_from(int64_t least) {
 }
 
 Clfft::Clfft(Planner& planner, Direction direction, std::span<const int64_t> shape, bool is_double)
-    : queue_(planner.queue()), direction_(direction) {
+    : queue_(planner.queue().opencl()), direction_(direction) {
   require_plain_numbers();
-  planner.queue().retain(ClfftState::share());
+  planner.queue().opencl().retain(ClfftState::share());
   const auto rank = static_cast<clfftDim>(shape.size());
   const std::vector<size_t> lengths(shape.rbegin(), shape.rend());
   // The strides, and then the whole size.

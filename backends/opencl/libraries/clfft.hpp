@@ -19,7 +19,7 @@ class Clfft {
   void run(const Memory& from, const Memory& to) const;
 
  private:
-  const Queue& queue_;
+  const OpenClQueue& queue_;
   Direction direction_;
   std::shared_ptr<size_t> plan_;
   Memory temporary_;
@@ -36,7 +36,7 @@ struct TransformPair {
 };
 
 // Overwrites both buffers, and fails with COMPUTE_CHECK_FAILED if either plan is wrong.
-void try_transforms(Queue& queue, const TransformPair& pair, const Memory& grid,
+void try_transforms(OpenClQueue& queue, const TransformPair& pair, const Memory& grid,
                     const Memory& spectrum);
 
 }  // namespace libcompute::opencl

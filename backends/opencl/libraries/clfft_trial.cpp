@@ -51,7 +51,7 @@ std::complex<double> noise_spectrum(std::span<const int64_t> shape,
 template <class Value>
 class TransformTrial {
  public:
-  TransformTrial(Queue& queue, std::span<const int64_t> shape)
+  TransformTrial(OpenClQueue& queue, std::span<const int64_t> shape)
       : queue_(queue),
         shape_(shape),
         cells_(std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies())),
@@ -112,7 +112,7 @@ class TransformTrial {
          fmt::join(shape_, "x"), way, error, bound);
   }
 
-  Queue& queue_;
+  OpenClQueue& queue_;
   std::span<const int64_t> shape_;
   int64_t cells_;
   std::vector<Value> piece_;
@@ -121,7 +121,7 @@ class TransformTrial {
 
 }  // namespace
 
-void try_transforms(Queue& queue, const TransformPair& pair, const Memory& grid,
+void try_transforms(OpenClQueue& queue, const TransformPair& pair, const Memory& grid,
                     const Memory& spectrum) {
   const auto run = [&](auto trial) {
     trial.write_noise(grid);

@@ -23,7 +23,7 @@ int64_t index_of_queue(const Profile& profile, cl_command_queue queue) {
   fail(COMPUTE_NO_DEVICE, "the queue is not on a device of {}", profile.name);
 }
 
-Memory adopt_memory(const Queue& queue, cl_mem memory, compute_native_memory& info) {
+Memory adopt_memory(const OpenClQueue& queue, cl_mem memory, compute_native_memory& info) {
   const bc::buffer given(memory);
   if (given.get_memory_type() != CL_MEM_OBJECT_BUFFER) reject("memory is an image, not a buffer");
   if (given.get_context().get() != queue.context()) {

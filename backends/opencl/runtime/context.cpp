@@ -7,6 +7,7 @@
 #include "base/support.hpp"
 #include "opencl/runtime/binary_cache.hpp"
 #include "opencl/runtime/host_signals.hpp"
+#include "opencl/runtime/queue.hpp"
 
 namespace libcompute::opencl {
 namespace {
@@ -17,6 +18,11 @@ std::string compiler_environment() {
   std::string text;
   for (const char* name : driver_variables) text += environment(name) + '\n';
   return text;
+}
+
+std::string key_of(const Hardware& hardware, const std::string& source,
+                   const std::string& options) {
+  return fmt::format("{}\n{}{}\n{}", hardware.identity, compiler_environment(), options, source);
 }
 
 // The text of included files is not in the key, so such a program is never reused.
@@ -96,8 +102,7 @@ bc::program Context::load(const std::vector<unsigned char>& binary,
 }
 
 bc::program Context::load_or_compile(const std::string& source, const std::string& options) const {
-  const CacheEntry entry(
-      fmt::format("{}\n{}{}\n{}", hardware_.identity, compiler_environment(), options, source));
+  const CacheEntry entry(key_of(hardware_, source, options));
   if (!entry.enabled()) return compile(source, options);
   if (const auto binary = entry.load(); !binary.empty()) {
     try {
@@ -127,9 +132,18 @@ bc::program Context::program(const std::string& source, const std::string& optio
     return compile(source, "-cl-kernel-arg-info" + options.substr(plain.size()));
   }
   if (includes_files(source, options)) return compile(source, options);
+  if (programs_.size() > most_programs) programs_.clear();
   bc::program& program = programs_[options + '\n' + source];
   if (program.get() == nullptr) program = load_or_compile(source, options);
   return program;
+}
+
+std::vector<unsigned char> Context::binary(const Hardware& hardware, const std::string& source,
+                                           const std::string& options) {
+  if (auto stored = CacheEntry(key_of(hardware, source, options)).load(); !stored.empty())
+    return stored;
+  const std::shared_ptr<Context> context = of(hardware);
+  return context->binary_of(context->program(source, options));
 }
 
 }  // namespace libcompute::opencl

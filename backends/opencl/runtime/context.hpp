@@ -22,6 +22,9 @@ class Context {
   [[nodiscard]] const boost::compute::context& get() const { return context_; }
   // From memory, else from the disk cache, else from the compiler.
   boost::compute::program program(const std::string& source, const std::string& options);
+  // The same program's binary, for which the disk cache may spare the making of a context.
+  static std::vector<unsigned char> binary(const Hardware& hardware, const std::string& source,
+                                           const std::string& options);
 
  private:
   void build(const boost::compute::program& program, const std::string& options) const;

@@ -18,6 +18,26 @@ bool is_out_of_memory(cl_int code) {
   return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
 }
 
+struct OpenClKernel final : Kernel::Built {
+  // Intel's runtime answers no query about a program that only a kernel holds.
+  bc::program program;
+  bc::kernel kernel;
+
+  OpenClKernel(const bc::program& built, const std::string& name)
+      : program(built), kernel(built, name) {}
+
+  void set_bytes(int index, const void* value, size_t bytes) override {
+    try {
+      kernel.set_arg(index, bytes, value);
+    } catch (const bc::opencl_error& error) {
+      const cl_int code = error.error_code();
+      if (code < CL_INVALID_ARG_SIZE || code > CL_INVALID_VALUE) throw;
+      reject("argument {} of the kernel {}, which takes {}, was refused: {}", index, kernel.name(),
+             kernel.arity(), error.what());
+    }
+  }
+};
+
 }  // namespace
 
 Memory::Memory(const bc::buffer& buffer)
@@ -35,25 +55,24 @@ Memory::Memory(const bc::buffer& buffer, int64_t bytes,
 }
 
 Memory Memory::part(int64_t offset, int64_t bytes) const {
+  if (!buffer_) return {owner_, reinterpret_cast<std::byte*>(handle_) + offset};
   return Memory(buffer_->create_subbuffer(0, offset, bytes));
 }
 
-Kernel::Kernel(const bc::program& program, const std::string& name)
-    : program_(std::make_shared<bc::program>(program)),
-      kernel_(std::make_shared<bc::kernel>(program, name)) {}
-
-void Kernel::set_bytes(int index, const void* value, size_t bytes) {
-  try {
-    kernel_->set_arg(index, bytes, value);
-  } catch (const bc::opencl_error& error) {
-    const cl_int code = error.error_code();
-    if (code < CL_INVALID_ARG_SIZE || code > CL_INVALID_VALUE) throw;
-    reject("argument {} of the kernel {}, which takes {}, was refused: {}", index, kernel_->name(),
-           kernel_->arity(), error.what());
-  }
+const bc::kernel& Kernel::get() const {
+  const auto* own = dynamic_cast<const OpenClKernel*>(built_.get());
+  if (own == nullptr) fail(COMPUTE_UNSUPPORTED, "the kernel is not on an OpenCL queue");
+  return own->kernel;
 }
 
-Queue::Queue(const Hardware& hardware, cl_command_queue adopted) : hardware_(hardware) {
+OpenClQueue& Queue::opencl() {
+  auto* own = dynamic_cast<OpenClQueue*>(this);
+  if (own == nullptr)
+    fail(COMPUTE_UNSUPPORTED, "library mode needs an OpenCL queue, and not a CUDA stream");
+  return *own;
+}
+
+OpenClQueue::OpenClQueue(const Hardware& hardware, cl_command_queue adopted) : Queue(hardware) {
   if (adopted != nullptr) {
     queue_ = std::make_unique<bc::command_queue>(adopted);
     context_ = std::make_shared<Context>(hardware, queue_->get_context(), queue_->get_device());
@@ -67,17 +86,17 @@ Queue::Queue(const Hardware& hardware, cl_command_queue adopted) : hardware_(har
   }
 }
 
-Queue::~Queue() = default;
+OpenClQueue::~OpenClQueue() = default;
 
-cl_command_queue Queue::get() const { return queue_->get(); }
+cl_command_queue OpenClQueue::get() const { return queue_->get(); }
 
-cl_context Queue::context() const { return context_->get().get(); }
+cl_context OpenClQueue::context() const { return context_->get().get(); }
 
-Memory Queue::allocate(int64_t bytes) const {
-  if (bytes > hardware_.info.max_buffer_bytes) {
+Memory OpenClQueue::allocate(int64_t bytes) const {
+  if (bytes > hardware().info.max_buffer_bytes) {
     fail(COMPUTE_OUT_OF_MEMORY,
          "out of memory: a buffer of {} bytes is over the device's limit of {}", bytes,
-         hardware_.info.max_buffer_bytes);
+         hardware().info.max_buffer_bytes);
   }
   try {
     return Memory(bc::buffer(context_->get(), bytes), bytes, held_);
@@ -87,8 +106,8 @@ Memory Queue::allocate(int64_t bytes) const {
 }
 
 // An integrated GPU shares memory too, but its driver pins or shadows what it is given.
-Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
-  const compute_device_info& info = hardware_.info;
+Memory OpenClQueue::wrap(void* data, int64_t bytes, bool writable) const {
+  const compute_device_info& info = hardware().info;
   if (info.kind != COMPUTE_KIND_CPU || info.shares_host_memory == 0) {
     fail(COMPUTE_UNSUPPORTED, "the device does not work in host memory");
   }
@@ -102,36 +121,41 @@ Memory Queue::wrap(void* data, int64_t bytes, bool writable) const {
   }
 }
 
-void Queue::write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) {
+void OpenClQueue::write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) {
   if (staging_ && staging_->write(memory.get(), offset, data, bytes)) return;
   check(
       clEnqueueWriteBuffer(get(), memory.get(), CL_TRUE, offset, bytes, data, 0, nullptr, nullptr),
       "writing to a buffer");
 }
 
-void Queue::read(const Memory& memory, int64_t offset, void* data, int64_t bytes) {
+void OpenClQueue::read(const Memory& memory, int64_t offset, void* data, int64_t bytes) {
   if (staging_ && staging_->read(memory.get(), offset, data, bytes)) return;
   check(clEnqueueReadBuffer(get(), memory.get(), CL_TRUE, offset, bytes, data, 0, nullptr, nullptr),
         "reading a buffer");
 }
 
-void Queue::copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
-                 int64_t bytes) {
+void OpenClQueue::copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
+                       int64_t bytes) {
   check(clEnqueueCopyBuffer(get(), from.get(), to.get(), from_offset, to_offset, bytes, 0, nullptr,
                             nullptr),
         "copying between buffers");
 }
 
 // Boost.Compute's finish drops the status, which is where a failed kernel shows.
-void Queue::finish() { check(clFinish(get()), "queued work"); }
+void OpenClQueue::finish() { check(clFinish(get()), "queued work"); }
 
 Kernel Queue::build(const std::string& source, const std::string& name, std::string options) const {
-  if (hardware_.exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
+  if (hardware().exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
+  return make_kernel(source, name, options);
+}
+
+Kernel OpenClQueue::make_kernel(const std::string& source, const std::string& name,
+                                const std::string& options) const {
   const bc::program program = context_->program(source, options);
   try {
-    return {program, name};
+    return Kernel(std::make_shared<OpenClKernel>(program, name));
   } catch (const bc::opencl_error& error) {
     if (error.error_code() != CL_INVALID_KERNEL_NAME) throw;
     std::string names;
@@ -146,8 +170,8 @@ Kernel Queue::build(const std::string& source, const std::string& name, std::str
 }
 
 // Boost.Compute's launch makes an event, which adds microseconds to each one.
-void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
-                   std::span<const size_t> local) {
+void OpenClQueue::launch(const Kernel& kernel, std::span<const size_t> global,
+                         std::span<const size_t> local) {
   finish_at_exit_->note_thread();
   const cl_int code =
       clEnqueueNDRangeKernel(get(), kernel.get().get(), global.size(), nullptr, global.data(),
@@ -155,14 +179,14 @@ void Queue::launch(const Kernel& kernel, std::span<const size_t> global,
   if (code != CL_SUCCESS) check(code, "launching " + kernel.get().name());
 }
 
-void Queue::check(cl_int code, std::string_view what) const {
+void OpenClQueue::check(cl_int code, std::string_view what) const {
   if (code == CL_SUCCESS) return;
   if (!is_out_of_memory(code)) fail_with_code(code, what);
   fail_with_code(code, fmt::format("{}, with {} bytes in buffers on a device of {},", what,
-                                   held_->load(), hardware_.info.memory_bytes));
+                                   held_->load(), hardware().info.memory_bytes));
 }
 
-void Queue::retain(std::shared_ptr<void> state) {
+void OpenClQueue::retain(std::shared_ptr<void> state) {
   const std::lock_guard lock(mutex_);
   retained_.insert(std::move(state));
 }

@@ -22,6 +22,7 @@ namespace libcompute::opencl {
 
 class Context;
 class FinishAtExit;
+class OpenClQueue;
 class Staging;
 
 class Memory {
@@ -31,12 +32,15 @@ class Memory {
   // `bytes` count towards `held` for as long as the memory lasts.
   Memory(const boost::compute::buffer& buffer, int64_t bytes,
          const std::shared_ptr<std::atomic<int64_t>>& held);
+  // Memory that is not OpenCL's, whose address kernels take in a handle's place.
+  Memory(std::shared_ptr<void> owner, void* address)
+      : owner_(std::move(owner)), handle_(static_cast<cl_mem>(address)) {}
   [[nodiscard]] cl_mem get() const { return handle_; }
-  [[nodiscard]] const boost::compute::buffer& buffer() const { return *buffer_; }
   [[nodiscard]] Memory part(int64_t offset, int64_t bytes) const;
 
  private:
   std::shared_ptr<boost::compute::buffer> buffer_;
+  std::shared_ptr<void> owner_;
   cl_mem handle_ = nullptr;
 };
 
@@ -49,12 +53,22 @@ struct Real {
 // Not for use from two threads at once, since its arguments are state.
 class Kernel {
  public:
+  // What a kind of queue launches.
+  struct Built {
+    virtual ~Built() = default;
+    virtual void set_bytes(int index, const void* value, size_t bytes) = 0;
+  };
+
   Kernel() = default;
-  Kernel(const boost::compute::program& program, const std::string& name);
-  [[nodiscard]] const boost::compute::kernel& get() const { return *kernel_; }
+  explicit Kernel(std::shared_ptr<Built> built) : built_(std::move(built)) {}
+  [[nodiscard]] Built& built() const { return *built_; }
+  // Fails with COMPUTE_UNSUPPORTED for a kernel of a queue that is not OpenCL's.
+  [[nodiscard]] const boost::compute::kernel& get() const;
 
   // A null `value` asks for local memory.
-  void set_bytes(int index, const void* value, size_t bytes);
+  void set_bytes(int index, const void* value, size_t bytes) {
+    built_->set_bytes(index, value, bytes);
+  }
 
   // Each argument's C++ type must have the size of its parameter.
   template <class... Arguments>
@@ -75,38 +89,67 @@ class Kernel {
   }
 
  private:
-  // Intel's runtime answers no query about a program that only a kernel holds.
-  std::shared_ptr<boost::compute::program> program_;
-  std::shared_ptr<boost::compute::kernel> kernel_;
+  std::shared_ptr<Built> built_;
 };
+
+// The programs that a device keeps loaded. Expressions can make any number of them.
+inline constexpr size_t most_programs = 512;
 
 class Queue {
  public:
-  // With `adopted`, an application's queue on that hardware.
-  explicit Queue(const Hardware& hardware, cl_command_queue adopted = nullptr);
+  explicit Queue(const Hardware& hardware) : hardware_(hardware) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
-  ~Queue();
+  virtual ~Queue() = default;
 
   [[nodiscard]] const Hardware& hardware() const { return hardware_; }
-  [[nodiscard]] cl_command_queue get() const;
-  [[nodiscard]] cl_context context() const;
+  [[nodiscard]] virtual void* native() const = 0;
+  // Fails with COMPUTE_UNSUPPORTED if it is none.
+  [[nodiscard]] OpenClQueue& opencl();
 
-  [[nodiscard]] Memory allocate(int64_t bytes) const;
-  // Memory that is the host's own. Fails with COMPUTE_UNSUPPORTED where it would be a copy.
-  [[nodiscard]] Memory wrap(void* data, int64_t bytes, bool writable) const;
-  void write(const Memory& memory, int64_t offset, const void* data, int64_t bytes);
-  void read(const Memory& memory, int64_t offset, void* data, int64_t bytes);
-  void copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
-            int64_t bytes);
-  void finish();
+  [[nodiscard]] virtual Memory allocate(int64_t bytes) const = 0;
+  // Returns when `data` may be reused.
+  virtual void write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) = 0;
+  virtual void read(const Memory& memory, int64_t offset, void* data, int64_t bytes) = 0;
+  virtual void copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
+                    int64_t bytes) = 0;
+  virtual void finish() = 0;
 
   // Adds correctly rounded division to `options`, where the device offers it and they do not ask
   // for a plain build.
   [[nodiscard]] Kernel build(const std::string& source, const std::string& name,
                              std::string options) const;
-  // An empty `local` leaves the group size to the driver.
-  void launch(const Kernel& kernel, std::span<const size_t> global, std::span<const size_t> local);
+  // On OpenCL, an empty `local` leaves the group size to the driver.
+  virtual void launch(const Kernel& kernel, std::span<const size_t> global,
+                      std::span<const size_t> local) = 0;
+
+ private:
+  [[nodiscard]] virtual Kernel make_kernel(const std::string& source, const std::string& name,
+                                           const std::string& options) const = 0;
+
+  const Hardware& hardware_;
+};
+
+class OpenClQueue final : public Queue {
+ public:
+  // With `adopted`, an application's queue on that hardware.
+  explicit OpenClQueue(const Hardware& hardware, cl_command_queue adopted = nullptr);
+  ~OpenClQueue() override;
+
+  [[nodiscard]] void* native() const override { return get(); }
+  [[nodiscard]] cl_command_queue get() const;
+  [[nodiscard]] cl_context context() const;
+
+  [[nodiscard]] Memory allocate(int64_t bytes) const override;
+  // Memory that is the host's own. Fails with COMPUTE_UNSUPPORTED where it would be a copy.
+  [[nodiscard]] Memory wrap(void* data, int64_t bytes, bool writable) const;
+  void write(const Memory& memory, int64_t offset, const void* data, int64_t bytes) override;
+  void read(const Memory& memory, int64_t offset, void* data, int64_t bytes) override;
+  void copy(const Memory& from, int64_t from_offset, const Memory& to, int64_t to_offset,
+            int64_t bytes) override;
+  void finish() override;
+  void launch(const Kernel& kernel, std::span<const size_t> global,
+              std::span<const size_t> local) override;
 
   // Fails unless `code`, which `what` returned, is CL_SUCCESS. A driver may put off an allocation
   // until the buffer's first use, so a lack of memory comes with the size of all the buffers.
@@ -116,7 +159,9 @@ class Queue {
   void retain(std::shared_ptr<void> state);
 
  private:
-  const Hardware& hardware_;
+  [[nodiscard]] Kernel make_kernel(const std::string& source, const std::string& name,
+                                   const std::string& options) const override;
+
   std::shared_ptr<Context> context_;
   std::unique_ptr<boost::compute::command_queue> queue_;
   std::unique_ptr<Staging> staging_;  // Null where transfers cross no bus.
@@ -137,6 +182,6 @@ class Queue {
 // COMPUTE_NO_DEVICE if it is not there.
 int64_t index_of_queue(const Profile& profile, cl_command_queue queue);
 
-Memory adopt_memory(const Queue& queue, cl_mem memory, compute_native_memory& info);
+Memory adopt_memory(const OpenClQueue& queue, cl_mem memory, compute_native_memory& info);
 
 }  // namespace libcompute::opencl

@@ -9,7 +9,7 @@ namespace libcompute::opencl {
 
 namespace bc = boost::compute;
 
-Signature::Signature(const Kernel& kernel, const Queue& queue) {
+Signature::Signature(const Kernel& kernel, const OpenClQueue& queue) {
   const bc::kernel& built = kernel.get();
   const bc::device device = bc::command_queue(queue.get()).get_device();
   log_ = built.get_program().get_build_info<std::string>(CL_PROGRAM_BUILD_LOG, device);

@@ -7,7 +7,7 @@ namespace libcompute::opencl {
 
 class Signature {
  public:
-  Signature(const Kernel& kernel, const Queue& queue);
+  Signature(const Kernel& kernel, const OpenClQueue& queue);
 
   // Its log lasts as long as this does.
   [[nodiscard]] compute_kernel_info info() const;

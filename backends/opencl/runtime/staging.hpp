@@ -1,7 +1,8 @@
-// Large transfers between ordinary host memory and a device with memory of its own.
+// Transfers between ordinary host memory and a device with memory of its own.
 //
-// A driver moves ordinary memory through pinned memory on one core, at a fraction of the bus's
-// speed. Here several threads copy to or from a ring of pinned slots while the bus moves others.
+// A driver moves ordinary memory through pinned memory on one core, and waits for each write. Here
+// a short write is copied to pinned memory and only queued. In a long transfer, several threads
+// copy to or from a ring of pinned memory while the bus moves other chunks.
 #pragma once
 
 #include <CL/cl.h>
@@ -9,21 +10,21 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 
 namespace libcompute::opencl {
 
-class Queue;
+class OpenClQueue;
 
 class Staging {
  public:
-  explicit Staging(const Queue& owner);
+  explicit Staging(const OpenClQueue& owner);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging();
 
-  // These block. They do nothing and give false if the transfer is too small to gain, or if the
-  // driver pins no memory.
+  // These do nothing and give false if the driver pins no memory.
   bool write(cl_mem memory, int64_t offset, const void* data, int64_t bytes);
   bool read(cl_mem memory, int64_t offset, void* data, int64_t bytes);
 
@@ -31,16 +32,23 @@ class Staging {
   struct Slot {
     cl_mem memory = nullptr;
     std::byte* data = nullptr;
-    cl_event transfer = nullptr;
   };
+  class Copiers;
   class Transfer;
 
-  bool pin(int64_t bytes);
+  bool pin(Slot& slot, int64_t bytes);
+  bool pin_ring(int64_t bytes);
+  // A place for a short transfer that no queued one uses, or null.
+  std::byte* short_place(int64_t bytes);
+  void check(cl_int code) const;
 
-  const Queue& owner_;
+  const OpenClQueue& owner_;
   cl_command_queue queue_;
   std::mutex mutex_;
-  std::array<Slot, 6> slots_;
+  std::array<Slot, 6> ring_;
+  std::unique_ptr<Copiers> copiers_;
+  Slot short_;
+  int64_t short_used_ = 0;  // By writes that may still be queued.
   bool refused_ = false;
 };
 

@@ -107,7 +107,7 @@ class LibraryScale final : public ScaleBase {
  public:
   explicit LibraryScale(Planner& planner)
       : ScaleBase(planner),
-        blas_(planner.queue()),
+        blas_(planner.queue().opencl()),
         chunk_(std::min({work_.outer * slab_, planner.launch_cells(), max_chunk})),
         factors_(planner.scratch(chunk_ * element_bytes(dtype_))),
         products_(planner.scratch(chunk_ * element_bytes(dtype_))) {

@@ -38,6 +38,12 @@ struct Tuning {
   int scale_steps = 2;  // Vectors per work-item.
   int scale_group = 256;
 
+  int evaluate_bytes = 16;  // Of the widest type, in a pack of neighbouring cells.
+  int evaluate_steps = 1;   // Packs per work-item.
+  int evaluate_group = 256;
+  int evaluate_sum_steps = 4;  // These two are for reductions.
+  int evaluate_sum_group = 128;
+
   int direct_bytes = 4;  // Of each row, per work-item.
   int direct_rows = 8;
   int direct_group = 128;
@@ -104,7 +110,7 @@ struct Profile {
   bool inline_ptx = false;
 };
 
-// Registers the profile, and gives a table that lacks the four slots below.
+// Registers the profile, and gives a table that lacks the slots below.
 OPENCL_LAYER_API compute_plugin shared_table(const Profile& profile);
 OPENCL_LAYER_API compute_status enumerate(const Profile& profile, int64_t* count);
 OPENCL_LAYER_API compute_status describe(const Profile& profile, int64_t index,
@@ -113,6 +119,9 @@ OPENCL_LAYER_API compute_status open(const Profile& profile, int64_t index,
                                      compute_plugin_queue** queue);
 OPENCL_LAYER_API compute_status adopt_queue(const Profile& profile, void* native, int64_t* index,
                                             compute_plugin_queue** queue);
+OPENCL_LAYER_API compute_status adopt_cuda_stream(const Profile& profile, int32_t ordinal,
+                                                  void* stream, int64_t* index,
+                                                  compute_plugin_queue** queue);
 
 template <const Profile& profile>
 const compute_plugin* plugin_for() {
@@ -123,6 +132,10 @@ const compute_plugin* plugin_for() {
     own.open = [](int64_t i, compute_plugin_queue** queue) { return open(profile, i, queue); };
     own.adopt_queue = [](void* native, int64_t* index, compute_plugin_queue** queue) {
       return adopt_queue(profile, native, index, queue);
+    };
+    own.adopt_cuda_stream = [](int32_t ordinal, void* stream, int64_t* index,
+                               compute_plugin_queue** queue) {
+      return adopt_cuda_stream(profile, ordinal, stream, index, queue);
     };
     return own;
   }();

@@ -1,8 +1,8 @@
-"""Field, stencil, fill, scale and convolve on NumPy arrays, with the same bits on every GPU."""
+"""Field, stencil, fill, scale, convolve and evaluate on arrays, with the same bits on every GPU."""
 
 from . import _native
 from ._device_array import DeviceArray, to_device
-from ._devices import Device, DeviceInfo, devices
+from ._devices import Device, DeviceInfo, devices, release_kept_memory
 from ._errors import (
     BuildError,
     CheckFailedError,
@@ -14,14 +14,17 @@ from ._errors import (
     ReproducibilityWarning,
     UnsupportedError,
 )
+from ._foreign import from_dlpack
 from ._options import CallOptions, PlanOptions, Report
 from ._plans import Plan
 from ._selftest import Check, SelftestResult, selftest
 from ._workloads import (
     convolve,
+    evaluate,
     field,
     fill,
     plan_convolve,
+    plan_evaluate,
     plan_field,
     plan_fill,
     plan_scale,
@@ -51,13 +54,17 @@ __all__ = [
     "UnsupportedError",
     "convolve",
     "devices",
+    "evaluate",
     "field",
     "fill",
+    "from_dlpack",
     "plan_convolve",
+    "plan_evaluate",
     "plan_field",
     "plan_fill",
     "plan_scale",
     "plan_stencil",
+    "release_kept_memory",
     "scale",
     "selftest",
     "stencil",

@@ -3,7 +3,7 @@
 import numbers
 import operator
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,10 @@ from ._errors import InvalidArgumentError
 
 Array = NDArray[Any]
 Real = float | np.floating[Any] | np.integer[Any]
+
+# The library's number for each of its types, and the other way round.
+CODES = {np.dtype(name): code for name, code in _native.dtypes.items()}
+DTYPES = {code: dtype for dtype, code in CODES.items()}
 
 _SIZES = {"i": (1, 2, 4, 8), "u": (1, 2, 4, 8), "f": (4, 8), "c": (8, 16)}
 
@@ -38,11 +42,12 @@ def _hides_cells(given: object) -> bool:
 
 def unmasked(name: str, given: ArrayLike) -> Array:
     """An input as an array of its own type."""
+    if hasattr(given, "__dlpack__") and not hasattr(given, "__array__"):
+        return np.from_dlpack(cast(Any, given))
     # A list loses its items' masks on conversion, and other objects may only then gain one.
     if _hides_cells(given) or _hides_cells(array := np.asanyarray(given)):
         raise InvalidArgumentError(
-            f"{name} has masked cells, whose hidden values would be read; pass {name}.filled(x), "
-            "and for a stencil or fill also nodata=x"
+            f"{name} has masked cells, whose hidden values would be read; pass {name}.filled(x)"
         )
     return array
 
@@ -58,11 +63,17 @@ def _view_of(name: str, array: Array) -> _native.View:
         raise InvalidArgumentError(
             f"{name} has {array.ndim} dimensions; the most is {_native.max_rank}"
         )
-    return _native.View.host(array.dtype.name, array)
+    return _native.View.host(CODES[array.dtype], array)
 
 
 def input_view(name: str, given: ArrayLike) -> _native.View:
     """For work that needs a number in every cell."""
+    if (
+        type(given) is np.ndarray
+        and given.ndim <= _native.max_rank
+        and (code := CODES.get(given.dtype))
+    ):
+        return _native.View.host(code, given)
     array = host_array(name, given)
     require_complete(name, given)
     return _view_of(name, array)
@@ -78,11 +89,20 @@ def require_complete(name: str, given: object) -> None:
 
 def mask_view(name: str, given: ArrayLike) -> _native.View:
     """A mask's missing cells mean "no"."""
-    return input_view(name, _missing.with_marked_as(given, unmasked(name, given), 0))
+    return input_view(
+        name,
+        _missing.with_marked_as(
+            given,
+            unmasked(name, given.filled(0) if isinstance(given, np.ma.MaskedArray) else given),
+            0,
+        ),
+    )
 
 
 def grid_cells(name: str, given: ArrayLike, nodata: Real | None) -> tuple[Array, Real | None]:
     """The cells and their marker, which by default is the one that the array declares."""
+    if isinstance(given, np.ma.MaskedArray):
+        return _missing.with_masked_as_marker(name, given, nodata)
     cells = unmasked(name, given)
     if nodata is None and (declared := _missing.markers(given)):
         return _missing.with_marked_as(given, cells, declared[0]), declared[0].item()
@@ -94,7 +114,9 @@ def output_view(name: str, given: object) -> _native.View:
         raise TypeError(f"{name} must be a NumPy array without a mask, not {type(given).__name__}")
     if not given.flags.writeable:
         raise InvalidArgumentError(f"{name} is read-only")
-    if given.dtype != element_type(name, given.dtype):
+    if given.dtype.kind == "b":
+        return _view_of(name, given.view(np.uint8))
+    if given.dtype not in CODES:
         raise InvalidArgumentError(
             f"{name} has type {given.dtype}; no result has that type or byte order"
         )

@@ -1,11 +1,12 @@
 """Missing cells that an array declares itself, as an xarray does in its `attrs`."""
 
-import sys
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._errors import InvalidArgumentError
 
 _KEYS = ("_FillValue", "nodata", "missing_value", "nodatavals")
 
@@ -23,8 +24,8 @@ def markers(given: object) -> list[Any]:
                 continue
             with np.errstate(all="ignore"):
                 cell = np.array(value).astype(dtype)[()]
-            if (np.isfinite(cell) or cell == value) if dtype.kind == "f" else cell == value:
-                found.append(cell)
+                if cell == value if dtype.kind != "f" else np.isfinite(cell) or np.isinf(value):
+                    found.append(cell)
     return found
 
 
@@ -43,9 +44,26 @@ def with_marked_as(given: object, array: NDArray[Any], value: Any) -> NDArray[An
     return array if marked is None else np.where(marked, array.dtype.type(value), array)
 
 
-def like(given: Any, result: NDArray[Any]) -> NDArray[Any]:
-    """A result with markers in it must keep the attributes that say so."""
-    xarray = sys.modules.get("xarray")
-    if xarray is None or not isinstance(given, xarray.DataArray):
-        return result
-    return cast(NDArray[Any], given.copy(deep=False, data=result))
+def with_masked_as_marker(
+    name: str, given: "np.ma.MaskedArray[Any, Any]", nodata: Any
+) -> tuple[NDArray[Any], Any]:
+    """The cells and their marker. For integers, that is a value which no valid cell has."""
+    cells = given.astype(np.uint8) if given.dtype == np.bool_ else given
+    if nodata is None and cells.dtype.kind in "iu" and np.ma.is_masked(cells):
+        limits, valid = np.iinfo(cells.dtype), np.unique(cells.compressed())
+        first = max(int(limits.min), -(2**53))
+        spare = np.arange(first, min(first + valid.size, int(limits.max)) + 1)
+        unused = np.setdiff1d(spare.astype(cells.dtype), valid, assume_unique=True)
+        if unused.size == 0:
+            raise InvalidArgumentError(
+                f"{name} has no value left to mark its masked cells; widen it"
+            )
+        nodata = unused[0].item()
+    if not np.ma.is_masked(cells):
+        return np.asarray(cells), nodata
+    with np.errstate(all="ignore"):
+        return np.where(
+            cells.mask,
+            np.array(np.nan if nodata is None else nodata).astype(cells.dtype),
+            cells.data,
+        ), nodata

@@ -61,7 +61,8 @@ class _SharedOptions(TypedDict, total=False):
 class CallOptions(_SharedOptions, total=False):
     """The keywords of every workload on host arrays."""
 
-    device: Device | str
+    device: Device | str | Any
+    """Also a CommandQueue of PyOpenCL. Arrays on a device bring their own."""
     report: Report | None
 
 
@@ -74,6 +75,8 @@ class PlanOptions(_SharedOptions, total=False):
 def native_call(
     device: Device, options: Mapping[str, Any], known: type[CallOptions | PlanOptions]
 ) -> _native.Call:
+    if not options or options.keys() <= {"device"} & known.__annotations__.keys():
+        return device._plain_call
     if unknown := sorted(options.keys() - known.__annotations__.keys()):
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
     for name, wanted in {"precision": str, "profile": str, "report": Report}.items():
@@ -97,7 +100,7 @@ def native_call(
     )
 
 
-def warn_of_flaws(report: Report, stacklevel: int) -> None:
-    if report.flaws:
-        message = f"{report.device} is outside the promise of the same bits: "
-        warnings.warn(message + ", ".join(report.flaws), ReproducibilityWarning, stacklevel + 1)
+def warn_of_flaws(device: Device, stacklevel: int) -> None:
+    if device._flaws:
+        message = f"{device.info.name} is outside the promise of the same bits: "
+        warnings.warn(message + ", ".join(device._flaws), ReproducibilityWarning, stacklevel + 1)

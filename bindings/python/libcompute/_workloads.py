@@ -1,22 +1,28 @@
-"""Each workload as a blocking call on host arrays, and as a plan on device arrays.
+"""Each workload as a call on arrays, wherever they are, and as a plan on device arrays.
 
 The names of the arguments are those of the library's descriptions, which say what each must be.
 docs/workloads.md defines them.
 """
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, Real, host_array, real, require_complete
+from ._arguments import Real, element_type, host_array, real, word
 from ._device_array import DeviceArray
+from ._errors import InvalidArgumentError
+from ._foreign import is_on_device
 from ._options import CallOptions, PlanOptions
 from ._plans import Plan
 from ._requests import call
 
+# A result is of its inputs' kind: an array of NumPy, xarray, PyTorch, CuPy, JAX or PyOpenCL, or ours.
+AnyArray = Any
+Input = ArrayLike | DeviceArray | Any
 Form = Literal["spherical", "green"]
 Neighbours = Literal[8, 4] | None
 Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant"]
@@ -26,18 +32,19 @@ Shape = Literal["same", "full", "valid", "circular"]
 Method = Literal["auto", "fft", "direct"]
 Indices = SupportsIndex | Sequence[SupportsIndex] | None
 Wavenumber = complex | np.number[Any]
+_NUMBERS = frozenset({int, float})
 
 
 def field(
-    targets: ArrayLike,
-    sources: ArrayLike,
-    weights: ArrayLike,
+    targets: Input,
+    sources: Input,
+    weights: Input,
     k: Wavenumber,
     *,
     form: Form = "spherical",
-    out: Array | None = None,
+    out: AnyArray | None = None,
     **options: Unpack[CallOptions],
-) -> Array:
+) -> AnyArray:
     """Sums `w exp(ikR) / (ikR)` over the sources, at each target.
 
     Targets are (..., 3) and sources (N, 3). Weights (N,) give a complex result (...), and (N, B)
@@ -60,7 +67,7 @@ def plan_field(
 
 
 def stencil(
-    grid: ArrayLike,
+    grid: Input,
     *,
     neighbours: Neighbours = None,
     size: Indices = None,
@@ -69,9 +76,9 @@ def stencil(
     edge: Edge = "ignore",
     value: Real | None = None,
     nodata: Real | None = None,
-    out: Array | None = None,
+    out: AnyArray | None = None,
     **options: Unpack[CallOptions],
-) -> Array:
+) -> AnyArray:
     """Takes the minimum, or with `max` the maximum, of each cell's neighbours in a 2-D grid.
 
     Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
@@ -97,17 +104,17 @@ def plan_stencil(
 
 
 def fill(
-    grid: ArrayLike,
+    grid: Input,
     *,
     neighbours: Neighbours = 8,
     epsilon: Real = 0,
     holes: Holes = "outlet",
     outlets: ArrayLike | None = None,
     nodata: Real | None = None,
-    depth: Array | None = None,
-    out: Array | None = None,
+    depth: AnyArray | None = None,
+    out: AnyArray | None = None,
     **options: Unpack[CallOptions],
-) -> Array:
+) -> AnyArray:
     """Raises each depression of a 2-D elevation grid to the level at which it spills.
 
     Water leaves at the edge and at missing cells, or at the mask `outlets`. `epsilon` gives filled
@@ -132,7 +139,7 @@ def plan_fill(
 
 def _quotient(by: object, over: object) -> float | None:
     """Python's own, for two of its numbers. Values to refuse are left to the library."""
-    if type(by) not in (int, float) or type(over) not in (int, float):
+    if type(by) not in _NUMBERS or type(over) not in _NUMBERS:
         return None
     top, bottom = cast(float, by), cast(float, over)
     if not (math.isfinite(real("by", top)) and math.isfinite(real("over", bottom))) or bottom == 0:
@@ -140,33 +147,51 @@ def _quotient(by: object, over: object) -> float | None:
     return top / bottom if math.isfinite(top / bottom) else None
 
 
+def _promotes_to_single(given: dict[str, Any], numbers: dict[str, float]) -> bool:
+    def type_of(name: str, array: Any) -> np.dtype[Any]:
+        if is_on_device(array):
+            return element_type(name, np.dtype(str(array.dtype).removeprefix("torch.")))
+        return host_array(name, np.ma.getdata(array) if np.ma.isMaskedArray(array) else array).dtype
+
+    types = [type_of(n, x) for n, x in given.items() if x is not None and n not in numbers]
+    return bool(types) and np.result_type(*types) == np.float32
+
+
+def _with_numbers_as_arrays(
+    blocks: Input, by: Input, over: Input | None, options: CallOptions
+) -> dict[str, Any]:
+    """Sets the precision in `options`, where the arrays would otherwise be widened."""
+    if (quotient := _quotient(by, over)) is not None:
+        by, over = quotient, None
+    given: dict[str, Any] = {"blocks": blocks, "by": by, "over": over}
+    numbers = {name: real(name, x) for name, x in given.items() if type(x) in _NUMBERS}
+    if options.get("precision") is None and _promotes_to_single(given, numbers):
+        options["precision"] = "single"
+    for name, number in numbers.items():
+        # The library must see a number whose narrowing could lose it.
+        is_safe = options.get("precision") == "single" and 1e-37 < abs(number) < 1e38
+        given[name] = np.array(number, np.float32 if is_safe else np.float64)
+    return given
+
+
 def scale(
-    blocks: ArrayLike,
-    by: ArrayLike,
-    over: ArrayLike | None = None,
+    blocks: Input,
+    by: Input,
+    over: Input | None = None,
     *,
     batch_axis: BatchAxis = "last",
-    out: Array | None = None,
+    out: AnyArray | None = None,
     **options: Unpack[CallOptions],
-) -> Array:
+) -> AnyArray:
     """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits for arrays of one type.
 
     Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks,
     and two are divided before they are narrowed.
     """
-    if (quotient := _quotient(by, over)) is not None:
-        by, over = quotient, None
-    given = {"blocks": blocks, "by": by} | ({} if over is None else {"over": over})
-    for name, value in given.items():
-        require_complete(name, value)
-    arrays = {
-        name: host_array(name, real(name, value) if type(value) is int else value)
-        for name, value in given.items()
-    }
-    typed = [arrays[name].dtype for name in given if type(given[name]) not in (int, float)]
-    if options.get("precision") is None and typed and np.result_type(*typed) == np.float32:
-        options["precision"] = "single"
-    return call("scale", {**arrays, "batch_axis": batch_axis, "out": out, "options": options})
+    given = locals()
+    if not _NUMBERS.isdisjoint((type(blocks), type(by), type(over))):
+        given = given | _with_numbers_as_arrays(blocks, by, over, options)
+    return call("scale", given)
 
 
 def plan_scale(
@@ -182,15 +207,15 @@ def plan_scale(
 
 
 def convolve(
-    grid: ArrayLike,
-    kernel: ArrayLike,
+    grid: Input,
+    kernel: Input,
     *,
     shape: Shape = "same",
     origin: Indices = None,
     method: Method = "auto",
-    out: Array | None = None,
+    out: AnyArray | None = None,
     **options: Unpack[CallOptions],
-) -> Array:
+) -> AnyArray:
     """Convolves real arrays as `scipy.signal.fftconvolve` does, or circularly.
 
     The kernel has 1 to 3 dimensions, and further leading axes of the grid are a batch. `origin` is
@@ -210,3 +235,43 @@ def plan_convolve(
 ) -> Plan:
     """Plans `convolve`, to be run as `plan(grid)`. It keeps the spectrum of the host kernel."""
     return Plan("convolve", locals())
+
+
+def _names_and_options(
+    expression: str, names: Mapping[str, Any] | None, keywords: dict[str, Any], known: type[Any]
+) -> dict[str, Any]:
+    """A keyword that the expression uses is a name, unless `names` has that."""
+    options = {
+        name: keywords.pop(name)
+        for name in keywords.keys() & known.__annotations__.keys()
+        if name in (names or {}) or not re.search(rf"\b{name}\b", word("expression", expression))
+    }
+    if reserved := {"out", "expression"} & {*(names or {}), *keywords}:
+        raise InvalidArgumentError(f"{min(reserved)} cannot be a name in the expression")
+    if twice := keywords.keys() & (names or {}).keys():
+        raise InvalidArgumentError(f"{min(twice)} is given twice")
+    return {"expression": expression, "names": {**(names or {}), **keywords}, "options": options}
+
+
+def evaluate(
+    expression: str,
+    names: Mapping[str, Any] | None = None,
+    /,
+    *,
+    out: AnyArray | None = None,
+    **keywords: Any,
+) -> AnyArray:
+    """Computes an expression of arrays and numbers in one kernel, as `evaluate("a * k", a=a, k=2)`.
+
+    Keywords that the expression does not use are those of CallOptions.
+    """
+    return call(
+        "evaluate", _names_and_options(expression, names, keywords, CallOptions) | {"out": out}
+    )
+
+
+def plan_evaluate(
+    expression: str, names: Mapping[str, Any] | None = None, /, **keywords: Any
+) -> Plan:
+    """Plans `evaluate`, to be run on device arrays by name, or in the order that they have here."""
+    return Plan("evaluate", _names_and_options(expression, names, keywords, PlanOptions))

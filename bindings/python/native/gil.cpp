@@ -1,6 +1,6 @@
 #include "gil.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 // Taking the GIL from a busy thread costs milliseconds, and a launch may be far shorter.
 constexpr auto signal_interval = 50ms;
 
-std::atomic<pid_t> owning_process = 0;
+std::atomic<bool> is_forked = false;  // From a process that had used the library.
 std::atomic<std::thread::id> exiting_thread;
 std::atomic<int> calls_in_flight = 0;
 
@@ -26,8 +26,6 @@ struct Frame {
   std::exception_ptr raised;  // It must not unwind through the C interface.
 };
 thread_local Frame* current_frame = nullptr;
-
-bool is_forked() { return owning_process != 0 && owning_process != getpid(); }
 
 bool is_shut_out() {
   const std::thread::id exiting = exiting_thread;
@@ -75,12 +73,13 @@ void raise_status(compute_status status, const std::string& message) {
 }
 
 void call_library(const std::function<compute_status()>& body, nb::handle progress) {
-  if (is_forked()) {
+  if (is_forked) {
     raise_status(COMPUTE_DEVICE_ERROR,
                  "this process is a fork of one that used libcompute, and OpenCL drivers do not "
                  "survive a fork; use multiprocessing's 'spawn' method, or threads");
   }
-  owning_process = getpid();
+  [[maybe_unused]] static const int once =
+      pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   end_thread_if_shut_out();
 
   Frame frame{progress};
@@ -117,7 +116,7 @@ int32_t on_progress(void* /*user*/, double done) noexcept {
 }
 
 void close_gate() {
-  if (is_forked()) return;  // The calls in flight are the parent's.
+  if (is_forked) return;  // The calls in flight are the parent's.
   exiting_thread = std::this_thread::get_id();
   while (calls_in_flight > 0) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -129,7 +128,7 @@ void close_gate() {
 // A release may wait for a lock whose holder wants the GIL for a callback. In a fork, or in a
 // thread that outlives the interpreter, the handle is left to the operating system.
 void release_safely(const std::function<void()>& release) noexcept {
-  if (!is_forked() && !is_shut_out()) without_gil(release);
+  if (!is_forked && !is_shut_out()) without_gil(release);
 }
 
 }  // namespace libcompute::python

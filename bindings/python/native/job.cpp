@@ -28,11 +28,12 @@ struct RawRequest {
   RawRequest(const Job& job, const View* out) {
     for (const auto& [name, value] : job.values) {
       const auto* word = std::get_if<std::string>(&value);
+      const View* view = std::get_if<View>(&value);
       values.push_back(word != nullptr
                            ? compute_value{name.c_str(), word->c_str()}
-                           : compute_value{name.c_str(), nullptr, std::get<View>(value).raw});
+                           : compute_value{name.c_str(), nullptr, view->raw, view->buffer.get()});
     }
-    if (out != nullptr) values.push_back({"out", nullptr, out->raw});
+    if (out != nullptr) values.push_back({"out", nullptr, out->raw, out->buffer.get()});
     raw = {sizeof raw, job.workload.c_str(), values.data(), std::ssize(values)};
   }
   RawRequest(const RawRequest&) = delete;
@@ -41,8 +42,9 @@ struct RawRequest {
 // The role and the type of each, by name.
 nb::dict items_of(const std::string& workload) {
   constexpr std::array roles{"input", "option", "output", "figure"};
-  constexpr std::array types{"array",   "grid", "points", "vector", "factors", "mask",    "word",
-                             "integer", "flag", "real",   "cell",   "complex", "indices", "sides"};
+  constexpr std::array types{"array",   "grid",    "points", "vector", "factors", "mask",
+                             "word",    "integer", "flag",   "real",   "cell",    "complex",
+                             "indices", "sides",   "text",   "named"};
   nb::dict items;
   for (int64_t n = 0; const compute_item* item = compute_workload_item(workload.c_str(), n); ++n)
     items[item->name] = nb::make_tuple(roles.at(item->role), types.at(item->type));
@@ -64,16 +66,12 @@ struct RawCall {
 };
 
 nb::dict report_fields(const compute_report& report) {
-  nb::list flaws;
-  for (int32_t flaw = 1; flaw > 0 && flaw <= report.flaws; flaw <<= 1) {
-    if ((report.flaws & flaw) != 0) flaws.append(compute_flaw_name(flaw));
-  }
   nb::dict fields;
   fields["device"] = text(report.device);
   fields["verified_on"] = text(report.verified_on);
   fields["verification"] = text(report.verification);
   fields["verified_count"] = report.verified_count;
-  fields["flaws"] = nb::tuple(flaws);
+  fields["flaws"] = flaw_names(report.flaws);
   fields["numerics_revision"] = report.numerics_revision;
   nb::dict figures;
   for (const compute_figure& figure : report.figures) {
@@ -89,23 +87,27 @@ nb::dict report_fields(const compute_report& report) {
   return fields;
 }
 
-// The type's name, the shape, and whether the order is Fortran's.
+// The type, the shape, and whether the order is Fortran's.
 nb::tuple describe_output(const Job& job, const Call& call) {
   compute_array out{};
   const RawCall raw(call, false);
   const RawRequest request(job, nullptr);
   call_library([&] { return compute_request_output(&raw.raw, &request.raw, "out", &out); });
-  return nb::make_tuple(compute_dtype_name(out.dtype),
-                        std::vector<int64_t>(out.shape, out.shape + out.rank),
+  return nb::make_tuple(out.dtype,
+                        nb::tuple(nb::cast(std::vector<int64_t>(out.shape, out.shape + out.rank))),
                         out.order == COMPUTE_FORTRAN_ORDER);
 }
 
-nb::dict run_job(const Job& job, const Call& call, const View& out, nb::handle progress) {
-  const RawCall raw(call, true);
+// On a device, work that nobody watches or wants a report of is only queued.
+nb::object run_job(const Job& job, const Call& call, const View& out, nb::handle progress,
+                   bool reports) {
+  const RawCall raw(call, !out.buffer || !progress.is_none());
   compute_report report{.size = sizeof report};
   const RawRequest request(job, &out);
-  call_library([&] { return compute_request_run(&raw.raw, &request.raw, &report); }, progress);
-  return report_fields(report);
+  call_library(
+      [&] { return compute_request_run(&raw.raw, &request.raw, reports ? &report : nullptr); },
+      progress);
+  return reports ? nb::object(report_fields(report)) : nb::none();
 }
 
 // A watched plan waits between its launches, and so can report progress and be interrupted.
@@ -140,7 +142,8 @@ void bind_jobs(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def(nb::init<std::string, NamedValues>())
       .def("output", describe_output)
-      .def("run", run_job, nb::arg("call"), nb::arg("out"), nb::arg("progress").none())
+      .def("run", run_job, nb::arg("call"), nb::arg("out"), nb::arg("progress").none(),
+           nb::arg("reports"))
       .def("plan", plan_job);
   module.def("items_of", items_of);
 }

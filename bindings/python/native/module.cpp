@@ -7,34 +7,24 @@
 namespace libcompute::python {
 namespace {
 
-compute_dtype dtype_named(const std::string& name) {
-  for (compute_dtype dtype = COMPUTE_FLOAT32; compute_dtype_size(dtype) != 0; ++dtype) {
-    if (name == compute_dtype_name(dtype)) return dtype;
-  }
-  reject("there is no element type " + name);
-}
-
-View dense_view(const std::string& dtype, const std::vector<int64_t>& shape, bool fortran) {
-  if (shape.size() > COMPUTE_MAX_RANK) reject("the array has too many dimensions");
-  View view;
-  view.raw.dtype = dtype_named(dtype);
-  view.raw.rank = static_cast<int32_t>(shape.size());
-  view.raw.order = fortran ? COMPUTE_FORTRAN_ORDER : COMPUTE_C_ORDER;
-  std::copy(shape.begin(), shape.end(), view.raw.shape);
-  return view;
-}
-
 // The buffer protocol counts strides in bytes, as the library does. DLPack counts them in
 // elements, and so cannot describe a field of a packed record.
-View host_view(const std::string& dtype, nb::handle array) {
+View host_view(compute_dtype dtype, nb::handle array) {
   nb::object memory = nb::steal(PyMemoryView_FromObject(array.ptr()));
   if (!memory.is_valid()) throw nb::python_error();
   const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(memory.ptr());
-  View view = dense_view(dtype, {buffer.shape, buffer.shape + buffer.ndim}, false);
+  View view = strided_view(dtype, {buffer.shape, buffer.shape + buffer.ndim},
+                           {buffer.strides, buffer.strides + buffer.ndim});
   view.raw.data = buffer.buf;
-  view.raw.order = COMPUTE_STRIDED;
-  std::copy_n(buffer.strides, buffer.ndim, view.raw.strides);
   view.memory = std::move(memory);
+  return view;
+}
+
+View buffer_view(const Buffer& buffer, compute_dtype dtype, const std::vector<int64_t>& shape,
+                 const std::vector<int64_t>& strides, int64_t offset) {
+  View view = strided_view(dtype, shape, strides);
+  view.raw.offset = offset;
+  view.buffer = buffer.handle;
   return view;
 }
 
@@ -58,6 +48,17 @@ Call make_call(const Device& device, const std::string& mode,
 }
 
 }  // namespace
+
+View strided_view(compute_dtype dtype, const std::vector<int64_t>& shape,
+                  const std::vector<int64_t>& strides) {
+  if (shape.size() > COMPUTE_MAX_RANK || strides.size() != shape.size())
+    reject("an array has " + std::to_string(shape.size()) + " dimensions; the most is 8");
+  View view;
+  view.raw = {.dtype = dtype, .rank = static_cast<int32_t>(shape.size()), .order = COMPUTE_STRIDED};
+  std::ranges::copy(shape, view.raw.shape);
+  std::ranges::copy(strides, view.raw.strides);
+  return view;
+}
 
 int32_t choice(const char* keyword, const std::string& word,
                std::initializer_list<std::pair<const char*, int32_t>> choices) {
@@ -85,8 +86,13 @@ NB_MODULE(_native, module) {
   module.attr("numerics_revision") = compute_numerics_revision();
   module.attr("max_rank") = COMPUTE_MAX_RANK;
 
-  nb::class_<View>(module, "View").def_static("dense", dense_view).def_static("host", host_view);
+  nb::class_<View>(module, "View").def_static("host", host_view).def_static("on", buffer_view);
+  nb::dict dtypes;
+  for (compute_dtype dtype = COMPUTE_FLOAT32; compute_dtype_size(dtype) != 0; ++dtype)
+    dtypes[compute_dtype_name(dtype)] = dtype;
+  module.attr("dtypes") = dtypes;
   bind_devices(module);
+  bind_dlpack(module);
   nb::class_<Call>(module, "Call")
       .def_static("make", make_call, nb::arg("device"), nb::arg("mode"),
                   nb::arg("precision").none(), nb::arg("verify"), nb::arg("check_values"),

@@ -22,7 +22,8 @@ struct Buffer {
 
 struct View {
   compute_array raw{};
-  nb::object memory;  // A memoryview, which keeps a host array alive.
+  nb::object memory;  // Keeps the elements alive: a host array's memoryview, or a DLPack capsule.
+  std::shared_ptr<compute_buffer> buffer;  // Null on the host.
 };
 
 // The options that all workloads share.
@@ -41,6 +42,12 @@ int32_t choice(const char* keyword, const std::string& word,
 // Drivers' strings need not be UTF-8.
 nb::object text(const char* letters);
 
+View strided_view(compute_dtype dtype, const std::vector<int64_t>& shape,
+                  const std::vector<int64_t>& strides);
+
+nb::tuple flaw_names(int32_t flaws);
+
+void bind_dlpack(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_selftest(nb::module_& module);
 void bind_jobs(nb::module_& module);

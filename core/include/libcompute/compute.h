@@ -148,6 +148,10 @@ COMPUTE_API compute_status compute_device_get_info(compute_device* device,
 /** Waits for all work queued on this handle. */
 COMPUTE_API compute_status compute_device_finish(compute_device* device);
 
+/** Frees the plans and idle buffers that calls keep for later ones, on all devices. Gives about how
+ *  many bytes they held. The library does so itself when it runs out of memory. */
+COMPUTE_API int64_t compute_release_kept_memory(void);
+
 /** Ways in which a device's arithmetic can fall outside the promise of the same bits. */
 enum {
   COMPUTE_FLAW_UNFUSED_FMA = 1,

@@ -35,7 +35,7 @@ typedef struct compute_plugin_argument {
   int64_t bytes;
 } compute_plugin_argument;
 
-enum { COMPUTE_NATIVE_NONE = 0, COMPUTE_NATIVE_OPENCL = 1 };
+enum { COMPUTE_NATIVE_NONE = 0, COMPUTE_NATIVE_OPENCL = 1, COMPUTE_NATIVE_CUDA = 2 };
 
 /** What a plugin finds out about an application's memory. */
 typedef struct compute_native_memory {
@@ -127,6 +127,11 @@ typedef struct compute_plugin {
   /** What `kernel_build` compiles, if not OpenCL C. The core gives it source in no other language.
    */
   const char* source_language;
+
+  /** As `adopt_queue`, for a stream of CUDA's device `ordinal`. That queue's native memories are
+   *  device addresses, and `adopt_memory` finds their `bytes` already set. */
+  compute_status (*adopt_cuda_stream)(int32_t ordinal, void* stream, int64_t* index,
+                                      compute_plugin_queue** queue);
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

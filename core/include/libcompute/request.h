@@ -44,7 +44,12 @@ enum {
   COMPUTE_TYPE_CELL = 10, /**< A value of a grid's cell, which must not be rounded on its way. */
   COMPUTE_TYPE_COMPLEX = 11,
   COMPUTE_TYPE_INDICES = 12, /**< An index on each axis, from 0. */
-  COMPUTE_TYPE_SIDES = 13    /**< A height and a width, or one number for both. */
+  COMPUTE_TYPE_SIDES = 13,   /**< A height and a width, or one number for both. */
+  COMPUTE_TYPE_TEXT = 14,    /**< Any word. */
+  /** Stands for inputs under any names that the workload does not have itself. A word gives a
+   *  number, as "1+2j", that takes the type of what it meets. A plan's buffers are in the order of
+   *  the arrays' names, as strcmp sorts them. */
+  COMPUTE_TYPE_NAMED = 15
 };
 
 /** Something that a workload takes or gives. */
@@ -72,6 +77,10 @@ typedef struct compute_value {
   const char* name;
   const char* word;
   compute_array array;
+  /** If set, the array lies in this buffer, and not at `array.data`. If an input does, `out` must
+   *  too. Such a call has the checks and bits of one on host arrays. Without a report, it may
+   *  return while its work is still queued. An option's array is read back to the host. */
+  compute_buffer* buffer;
 } compute_value;
 
 typedef struct compute_request {
@@ -95,6 +104,25 @@ COMPUTE_API compute_status compute_request_run(const compute_call* call,
 COMPUTE_API compute_status compute_request_plan(const compute_call* call,
                                                 const compute_request* request,
                                                 compute_plan** plan);
+
+/* ---- evaluate: an expression of arrays and numbers, which `values` give by name ---- */
+
+/** Fills in `out`, except its data. */
+COMPUTE_API compute_status compute_evaluate_output(const compute_call* call, const char* expression,
+                                                   const compute_value* values, int64_t count,
+                                                   compute_array* out);
+
+/** Computes the expression on host arrays. `report` may be null. */
+COMPUTE_API compute_status compute_evaluate(const compute_call* call, const char* expression,
+                                            const compute_value* values, int64_t count,
+                                            const compute_array* out, compute_report* report);
+
+/** Plans it for buffers that hold the arrays, in the order of their names, and then `out`. */
+COMPUTE_API compute_status compute_evaluate_plan(const compute_call* call, const char* expression,
+                                                 const compute_value* values, int64_t count,
+                                                 const compute_array* out, compute_plan** plan);
+
+/* ---- Seeded cases ---- */
 
 /** Gives the inputs and options of a seeded case, and the precision that its call asks for. The
  *  values last as long as the process, and must not be changed. */

@@ -18,7 +18,10 @@ enum {
   COMPUTE_WORK_SCALE = 4,
   COMPUTE_WORK_CONVOLVE = 5,
   COMPUTE_WORK_FILL = 6,
-  COMPUTE_WORK_FIELD_RUN = 7
+  COMPUTE_WORK_FIELD_RUN = 7,
+  COMPUTE_WORK_EVALUATE = 8,
+  COMPUTE_WORK_CONVERT = 9,
+  COMPUTE_WORK_SURVEY = 10
 };
 
 typedef struct compute_work {
@@ -45,7 +48,19 @@ static inline int compute_is_known(const void* sized, size_t known) {
 }
 
 /* COMPUTE_WORK_REPACK has no descriptor. It copies operand 0 to operand 1, of the same type and
- * shape and any strides. */
+ * shape and any strides. COMPUTE_WORK_CONVERT is the same, into a floating type. */
+
+/** Operands: reals [batch][shape], and uint32 words. The units are the boxes of `grain` that cover
+ *  each grid, in C order. The key of a real is as in survey.cl. The first word is a bound on keys.
+ *  Four follow for each unit, which start as zeros: the greatest key of a positive and of a
+ * negative value, the complement of one less than the least key above 0, and the count under the
+ * bound. Without this work, the core checks values on the host. */
+typedef struct compute_survey_work {
+  size_t size;
+  int64_t batch;
+  int64_t shape[3];
+  int64_t grain[3];
+} compute_survey_work;
 
 enum { COMPUTE_MEDIUM_LOSSLESS = 0, COMPUTE_MEDIUM_DAMPED = 1, COMPUTE_MEDIUM_STATIC = 2 };
 
@@ -172,6 +187,70 @@ typedef struct compute_convolve_work {
    *  cells further along it. Rows from axes[0].extent on are zero; those before 0 are not. */
   int64_t fold;
 } compute_convolve_work;
+
+enum {
+  COMPUTE_STEP_INPUT = 0,
+  COMPUTE_STEP_NUMBER = 1,
+  COMPUTE_STEP_CONVERT = 2,
+  COMPUTE_STEP_ADD = 3,
+  COMPUTE_STEP_SUBTRACT = 4,
+  COMPUTE_STEP_MULTIPLY = 5,
+  COMPUTE_STEP_DIVIDE = 6,
+  COMPUTE_STEP_NEGATE = 7,
+  COMPUTE_STEP_LESS = 8,
+  COMPUTE_STEP_LESS_EQUAL = 9,
+  COMPUTE_STEP_EQUAL = 10,
+  COMPUTE_STEP_NOT_EQUAL = 11,
+  COMPUTE_STEP_WHERE = 12,
+  COMPUTE_STEP_MINIMUM = 13,
+  COMPUTE_STEP_MAXIMUM = 14,
+  COMPUTE_STEP_ABS = 15,
+  COMPUTE_STEP_SQRT = 16,
+  COMPUTE_STEP_REAL = 17,
+  COMPUTE_STEP_IMAG = 18,
+  COMPUTE_STEP_CONJ = 19,
+  COMPUTE_STEP_EXP = 20,
+  COMPUTE_STEP_LOG = 21,
+  COMPUTE_STEP_SIN = 22,
+  COMPUTE_STEP_COS = 23
+};
+
+/** One operation of an expression, as evaluate_functions.cl computes it. Its operands are earlier
+ *  steps of one type, except that a factor or divisor of a complex number may be real, and that
+ *  `where` has its condition third. A step of type uint8 is a truth value, unless it is an input.
+ */
+typedef struct compute_step {
+  int32_t operation;
+  compute_dtype dtype;
+  int32_t operands[3];
+  int32_t reserved;
+  double number[2];
+} compute_step;
+
+enum {
+  COMPUTE_REDUCE_NONE = 0,
+  COMPUTE_REDUCE_SUM = 1,
+  COMPUTE_REDUCE_MIN = 2,
+  COMPUTE_REDUCE_MAX = 3
+};
+
+#define COMPUTE_SUM_WORDS 72
+
+/** Operands: the inputs, and out, which is [shape] or the one value of a reduction. It may be an
+ *  input that lies as it does. A sum is exact, and is rounded once. */
+typedef struct compute_evaluate_work {
+  size_t size;
+  const compute_step* steps; /**< The inputs come first, and the result last. */
+  int64_t step_count;
+  int64_t inputs;
+  int64_t rank;
+  int64_t shape[COMPUTE_MAX_RANK];
+  const int64_t* strides; /**< [inputs][rank], in elements. */
+  int32_t reduction;
+  /** A sum is left as int64 [parts][COMPUTE_SUM_WORDS]: digits that are half as wide as a real,
+   *  from the least denormal up, then whether a NaN, +infinity and -infinity were met. */
+  int32_t is_partial;
+} compute_evaluate_work;
 /* NOLINTEND(modernize-*,readability-identifier-naming) */
 
 #endif

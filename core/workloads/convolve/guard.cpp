@@ -318,6 +318,33 @@ std::span<const double> Guard::reversed_taps() const {
   return taps_.values<const double>();
 }
 
+// The bound is no lower than any unit's own, and twice it is beyond any noise that `apply` assumes.
+Screen Guard::screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const {
+  const Block whole{{}, size_by([&](int n) { return axes[n].outputs; })};
+  const Size grains = size_by([&](int n) { return cuts_[n].grain; });
+  compute_survey_work units{.size = sizeof units, .batch = batch};
+  std::ranges::copy(whole.size, units.shape);
+  std::ranges::copy(grains, units.grain);
+  const auto bound = [this, dtype](Screen::Surveyed cells, const Extremes& outputs) {
+    const double level = std::max(cells[0].magnitude() * kernel_.gain, outputs.magnitude());
+    return visit_real(dtype, [&]<class Real>(Real) -> double {
+      return std::max(suspect_below<Real>(1.01 * level), std::numeric_limits<Real>::min());
+    });
+  };
+  const auto passes = [=, this](Screen::Surveyed cells, Screen::Surveyed found, double least) {
+    const int64_t per_grid = cells_in(whole.counts(grains));
+    for (int64_t n = 0; n < std::ssize(found); ++n) {
+      const bool is_explained =
+          kernel_.least < 0 || (cells[0].least < 0 && found[n].least < -2 * least);
+      if (found[n].least < 0 && !is_explained) return false;
+      if (!has_few_suspects(found[n], cells_in(whole.part(grains, n % per_grid).size)))
+        return false;
+    }
+    return true;
+  };
+  return {passes, units, bound};
+}
+
 bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
                   const std::function<void()>& refuse, const Helpers& helpers) const {
   const Size extents = size_by([&](int n) { return part.axes[n].extent; });

@@ -57,6 +57,8 @@ class Guard {
   // whether it changed any.
   bool apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
              const std::function<void()>& refuse, const Helpers& helpers) const;
+  // What shows that `apply` would change nothing. It lasts as long as this does.
+  [[nodiscard]] Screen screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const;
 
  private:
   template <class Real>

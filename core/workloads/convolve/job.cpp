@@ -235,6 +235,13 @@ bool ConvolveJob::run_checked(Inputs arrays, const Array& out, const std::functi
       part, arrays[0], cells, out, [&] { check_output(arrays, out); }, helpers);
 }
 
+std::optional<Screen> ConvolveJob::screen(int32_t mode) const {
+  if (wide_kernel_) return std::nullopt;
+  if (may_mend(mode)) return guard()->screen(working_axes(), batch_, kernel_.dtype());
+  return Screen{[](Screen::Surveyed, Screen::Surveyed, double) { return true; },
+                Screen::one_unit(outputs[0].dense)};
+}
+
 std::optional<Layout> ConvolveJob::tally(int32_t mode) const {
   if (mode != COMPUTE_MODE_LIBRARY) return std::nullopt;
   // CLBlast writes each checksum as a complex number.

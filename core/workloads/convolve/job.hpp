@@ -32,6 +32,7 @@ class ConvolveJob final : public Job {
   [[nodiscard]] bool may_mend(int32_t mode) const override;
   bool run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
                    const Helpers& helpers) const override;
+  [[nodiscard]] std::optional<Screen> screen(int32_t mode) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;

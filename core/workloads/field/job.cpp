@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/double_double.hpp"
+#include "base/extremes.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -74,21 +75,36 @@ void require_wavenumber(const compute_field_options& options) {
   }
 }
 
+constexpr size_t lanes = 24;
+
+// The least and the greatest coordinate in each lane of several points. Lane n has axis n % 3.
+template <class Real>
+[[gnu::always_inline]] inline auto ranges_of(std::span<const Real> points) {
+  std::array<std::array<Real, lanes>, 2> ends;
+  ends[0].fill(INFINITY);
+  ends[1].fill(-INFINITY);
+  const auto add = [&](size_t lane, Real x) {
+    ends[0][lane] = x < ends[0][lane] ? x : ends[0][lane];
+    ends[1][lane] = x > ends[1][lane] ? x : ends[1][lane];
+  };
+  size_t at = 0;
+  for (; at + lanes <= points.size(); at += lanes) {
+#pragma GCC unroll 1
+    for (size_t n = 0; n < lanes; ++n) add(n, points[at + n]);
+  }
+  for (; at < points.size(); ++at) add(at % lanes, points[at]);
+  return ends;
+}
+
 // The largest difference between a coordinate of one array and the same coordinate of the other.
 double reach(const Array& targets, const Array& sources) {
   return visit_real(targets.dtype(), [&]<class Real>(Real) {
-    const auto range = [](std::span<const Real> points, size_t axis) {
-      std::array<double, 2> ends{INFINITY, -INFINITY};
-      for (size_t i = axis; i < points.size(); i += 3) {
-        ends = {std::min<double>(ends[0], points[i]), std::max<double>(ends[1], points[i])};
-      }
-      return ends;
-    };
+    const auto t = in_widest_vectors<ranges_of<Real>>(targets.values<const Real>());
+    const auto s = in_widest_vectors<ranges_of<Real>>(sources.values<const Real>());
     double largest = 0;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      const auto t = range(targets.values<const Real>(), axis);
-      const auto s = range(sources.values<const Real>(), axis);
-      largest = std::max({largest, t[1] - s[0], s[1] - t[0]});
+    for (size_t i = 0; i < lanes; ++i) {
+      for (size_t j = i % 3; j < lanes; j += 3)
+        largest = std::max({largest, double{t[1][i]} - s[0][j], double{s[1][j]} - t[0][i]});
     }
     return largest;
   });
@@ -177,6 +193,23 @@ void FieldJob::check_reach(double distance, bool is_whole) const {
     reject("kR reaches {:.2g} between targets and sources; {} precision holds a phase up to {:.0e}",
            phase, single ? "single" : "double", limit);
   }
+}
+
+// Two coordinates that differ do so by at least a unit roundoff of the smaller, if neither is 0.
+std::optional<Screen> FieldJob::screen(int32_t /*mode*/) const {
+  const auto passes = [this](Screen::Surveyed found, Screen::Surveyed /*units*/, double /*bound*/) {
+    Extremes points = found[0];
+    points.add(found[1]);
+    try {
+      check_reach(points.greatest - points.least, true);
+      if (std::isfinite(points.nearest))
+        check_reach(points.nearest * unit_roundoff(inputs[0].dense.dtype), true);
+    } catch (const Failure&) {
+      return false;
+    }
+    return true;
+  };
+  return Screen{passes, Screen::one_unit(outputs[0].dense)};
 }
 
 std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {

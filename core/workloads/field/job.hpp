@@ -20,6 +20,7 @@ class FieldJob final : public Job {
   void read_tally(const Array& tally, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override { checked_reach(arrays, true); }
   void check_output(Inputs arrays, const Array& out) const override;
+  [[nodiscard]] std::optional<Screen> screen(int32_t mode) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;

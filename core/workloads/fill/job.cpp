@@ -1,8 +1,58 @@
 #include "workloads/fill/job.hpp"
 
 #include "base/double_double.hpp"
+#include "base/extremes.hpp"
+#include "base/threads.hpp"
 
 namespace libcompute::core {
+namespace {
+
+template <class T>
+double depth_of(T ground, T water) {
+  using Wide = std::conditional_t<sizeof(T) <= 4, double, long double>;
+  return std::max(0.0, static_cast<double>(static_cast<Wide>(water) - static_cast<Wide>(ground)));
+}
+
+struct Raised {
+  double cells = 0;
+  double deepest = 0;
+  DoubleDouble sum;  // Twice the digits make it all but independent of the memory order.
+
+  void add(const Raised& other) {
+    cells += other.cells;
+    deepest = std::max(deepest, other.deepest);
+    sum = sum + other.sum;
+  }
+};
+
+// In several chains and with no branch, so that it runs in vectors.
+template <class T>
+[[gnu::always_inline]] inline Raised raised_in(std::span<const T> ground,
+                                               std::span<const T> water) {
+  constexpr size_t chains = 32;
+  std::array<double, chains> cells{};
+  std::array<double, chains> deepest{};
+  std::array<double, chains> sums{};
+  std::array<double, chains> rests{};
+  for (size_t at = 0; at < ground.size(); at += chains) {
+    const size_t count = std::min(chains, ground.size() - at);
+    std::array<double, chains> depths{};
+    for (size_t n = 0; n < count; ++n) depths[n] = depth_of(ground[at + n], water[at + n]);
+#pragma GCC unroll 1
+    for (size_t n = 0; n < chains; ++n) {
+      const DoubleDouble sum = exact_sum(sums[n], depths[n]);
+      cells[n] += depths[n] != 0 ? 1.0 : 0.0;
+      deepest[n] = std::max(deepest[n], depths[n]);
+      sums[n] = sum.hi;
+      rests[n] += sum.lo;
+    }
+  }
+  Raised all;
+  for (size_t n = 0; n < chains; ++n) all.add({cells[n], deepest[n], {sums[n], rests[n]}});
+  return all;
+}
+
+}  // namespace
 
 FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argument grid,
                  const std::optional<Argument>& outlets)
@@ -52,28 +102,24 @@ std::vector<Array> FillJob::derive(Inputs arrays, const Array& out, compute_repo
   const Array water = out.as(dense);
   const bool wanted = outputs[1].is_wanted;
   const Array depths(Layout::dense(COMPUTE_FLOAT64, wanted ? dense.shape : Shape{0}, order));
-  const auto stored = depths.values<double>();
-  double raised = 0;
-  double deepest = 0;
-  // Twice the digits make the sum all but independent of the memory order.
-  DoubleDouble sum;
+  std::vector<Raised> pieces(divide_up(dense.bytes(), piece_bytes));
   visit_cell_type(water.dtype(), [&]<class T>(T) {
-    const auto before = ground.values<const T>();
-    const auto after = water.values<const T>();
-    for (size_t i = 0; i < after.size(); ++i) {
-      double depth = is_missing(before[i], work_.grid) ? NAN : 0;
-      if (after[i] > before[i]) {
-        depth = static_cast<double>(static_cast<long double>(after[i]) - before[i]);
-        ++raised;
-        deepest = std::max(deepest, depth);
-        sum = sum + DoubleDouble{depth};
-      }
-      if (wanted) stored[i] = depth;
-    }
+    for_each_piece(dense.bytes(), [&](int64_t begin, int64_t end) {
+      const size_t first = begin / sizeof(T);
+      const size_t count = (end - begin) / sizeof(T);
+      const auto before = ground.values<const T>().subspan(first, count);
+      const auto after = water.values<const T>().subspan(first, count);
+      pieces[begin / piece_bytes] = in_widest_vectors<raised_in<T>>(before, after);
+      for (size_t i = 0; wanted && i < count; ++i)
+        depths.values<double>()[first + i] =
+            is_missing(before[i], work_.grid) ? NAN : depth_of(before[i], after[i]);
+    });
   });
-  add_figure(report, cells_raised, raised);
-  add_figure(report, greatest_depth, deepest);
-  add_figure(report, volume, std::isfinite(sum.hi) ? sum.hi : INFINITY);
+  Raised all;
+  for (const Raised& piece : pieces) all.add(piece);
+  add_figure(report, cells_raised, all.cells);
+  add_figure(report, greatest_depth, all.deepest);
+  add_figure(report, volume, std::isfinite(all.sum.hi) ? all.sum.hi : INFINITY);
   return {depths};
 }
 

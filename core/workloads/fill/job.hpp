@@ -24,6 +24,7 @@ class FillJob final : public Job {
   std::vector<Array> derive(Inputs arrays, const Array& out, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
+  [[nodiscard]] std::optional<Screen> screen(int32_t /*mode*/) const override { return Screen{}; }
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   // Backends name a cell in 32 bits.
   [[nodiscard]] bool is_too_large() const override { return outputs[0].dense.count() > INT32_MAX; }

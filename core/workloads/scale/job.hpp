@@ -12,8 +12,13 @@ class ScaleJob final : public Job {
   [[nodiscard]] int32_t workload() const override { return COMPUTE_WORK_SCALE; }
   [[nodiscard]] std::shared_ptr<const void> descriptor(int32_t mode) const override;
   [[nodiscard]] bool has_library_mode() const override { return true; }
-  [[nodiscard]] bool works_in_place() const override { return true; }
+  [[nodiscard]] bool works_in_place(size_t input) const override { return input == 0; }
   void check_inputs(Inputs arrays) const override;
+  [[nodiscard]] std::optional<Screen> screen(int32_t /*mode*/) const override {
+    return Screen{[](Screen::Surveyed found, Screen::Surveyed, double) {
+      return found.size() < 3 || found[2].small == 0;
+    }};
+  }
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   void run_in_pieces(SplitCall& call) const override;
 

@@ -14,6 +14,7 @@ class StencilJob final : public Job {
   void check_inputs(Inputs arrays) const override {
     cells_.check_narrowing(inputs[0].given, arrays[0]);
   }
+  [[nodiscard]] std::optional<Screen> screen(int32_t /*mode*/) const override { return Screen{}; }
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   void run_in_pieces(SplitCall& call) const override;
 

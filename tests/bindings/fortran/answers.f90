@@ -9,6 +9,7 @@ program answers
   call fields()
   call grids()
   call convolutions()
+  call expressions()
   call finish()
 
 contains
@@ -114,5 +115,17 @@ contains
     call compute_convolve(cpu, last, reshape(stack, shape(last), order=[3, 1, 2]), kernel, &
                           shape='circular', origin=[1, 3], method='direct', batch_axis='last')
     call expect_answer('doses', transfer(reshape(last, shape(doses), order=[2, 3, 1]), bytes))
+  end subroutine
+
+  subroutine expressions()
+    real(real32) :: out(59, 47), highest
+    complex(real64) :: turned(50)
+    call compute_evaluate(cpu, out, 'z**n / row', [compute_named('z', dem), compute_named('n', 2), &
+                                                   compute_named('row', dem(7:7, :))])
+    call expect('a broadcast row', all(out == dem*dem/spread(dem(7, :), 1, 59)))
+    call compute_evaluate(cpu, highest, 'max(z)', [compute_named('z', dem(::2, :))])
+    call expect('a reduction of a section', highest == maxval(dem(::2, :)))
+    call compute_evaluate(cpu, turned, 'conj(b) * k', [compute_named('b', beta), compute_named('k', -3)])
+    call expect('complex values', all(turned == conjg(beta)*(-3)))
   end subroutine
 end program

@@ -61,6 +61,15 @@ end
                                          method = :direct))
 end
 
+@testset "expressions" begin
+    row = dem[7:7, :]
+    @test LC.evaluate("z**2 / row + k"; z = dem, row, k = 0.5, device) == dem .* dem ./ row .+ 0.5f0
+    @test LC.evaluate("max(z)"; z = view(dem, 1:2:59, :), device)[] == maximum(dem[1:2:59, :])
+    @test LC.evaluate!(similar(beta), "b + k"; b = beta, k = 1 - 2im, device) == beta .+ (1 - 2im)
+    @test_throws "differ in their number of dimensions" LC.evaluate("a + b"; a = dem, b = dem[:, 1])
+    @test_throws "column 3" LC.evaluate("a ^ 2"; a = dem, device)
+end
+
 @testset "views" begin
     wide = Base.fill(-7f0, 9, 4, 3000)
     out = view(wide, 8:-2:2, :, 2999:-2:1)

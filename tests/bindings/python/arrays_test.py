@@ -68,21 +68,21 @@ class Inputs(Case):
             def __array__(self, dtype=None, copy=None):
                 return masked
 
-        for grid in (masked, list(masked), [[1.0, np.ma.masked]], Variable()):
+        for grid in (list(masked), [[1.0, np.ma.masked]], Variable()):
             with self.refuses(r"grid has masked cells.*grid.filled\(x\)"):
                 lc.fill(grid)
-        with self.refuses("values has masked cells"):
-            lc.to_device(masked)
+        with self.refuses("grid has masked cells"):
+            lc.convolve(masked, np.ones((3, 3)))
         self.assert_answer(lc.stencil(np.ma.masked_invalid(dem), device="cpu"), "lowest")
 
     def test_what_is_no_array_of_numbers(self):
-        for grid in (None, "dem.tif", [["1"]], np.zeros((2, 2), "m8[s]"), np.zeros((2, 2), "g")):
+        for grid in ("dem.tif", [["1"]], np.zeros((2, 2), "m8[s]"), np.zeros((2, 2), "g")):
             with self.refuses("grid has type .*; it must hold numbers"):
                 lc.stencil(grid)
         with self.refuses("blocks has 9 dimensions"):
             lc.scale(np.ones((1,) * 9), 2)
-        with self.refuses("is for plans", TypeError):
-            lc.stencil(lc.to_device(dem))
+        with self.refuses("stencil needs grid"):
+            lc.stencil(None)
 
 
 class Outputs(Case):

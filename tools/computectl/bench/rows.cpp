@@ -210,6 +210,22 @@ BenchWork scale_work(Limits& limits, double size) {
           Request("scale").set("blocks", blocks).set("by", by).set("over", over)};
 }
 
+BenchRow evaluate_row(const char* name, const std::string& expression, int64_t arrays) {
+  const auto make = [=](Limits& limits, double size) {
+    const int64_t cells = scaled(1 << 28, limits.share_for(4 << 28, cpu_stream_share) * size, 256);
+    BenchWork work{fmt::format("{}, {} cells", expression, count_text(cells)),
+                   name,
+                   {{cells}},
+                   {},
+                   Request("evaluate").set_word("expression", expression)};
+    for (int64_t n = 0; n < arrays; ++n)
+      work.request->set({static_cast<char>('a' + n)},
+                        work.inputs.emplace_back(floats({cells}, -1, 1, n << 32)));
+    return work;
+  };
+  return {name, make};
+}
+
 BenchWork as_call(BenchWork work, const std::string& kind) {
   work.description += ", from and to host arrays";
   work.kind = kind;
@@ -308,6 +324,8 @@ std::vector<BenchRow> bench_rows() {
       fill_row("fill-16384", false, 16384),
       fill_row("fill-spiral", true, 4096),
       {.name = "scale", .make = scale_work, .has_library_mode = true},
+      evaluate_row("evaluate", "a * b / maximum(c, 1e-6)", 3),
+      evaluate_row("evaluate-sum", "sum(a * b)", 2),
       {"convolve-1024", convolution_row("circular:1024x1024:1024x1024").make, true, true},
       {"convolve-4096", convolution_row("circular:4096x4096:4096x4096").make, true, true},
       {"convolve-3d", convolution_row("circular:256x256x256:256x256x256").make, true, true},

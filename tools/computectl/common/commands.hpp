@@ -68,6 +68,8 @@ ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
 // What was typed for each item of a workload's description, by the item's name.
 using Typed = std::map<std::string, std::string>;
 ExitStatus run_workload(const Common& common, const std::string& workload, const Typed& typed);
+// Adds words of the form NAME=VALUE, under keys that no item has.
+void add_named(Typed& typed, const std::vector<std::string>& pairs);
 // As it is typed: "--batch-axis", or "grid" for an argument without a flag.
 std::string option_name(const libcompute::ItemInfo& item);
 

@@ -29,11 +29,22 @@ libcompute::Shape integers_in(const Item& item, const std::string& text) {
 
 std::string option_name(const Item& item) {
   std::string name = item.name;
+  if (item.type == COMPUTE_TYPE_TEXT) return name;
   if (item.role == COMPUTE_ROLE_OUTPUT && name == "out") return "--output";
   if (item.role != COMPUTE_ROLE_OUTPUT && item.required != 0 && item.type <= COMPUTE_TYPE_GRID)
     return name;
   std::ranges::replace(name, '_', '-');
   return "--" + name;
+}
+
+void add_named(Typed& typed, const std::vector<std::string>& pairs) {
+  for (const std::string& pair : pairs) {
+    const size_t equals = pair.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      reject("'{}' must be NAME=FILE or NAME=NUMBER, and the expression one word in quotes", pair);
+    if (!typed.emplace(pair.substr(0, equals + 1), pair.substr(equals + 1)).second)
+      reject("{} is given twice", pair.substr(0, equals));
+  }
 }
 
 Inputs::Inputs(const std::string& workload, Typed typed)
@@ -44,7 +55,7 @@ Inputs::Inputs(const std::string& workload, Typed typed)
 }
 
 void Inputs::parse(const Item& item, const std::string& text) {
-  if (item.type == COMPUTE_TYPE_WORD) {
+  if (item.type == COMPUTE_TYPE_WORD || item.type == COMPUTE_TYPE_TEXT) {
     request_.set_word(item.name, text);
   } else if (item.type == COMPUTE_TYPE_INDICES || item.type == COMPUTE_TYPE_SIDES) {
     request_.set_integers(item.name, integers_in(item, text));
@@ -75,6 +86,9 @@ void Inputs::read(std::optional<int64_t> mapped_from) {
       require_exact(item);
     }
   }
+  for (const auto& [key, text] : typed_) {
+    if (key.ends_with('=')) read_named(key.substr(0, key.size() - 1), text, mapped_from);
+  }
   if (items_[0].type != COMPUTE_TYPE_GRID) return;
   Dataset& grid = first();
   if (const auto marker = number("nodata")) grid.replace_marker(*marker);
@@ -83,6 +97,21 @@ void Inputs::read(std::optional<int64_t> mapped_from) {
   if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty()) {
     reject("{0} is a stack of shape {1}, and this command takes one grid; choose it, as in '{0}:1'",
            text(items_[0].name), shape_text(grid.array.shape()));
+  }
+}
+
+// A missing cell becomes NaN.
+void Inputs::read_named(const std::string& name, const std::string& text,
+                        std::optional<int64_t> mapped_from) {
+  if (name == "out" || name == "expression") reject("{} cannot be a name in the expression", name);
+  if (const auto number = parse_complex(text)) {
+    request_.set_word(name, parse_real(text)
+                                ? fmt::format("{}", number->real())
+                                : fmt::format("{}+{}j", number->real(), number->imag()));
+  } else if (const auto array = mapped_from ? map_npy(text, *mapped_from) : std::nullopt) {
+    files_.emplace(name, Dataset{text, mapped_.emplace_back(*array)});
+  } else {
+    files_.emplace(name, read_dataset(text, Want::vector)).first->second.drop_marker();
   }
 }
 

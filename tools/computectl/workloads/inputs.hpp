@@ -22,6 +22,7 @@ class Inputs {
   }
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
   Dataset& file(const std::string& name) { return files_.at(name); }
+  [[nodiscard]] const std::map<std::string, Dataset>& files() const { return files_; }
   // The first input, whose place on a map and missing cells the result shares.
   Dataset& first() { return file(items_[0].name); }
   [[nodiscard]] const std::vector<libcompute::Array>& mapped() const { return mapped_; }
@@ -36,6 +37,8 @@ class Inputs {
  private:
   void parse(const libcompute::ItemInfo& item, const std::string& text);
   Dataset load(const libcompute::ItemInfo& item, std::optional<int64_t> mapped_from);
+  void read_named(const std::string& name, const std::string& text,
+                  std::optional<int64_t> mapped_from);
   void require_exact(const libcompute::ItemInfo& item);
 
   std::vector<libcompute::ItemInfo> items_;

@@ -63,8 +63,8 @@ void require_same_place(const Dataset& mask, const Dataset& grid) {
   const Shape shape = grid.array.shape();
   if (mask.array.shape() != shape) return;
   if (const auto difference = place_difference(mask.metadata.place, grid.metadata.place, shape)) {
-    reject("the mask {} lies elsewhere than {}: {}; put it on the same grid with gdalwarp",
-           mask.label, grid.label, *difference);
+    reject("{} lies elsewhere than {}: {}; put it on the same grid with gdalwarp", mask.label,
+           grid.label, *difference);
   }
 }
 
@@ -149,14 +149,34 @@ void run_convolve(WorkloadCommand& command) {
   }
 }
 
+// The result lies where its rasters do.
+void run_evaluate(WorkloadCommand& command) {
+  const Dataset* raster = nullptr;
+  for (const auto& [name, file] : command.inputs.files()) {
+    if (file.metadata.pages.empty() || !file.metadata.place.is_known()) continue;
+    if (raster != nullptr) require_same_place(file, *raster);
+    if (raster == nullptr || file.array.count() > raster->array.count()) raster = &file;
+  }
+  if (raster != nullptr) command.outputs[0].metadata.place = raster->metadata.place;
+  const auto show = [&](const Array& out, const int64_t* /*corner*/) {
+    visit_cells(out, [&](auto cells) {
+      const auto parts = std::pair(std::real(cells[0]), std::imag(cells[0]));
+      const bool complex = is_complex(out.dtype());
+      command.figures["value"] = complex ? Json{parts.first, parts.second} : Json(parts.first);
+      command.lines["value"] = fmt::format("Value: {}{}", parts.first,
+                                           complex ? fmt::format("{:+}j", parts.second) : "");
+    });
+  };
+  if (command.inputs.request().output({}).shape().empty()) command.outputs[0].visit = show;
+  command.run();
+}
+
 }  // namespace
 
 ExitStatus run_workload(const Common& common, const std::string& workload, const Typed& typed) {
-  const std::map<std::string, void (*)(WorkloadCommand&)> rules{{"field", run_field},
-                                                                {"stencil", run_stencil},
-                                                                {"fill", run_fill},
-                                                                {"scale", run_scale},
-                                                                {"convolve", run_convolve}};
+  const std::map<std::string, void (*)(WorkloadCommand&)> rules{
+      {"field", run_field}, {"stencil", run_stencil},   {"fill", run_fill},
+      {"scale", run_scale}, {"convolve", run_convolve}, {"evaluate", run_evaluate}};
   WorkloadCommand command(common, workload, typed);
   rules.contains(workload) ? rules.at(workload)(command) : command.run();
   return command.deliver();

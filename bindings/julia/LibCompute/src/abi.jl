@@ -107,6 +107,7 @@ struct CValue
     name::Ptr{UInt8}
     word::Ptr{UInt8}
     array::CArray
+    buffer::Ptr{Cvoid}
 end
 
 struct CRequest

@@ -43,11 +43,14 @@ option(array) = array
 function value!(kept, name::Symbol, role, given)
     key = Base.unsafe_convert(Ptr{UInt8}, name)
     if given isa Union{Symbol,AbstractString}
-        word = Base.unsafe_convert(Ptr{UInt8}, Symbol(given))
-        return CValue(key, word, only(reinterpret(CArray, zeros(UInt8, sizeof(CArray)))))
+        word = String(given)
+        push!(kept, word)
+        no_array = only(reinterpret(CArray, zeros(UInt8, sizeof(CArray))))
+        return CValue(key, Ptr{UInt8}(Base.unsafe_convert(Cstring, word)), no_array, C_NULL)
     end
-    role == :output && return CValue(key, C_NULL, output!(kept, name, given))
-    return CValue(key, C_NULL, input!(kept, name, role == :option ? option(given) : given))
+    array = role == :output ? output!(kept, name, given) :
+            input!(kept, name, role == :option ? option(given) : given)
+    return CValue(key, C_NULL, array, C_NULL)
 end
 
 # `items` are the workload's inputs, options and further outputs. `nothing` leaves one out.
@@ -56,8 +59,9 @@ function compute(workload, out; device = "auto", mode = :reproducible, precision
                  report::Report = Report(), items...)
     roles, kept, values = roles_of(workload), [], CValue[]
     for (name, given) in items
-        haskey(roles, name) || reject("$workload has no keyword `$name`")
-        isnothing(given) || push!(values, value!(kept, name, roles[name], given))
+        is_known = haskey(roles, name) || workload == :evaluate
+        is_known || reject("$workload has no keyword `$name`")
+        isnothing(given) || push!(values, value!(kept, name, get(roles, name, :input), given))
     end
     opened, schedule = resolve(device), String(profile)
     handle, raw = Ref(opened.handle), sized(CReport)

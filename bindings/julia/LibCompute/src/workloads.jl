@@ -1,7 +1,7 @@
 # Each NAME!(out, ...) writes into `out`, or with `nothing` there into a new Array, as NAME does.
 # Keywords go to the library by name, and it checks them against its description of the workload.
 
-for name in (:field, :stencil, :fill, :scale, :convolve)
+for name in (:field, :stencil, :fill, :scale, :convolve, :evaluate)
     in_place = Symbol(name, :!)
     @eval function $in_place end  # Declared first, or `fill!` would resolve to Base's.
     @eval $name(inputs...; keywords...) = $in_place(nothing, inputs...; keywords...)
@@ -86,4 +86,25 @@ function convolve!(out, grid, kernel; origin = nothing, keywords...)
     end
     origin = isnothing(origin) ? nothing : centre .- 1
     return compute(:convolve, out; grid, kernel, origin, keywords...)
+end
+
+"""
+    evaluate(expression; names...)
+    evaluate!(out, expression; names...)
+
+Computes an expression of the arrays and numbers that the keywords name, as in
+`evaluate("a * b + k"; a, b, k = 2)`. Arrays have equally many dimensions, or none.
+"""
+evaluate, evaluate!
+
+const COMMON_KEYWORDS = (:device, :mode, :precision, :verify, :profile, :memory_limit, :report)
+
+function evaluate!(out, expression::AbstractString; keywords...)
+    text(x::Real) = lowercase(repr(Float64(x)))
+    text(z::Complex) = "$(text(real(z)))+$(text(imag(z)))j"
+    ranks = Set(ndims(x) for (_, x) in keywords if x isa AbstractArray && ndims(x) > 0)
+    length(ranks) > 1 && reject("the arrays differ in their number of dimensions, and Julia would ",
+                                "broadcast them otherwise than libcompute; reshape them")
+    given(name, x) = x isa Number && !(name in COMMON_KEYWORDS) ? text(x) : x
+    return compute(:evaluate, out; expression, (n => given(n, x) for (n, x) in keywords)...)
 end

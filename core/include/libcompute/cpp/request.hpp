@@ -1,9 +1,12 @@
 // Workloads by name, as request.h describes them.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstring>
 #include <map>
 #include <optional>
+#include <variant>
 
 #include "../request.h"
 #include "call.hpp"
@@ -50,6 +53,10 @@ class Request {
   Request& set(const std::string& name, const MutableView& out) {
     return put(name, {"", out, true});
   }
+  // An array that lies in a buffer.
+  Request& set(const std::string& name, const View& layout, const Buffer& buffer) {
+    return put(name, {"", layout, true, buffer});
+  }
   Request& set_word(const std::string& name, const std::string& word) { return put(name, {word}); }
   Request& set_number(const std::string& name, std::complex<double> number) {
     const Array array(number.imag() == 0 ? COMPUTE_FLOAT64 : COMPUTE_COMPLEX128, {});
@@ -68,6 +75,18 @@ class Request {
     return values_.contains(name) ? values_.at(name).array : std::nullopt;
   }
 
+  // The names of the arrays that a plan takes as buffers before `out`, in that order.
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    std::vector<std::string> names;
+    for (const ItemInfo& item : items_of(workload_)) {
+      for (const auto& [name, value] : values_) {
+        const bool is_it = item.type == COMPUTE_TYPE_NAMED ? name != "out" : name == item.name;
+        if (item.role == COMPUTE_ROLE_INPUT && is_it && value.array) names.push_back(name);
+      }
+    }
+    return names;
+  }
+
   // The type, shape and order of an output.
   [[nodiscard]] View output(const Call& call, const std::string& name = "out") const {
     compute_array out{};
@@ -79,17 +98,19 @@ class Request {
   // Writes each output to the array that was set under its name.
   Report run_into(
       const Call& call) const {  // NOLINT(modernize-use-nodiscard): the report is optional.
-    for (const ItemInfo& item : items_of(workload_)) {
-      if (item.role == COMPUTE_ROLE_OUTPUT && array(item.name) &&
-          !values_.at(item.name).is_writable)
-        throw Error(COMPUTE_INVALID_ARGUMENT, std::string(item.name) + " must be a MutableView");
-    }
+    require_writable_outputs();
     auto report = detail::sized<Report>();
     detail::check(compute_request_run(detail::RawCall(call).get(), Raw(*this).get(), &report));
     return report;
   }
 
-  // The same, but it allocates `out`.
+  // The same with no report, so that work on buffers need not be waited for.
+  void queue(const Call& call) const {
+    require_writable_outputs();
+    detail::check(compute_request_run(detail::RawCall(call).get(), Raw(*this).get(), nullptr));
+  }
+
+  // As run_into, but it allocates `out`.
   [[nodiscard]] Result run(const Call& call) const {
     if (array("out")) throw Error(COMPUTE_INVALID_ARGUMENT, "out is set, so use run_into");
     Result result = detail::new_result(call, output(call));
@@ -109,14 +130,17 @@ class Request {
     std::string word;
     std::optional<View> array{};
     bool is_writable = false;
+    std::optional<Buffer> buffer{};
   };
 
   class Raw {
    public:
     explicit Raw(const Request& request) {
       for (const auto& [name, value] : request.values_) {
-        values_.push_back(value.array ? compute_value{name.c_str(), nullptr, value.array->raw()}
-                                      : compute_value{name.c_str(), value.word.c_str(), {}});
+        values_.push_back(value.array
+                              ? compute_value{name.c_str(), nullptr, value.array->raw(),
+                                              value.buffer ? value.buffer->get() : nullptr}
+                              : compute_value{name.c_str(), value.word.c_str(), {}, nullptr});
       }
       raw_ = {sizeof raw_, request.workload_.c_str(), values_.data(), std::ssize(values_)};
     }
@@ -127,6 +151,14 @@ class Request {
     compute_request raw_{};
   };
 
+  void require_writable_outputs() const {
+    for (const ItemInfo& item : items_of(workload_)) {
+      if (item.role == COMPUTE_ROLE_OUTPUT && array(item.name) &&
+          !values_.at(item.name).is_writable)
+        throw Error(COMPUTE_INVALID_ARGUMENT, std::string(item.name) + " must be a MutableView");
+    }
+  }
+
   Request& put(const std::string& name, Value value) {
     values_.insert_or_assign(name, std::move(value));
     return *this;
@@ -135,5 +167,46 @@ class Request {
   std::string workload_;
   std::map<std::string, Value> values_;
 };
+
+// An array, or a number that takes the type of what it meets, under its name in an expression.
+struct Named {
+  std::string name;
+  std::variant<std::complex<double>, View> value;
+};
+
+inline Request request_evaluate(const std::string& expression, const std::vector<Named>& names) {
+  Request request("evaluate");
+  request.set_word("expression", expression);
+  for (const auto& [name, value] : names) {
+    if (const auto* array = std::get_if<View>(&value)) {
+      request.set(name, *array);
+      continue;
+    }
+    const auto text = [](double x) {
+      std::array<char, 32> digits{};
+      return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), x).ptr);
+    };
+    const std::complex<double> number = std::get<0>(value);
+    request.set_word(
+        name, text(number.real()) + (number.imag() == 0 ? "" : "+" + text(number.imag()) + "j"));
+  }
+  return request;
+}
+
+inline Result evaluate(const Call& call, const std::string& expression,
+                       const std::vector<Named>& names) {
+  return request_evaluate(expression, names).run(call);
+}
+
+inline Report evaluate_into(const Call& call, const std::string& expression,
+                            const std::vector<Named>& names, const MutableView& out) {
+  return request_evaluate(expression, names).set("out", out).run_into(call);
+}
+
+// For buffers that hold the arrays, in the order of their names, and then `out`.
+inline Plan plan_evaluate(const Call& call, const std::string& expression,
+                          const std::vector<Named>& names, const View& out) {
+  return request_evaluate(expression, names).set("out", out).plan(call);
+}
 
 }  // namespace libcompute
