@@ -61,12 +61,15 @@ def _operator(expression: str, in_place: bool = False) -> Callable[..., "DeviceA
 
         if any(isinstance(other, str | None) for other in others):
             return cast(DeviceArray, NotImplemented)
-        if in_place and isinstance(dtype := getattr(others[0], "dtype", None), np.dtype):
-            if (wider := np.result_type(self.dtype, dtype)) != self.dtype:
-                raise InvalidArgumentError(
-                    f"the result is {wider}, which an array of {self.dtype} cannot take in place; "
-                    f"write a = {expression}, or convert b first"
-                )
+        dtype = getattr(others[0], "dtype", None) if in_place else None
+        if (
+            isinstance(dtype, np.dtype)
+            and (wider := np.result_type(self.dtype, dtype)) != self.dtype
+        ):
+            raise InvalidArgumentError(
+                f"the result is {wider}, which an array of {self.dtype} cannot take in place; "
+                f"write a = {expression}, or convert b first"
+            )
         names = dict(zip("ab", (self, *others), strict=False))
         return cast(DeviceArray, evaluate(expression, names, out=self if in_place else None))
 

@@ -132,7 +132,7 @@ class _PyOpenCl(Place):
 
 
 class _CurrentStream(Place):
-    """A call is one more operation on PyTorch's or CuPy's current stream, in that library's memory."""
+    """A call is one more operation on PyTorch's or CuPy's current stream, and in its memory."""
 
     def __init__(self, library: str, ordinal: int) -> None:
         self._library, self._ordinal = library, ordinal

@@ -42,7 +42,7 @@ def mask_of(inputs: Mapping[str, Any]) -> Array | None:
 
 
 def labelled(result: Array, inputs: Mapping[str, Any], keeps_attributes: bool) -> Any:
-    """As the first xarray that has its shape, or has that and then the three coordinates of points."""
+    """As the first xarray that has its shape, or that and then the coordinates of points."""
     for name, like in _xarrays(inputs).items():
         if name == "targets" and like.shape[:-1] == result.shape:
             like = like.isel({like.dims[-1]: 0}, drop=True)

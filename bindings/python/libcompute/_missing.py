@@ -48,7 +48,7 @@ def with_masked_as_marker(
     name: str, given: "np.ma.MaskedArray[Any, Any]", nodata: Any
 ) -> tuple[NDArray[Any], Any]:
     """The cells and their marker. For integers, that is a value which no valid cell has."""
-    cells = given.astype(np.uint8) if given.dtype == np.bool_ else given
+    cells: Any = given.astype(np.uint8) if given.dtype == np.bool_ else given
     if nodata is None and cells.dtype.kind in "iu" and np.ma.is_masked(cells):
         limits, valid = np.iinfo(cells.dtype), np.unique(cells.compressed())
         first = max(int(limits.min), -(2**53))

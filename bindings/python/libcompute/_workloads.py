@@ -20,7 +20,7 @@ from ._options import CallOptions, PlanOptions
 from ._plans import Plan
 from ._requests import call
 
-# A result is of its inputs' kind: an array of NumPy, xarray, PyTorch, CuPy, JAX or PyOpenCL, or ours.
+# A result is of its inputs' kind: NumPy's, xarray's, PyTorch's, CuPy's, JAX's, PyOpenCL's or ours.
 AnyArray = Any
 Input = ArrayLike | DeviceArray | Any
 Form = Literal["spherical", "green"]

@@ -10,9 +10,7 @@ from support import Case
 
 import libcompute as lc
 
-NUMPY = {
-    name: getattr(np, name) for name in "where minimum maximum abs sqrt real imag conj".split()
-}  # noqa: SIM905
+NUMPY = vars(np).copy()
 RANDOM = np.random.default_rng(1)
 
 
@@ -24,8 +22,9 @@ def expression(choose, depth):
     number = choose.choice(["2", "0.1", "1e-3", "(1/3)"])
     return choose.choice(
         [
-            f"({left} + {right})", f"({left} - {right})", f"{left} * {right}", f"({left} / {right})",
-            f"({number} - {left})", f"({left} * {number})", f"-{left}", f"({left})**2",
+            f"({left} + {right})", f"({left} - {right})", f"{left} * {right}",
+            f"({left} / {right})", f"({number} - {left})", f"({left} * {number})", f"-{left}",
+            f"({left})**2",
             f"sqrt(abs({left}))", f"minimum({left}, {right})", f"maximum({left}, {number})",
             f"where({left} < {right}, {left}, {number})", f"(({left} >= {number}) * {right})",
         ]

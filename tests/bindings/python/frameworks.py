@@ -85,7 +85,9 @@ class Cupy(OnStreams, Case):
         return cupy.cuda.Stream(non_blocking=True)
 
     def delay(self):
-        source = 'extern "C" __global__ void spin() { for (long long t = clock64(); clock64() - t < 50000000;); }'
+        source = """extern "C" __global__ void spin() {
+            for (long long t = clock64(); clock64() - t < 50000000;);
+        }"""
         cupy.RawKernel(source, "spin")((1,), (1,), ())
 
     def test_negative_strides(self):

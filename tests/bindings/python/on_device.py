@@ -1,7 +1,7 @@
-"""What every kind of array on a device must pass: each workload gives the bytes of the NumPy call."""
+"""For every kind of array on a device: each workload gives the bytes of the NumPy call."""
 
 import numpy as np
-from support import INPUTS, C, EA, Le, dem, kernel
+from support import EA, INPUTS, C, Le, dem, kernel
 
 import libcompute as lc
 
