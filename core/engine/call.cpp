@@ -45,7 +45,7 @@ class Lease {
 
 // The call on host arrays, for all that needs the host: a refusal, a mending, a verification, or an
 // output or figure that it derives.
-void call_by_way_of_host(const Devices& devices, const Request& request, Settings settings,
+void call_by_way_of_host(const Devices& devices, const Request& request, const Settings& settings,
                          compute_report& report) {
   const std::shared_ptr<Job> job = request.job(settings.precision);
   request.bind_outputs(*job);
@@ -70,8 +70,8 @@ void call_by_way_of_host(const Devices& devices, const Request& request, Setting
 }
 
 // Says whether that was all. If not, the inputs are as they were.
-bool call_on_buffers(const std::shared_ptr<Device>& device, Prepared& prepared, Settings settings,
-                     compute_report* report) {
+bool call_on_buffers(const std::shared_ptr<Device>& device, Prepared& prepared,
+                     const Settings& settings, compute_report* report) {
   const Job& job = *prepared.job;
   if (settings.verify || job.runs_on_host() || job.is_too_large() ||
       (report != nullptr && job.outputs.size() > 1) ||

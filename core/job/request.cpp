@@ -162,7 +162,7 @@ std::string Request::key() const {
     key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   };
   add(options_);
-  for (const auto& [name, word] : words_) add(name + '=' + word);
+  for (const auto& [name, word] : words_) add((name + '=').append(word));
   for (const auto& [name, array] : arrays_) {
     const auto item = std::ranges::find(workload_.items, std::string_view(name), &Item::name);
     const int32_t role = item != workload_.items.end() ? item->role : COMPUTE_ROLE_INPUT;

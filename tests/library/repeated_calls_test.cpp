@@ -28,7 +28,7 @@ Request convolution(const Array& grid, const Array& kernel) {
 // The same request, with its inputs and its output in buffers.
 Array on_buffers(const Call& call, Request request) {
   const View like = request.output(call);
-  const Array out(like.dtype(), like.shape(), static_cast<Order>(like.raw().order));
+  Array out(like.dtype(), like.shape(), static_cast<Order>(like.raw().order));
   for (const std::string& name : request.inputs()) {
     const View given = *request.array(name);
     const std::span bytes(static_cast<const std::byte*>(given.raw().data),

@@ -231,7 +231,7 @@ class Parser {
                              function->operands > 1 ? "s" : ""));
     expect(")");
     if (function->operation == COMPUTE_STEP_WHERE)
-      std::ranges::rotate(operands, operands.begin() + 1);
+      std::rotate(operands.begin(), operands.begin() + 1, operands.end());
     return apply(at, function->operation, operands);
   }
 
