@@ -11,9 +11,8 @@ TEST_CASE("a GPU finds each bug with no CPU device to help" * doctest::skip(!tes
   run_check_cases(true, Aid::none);
 }
 
-TEST_CASE("Oclgrind adds source lines and the bugs that only it can see") {
-  REQUIRE_MESSAGE(have_oclgrind(), "install the package oclgrind");
-  run_check_cases(true, Aid::simulator);
+TEST_CASE("the watcher adds source lines, causes, and the bugs that only it can see") {
+  run_check_cases(true, Aid::watcher);
 }
 
 TEST_CASE("the manual shows its kernels, and what check prints for them") {
@@ -39,5 +38,5 @@ TEST_CASE("the manual shows its kernels, and what check prints for them") {
     CHECK(contains(page, "```c\n" + folder.read(file) + "```"));
     ++examples;
   }
-  CHECK(examples == 3);
+  CHECK(examples == 2);
 }

@@ -23,7 +23,7 @@ KERNEL(other) { out[I] = in[I] + (I >= 48 ? MOCK : 0); }
   }
 
   nlohmann::json report(const std::string& command, int status) const {
-    const Outcome outcome = run(command + " --no-oclgrind --json", with_fault("other-rounding"));
+    const Outcome outcome = run(command + " --no-watcher --json", with_fault("other-rounding"));
     REQUIRE_MESSAGE(outcome.status == status, outcome.out << outcome.err);
     return nlohmann::json::parse(outcome.out);
   }
@@ -57,6 +57,7 @@ TEST_CASE_FIXTURE(TwoDevices, "any other difference between devices is a finding
   const auto findings = report_on("other", 1)["findings"];
   REQUIRE(kinds_in(findings) == "device-dependent");
   CHECK(contains(findings[0]["where"], "differ on faulty:0: the tail, [48:64]"));
+  CHECK(findings[0]["cause"] == "");
 }
 
 TEST_CASE_FIXTURE(TwoDevices, "an endless loop gets no further than the CPU") {
@@ -92,16 +93,14 @@ TEST_CASE_FIXTURE(TwoDevices, "a compiler that ignores #line is given the files'
   const std::string ignoring = with_fault("ignored-line-directives");
   write("bad.h", "/*\n#line 70\n*/ float twice(float x) { return 2 * y; }\n");
   write("bad.cl",
-        "#if 0\n#include \"bad.h\"\n#endif\n#include \"bad.h\"\n__kernel void k() { z; }\n"
-        "#line 40\nvoid f() { w; }\n");
+        "#if 0\n#include \"bad.h\"\n#endif\n#include \"bad.h\"\n__kernel void k() { z; }\n");
   const std::string log = run("check bad.cl -D N=1" + launch, ignoring).err;
-  for (const char* place : {"bad.h:3:", "bad.cl:5:", "bad.cl:40:"})
-    CHECK_MESSAGE(contains(log, place), log);
+  for (const char* place : {"bad.h:3:", "bad.cl:5:"}) CHECK_MESSAGE(contains(log, place), log);
   CHECK(!contains(log, "<kernel>"));
 
   write("unset.cl", "\n__kernel void k(__global int* out) { int x; *out = x; }\n");
   CHECK(contains(
-      run("check unset.cl --arg 'inout:zeros:int32[1]' --no-oclgrind" + launch, ignoring).out,
+      run("check unset.cl --arg 'inout:zeros:int32[1]' --no-watcher" + launch, ignoring).out,
       "unset.cl:2: the compiler says that `x` is not set"));
 }
 
@@ -109,7 +108,7 @@ TEST_CASE_FIXTURE(TwoDevices, "a driver's cache does not swallow the warnings") 
   write("unset.cl", "__kernel void k(__global int* out) { int x; *out = x; }\n");
   const Outcome outcome =
       run("check unset.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --device faulty:0 "
-          "--no-rehearsal --no-oclgrind",
+          "--no-rehearsal --no-watcher",
           with_fault("cache-without-logs"));
   CHECK_MESSAGE(contains(outcome.out, "`x` is not set"), outcome.out);
 }

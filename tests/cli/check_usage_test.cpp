@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "bad specifications and sizes are refused") {
 TEST_CASE_FIXTURE(WithSaxpy, "outputs are saved, and held to expectations") {
   save("right.npy", array_of<double>({4}, {1.5, 2, 2.5, 3 + 1e-7}));
   save("wrong.npy", array_of<float>({4}, {1.5, 2, 2.75, 3}));
-  const std::string quick = whole + " --no-oclgrind";
+  const std::string quick = whole + " --no-watcher";
   succeed(quick + " --expect 0=right.npy --save 'new folder'");
   CHECK(vector_of<float>(load("new folder/out.npy")) == std::vector<float>{1.5, 2, 2.5, 3});
 
@@ -131,24 +131,59 @@ TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files fro
   CHECK(vector_of<int32_t>(load("out.npy")) == std::vector<int32_t>{21, 21, 21});
   const auto findings = nlohmann::json::parse(outcome.out)["findings"];
   REQUIRE(kinds_in(findings) == "out-of-bounds");
-  if (!have_or_skip(have_oclgrind(), "there is no Oclgrind")) return;
   CHECK(findings[0]["lines"] == nlohmann::json::parse(R"([{"file": "my kernels/near.h", "line": 4,
     "text": "out[get_global_id(0)] = FAR * SCALE;", "what": "work-item 3 writes out[3]"}])"));
 }
 
-TEST_CASE_FIXTURE(WithSaxpy, "the report says what Oclgrind could not do") {
-  // After the run that compiles, since PoCL needs the linker for that.
-  succeed(whole + " --no-oclgrind");
-  CHECK(contains(unwrapped(succeed(whole, "PATH=/nowhere").out), "it is not installed"));
-  if (!have_or_skip(have_oclgrind(), "there is no Oclgrind")) return;
+TEST_CASE_FIXTURE(WithSaxpy, "the verdict says when no run was watched") {
+  CHECK(succeed(whole + " --no-oclgrind").out.ends_with("\nNo findings.\n"));
+  // After a run that compiles, since PoCL needs the linker for that.
+  const Outcome bare = succeed(whole, "PATH=/nowhere");
+  CHECK(contains(unwrapped(bare.out), "it needs clang"));
+  CHECK(contains(bare.out, "No findings. But no run was watched"));
+  CHECK(nlohmann::json::parse(succeed(whole + " --no-watcher --json").out)["watched"] == "none");
+}
 
-  const Outcome large =
-      run(check_fixture +
-          "buggy.cl --kernel saxpy --global 300032 --local 256 --arg 'out:float32[300000]' "
-          "--arg 'in:random:float32[300000]' --arg float32:2 --arg int32:300000" +
-          on_test_device());
-  CHECK(contains(large.out, "work-item 300000 writes out[300000]"));
-  CHECK(contains(large.out, "Oclgrind, on the first and last groups"));
+TEST_CASE_FIXTURE(WithSaxpy,
+                  "the compiler gets the file's own bytes, and its includes as they are now") {
+  const std::string launch =
+      " --kernel k --global 1 --arg 'out:int32[1]' --save ." + on_test_device();
+  write("minus.cl", "kernel void k(global int* out) { *out = 3 \xE2\x88\x92 1; }\n");
+  check_fails(2, "minus.cl:1:", "check minus.cl" + launch);
+  write("wide.cl", std::string("\xFF\xFEk\0e\0", 6));
+  check_fails(2, "save it as UTF-8", "check wide.cl" + launch);
+
+  write("named.cl",
+        "#define NAME \"value.h\"\n#include NAME\nkernel void k(global int* out) { *out = VALUE; "
+        "}\n");
+  for (const int32_t value : {1, 2}) {
+    write("value.h", fmt::format("#define VALUE {}\n", value));
+    succeed("check named.cl" + launch);
+    CHECK(vector_of<int32_t>(load("out.npy")) == std::vector{value});
+  }
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "a driver that miscompiles a correct kernel gets the blame") {
+  write("relay.cl", R"(kernel void relay(global int* out, global const int* in, int turns) {
+  local int baton;
+  baton = 0;
+  int sum = 0;
+  for (int turn = 0; turn < turns; ++turn) {
+    const int i = turn * get_local_size(0) + get_local_id(0), mine = out[i] = sum + in[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) + 1 == get_local_size(0)) baton = mine;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sum = baton;
+  }
+})");
+  const Outcome outcome =
+      run("check relay.cl --kernel relay --global 64 --local 64 --arg 'out:int32[256]' "
+          "--arg 'in:random:int32[256]' --arg int32:4 --device cpu:0");
+  const bool is_faulty = contains(outcome.out, "Language 3.1");
+  CHECK_MESSAGE(contains(unwrapped(outcome.out), "the result on cpu:0 is the wrong one") ==
+                    (outcome.status == 1),
+                outcome.out);
+  if (is_faulty) CHECK(outcome.status == 1);
 }
 
 TEST_CASE_FIXTURE(WithSaxpy, "the compiler's warnings keep to a line that has moved") {
@@ -156,7 +191,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "the compiler's warnings keep to a line that has mo
     write("unset.cl", std::string(line - 1, '\n') +
                           "__kernel void k(__global int* out) { int x; *out = x; }\n");
     const Outcome outcome =
-        run("check unset.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --no-oclgrind "
+        run("check unset.cl --kernel k --global 1 --arg 'inout:zeros:int32[1]' --no-watcher "
             "--device cpu:0");
     CHECK(contains(outcome.out,
                    fmt::format("unset.cl:{}: the compiler says that `x` is not set", line)));
@@ -180,7 +215,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "atomics and large inputs do not excuse a wrong res
   save("right.npy", array_of<float>({4}, {1e-12F, 2e-12F, 3e-12F, 4e-12F}));
   const Outcome outcome =
       run("check tiny.cl --kernel k --global 4 --arg 'out:float32[4]' --arg 'inout:zeros:int32[1]' "
-          "--arg in:x.npy --expect out=right.npy --no-oclgrind" +
+          "--arg in:x.npy --expect out=right.npy --no-watcher" +
           on_test_device());
   CHECK(outcome.status == 1);
   CHECK(contains(outcome.out, "wrong-result"));

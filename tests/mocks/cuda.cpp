@@ -119,6 +119,13 @@ EXPORT int cuInit(unsigned /*flags*/) { return 0; }
 EXPORT int cuGetErrorString(int /*code*/, const char** text) {
   return *text = "the stand-in refused", 0;
 }
+EXPORT int cuDeviceGetCount(int* count) { return *count = 1, 0; }
+EXPORT int cuDriverGetVersion(int* version) { return *version = 12000, 0; }
+EXPORT int cuDeviceGetName(char* name, int room, int /*device*/) {
+  return std::strncpy(name, uuid.data(), room), 0;
+}
+EXPORT int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) { return *bytes = 1 << 30, 0; }
+EXPORT int cuDeviceGetAttribute(int* value, int /*which*/, int /*device*/) { return *value = 8, 0; }
 EXPORT int cuDeviceGet(int* device, int ordinal) { return *device = 0, ordinal == 0 ? 0 : 101; }
 EXPORT int cuDeviceGetUuid_v2(char* to, int /*device*/) {
   return std::memcpy(to, uuid.data(), uuid.size()), 0;

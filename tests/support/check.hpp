@@ -13,17 +13,18 @@ inline const std::string check_fixture = "check '" FIXTURES_FOLDER "/kernels/'";
 // " --device NAME", for LIBCOMPUTE_TEST_DEVICE or else cpu:0.
 std::string on_test_device();
 bool testing_a_gpu();
-bool have_oclgrind();
 
 // With single spaces for all white space, so that wrapped lines can be searched.
 std::string unwrapped(const std::string& text);
 // The `kind` of each of a report's findings or notes, with spaces between.
 std::string kinds_in(const nlohmann::json& list);
 
-// What the device under test has beside it. Each includes the one before.
-enum class Aid { none, rehearsal, simulator };
+// What the device under test has beside it. Each of the first three includes the one before.
+enum class Aid { none, rehearsal, watcher, cuda };
 
 // Runs the launches that should have findings, or those that should have none.
 void run_check_cases(bool buggy, Aid aid);
+// Runs those that `names` lists as CUDA, with more variables in the environment.
+void run_cuda_cases(const std::vector<std::string>& names, const std::string& environment);
 
 }  // namespace tests

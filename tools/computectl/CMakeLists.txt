@@ -16,6 +16,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX "^(main.cpp|formats/|mpi/)")
 add_library(computectl_commands STATIC ${sources})
 compile_by_folder(computectl_commands)
+file(GLOB preludes CONFIGURE_DEPENDS check/preludes/*)
+add_custom_command(
+  OUTPUT preludes.cpp
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/check/preludes -DOUTPUT=preludes.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake
+  DEPENDS ${preludes} ${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake
+  COMMENT "Embedding the preludes of check")
+target_sources(computectl_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/preludes.cpp)
 target_link_libraries(computectl_commands PUBLIC computectl_files)
 target_link_libraries(computectl_commands PRIVATE CLI11::CLI11 system::png Threads::Threads)
 # Options and reports are never hot, and their libraries take minutes to optimise fully.

@@ -199,7 +199,7 @@ class CommandLine {
     add_selftest();
     add_record();
     add_compare();
-    check::add_options(*add_command("check", "Find the bug in your own OpenCL kernel",
+    check::add_options(*add_command("check", "Find the bug in your own OpenCL or CUDA kernel",
                                     check::example, [this] { return check::run(common_, check_); }),
                        common_, check_);
     add_bench();

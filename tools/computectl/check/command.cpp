@@ -1,41 +1,76 @@
+#include <regex>
 #include <set>
 
-#include "check/detectors/simulator.hpp"
 #include "check/detectors/values.hpp"
 #include "check/launch/launch.hpp"
 #include "check/options.hpp"
+#include "check/preludes/contract.h"
 #include "check/print.hpp"
 #include "check/report/causes.hpp"
 #include "formats/base/numbers.hpp"
+#include "formats/base/temporary.hpp"
 #include "formats/base/text.hpp"
 #include "formats/dataset_output.hpp"
 
 namespace computectl::check {
 namespace {
 
-Launch launch_of(const Options& options, const Source& source, const std::string& code) {
-  Launch launch{.source = source.text(),
-                .kernel = options.kernel,
-                .options = options.build_options.empty() ? "" : " " + options.build_options,
-                .global = parse_sizes(options.global, "--global"),
-                .local = options.local ? parse_sizes(*options.local, "--local") : Shape(),
-                .traits = traits_of(code)};
-  if (options.local && launch.local.size() != launch.global.size()) {
-    reject("--global is {} and --local is {}; they need the same number of axes", options.global,
+void set_opencl_sizes(const Options& options, Launch& launch) {
+  if (!options.global) reject("--global is required, or for CUDA --grid and --block");
+  if (options.block || options.shared || !options.symbols.empty())
+    reject(
+        "--block, --shared and --symbol are for CUDA; OpenCL takes --local and --arg local:BYTES");
+  launch.global = parse_sizes(*options.global, "--global");
+  if (!options.local) return;
+  launch.local = parse_sizes(*options.local, "--local");
+  if (launch.local.size() != launch.global.size())
+    reject("--global is {} and --local is {}; they need the same number of axes", *options.global,
            *options.local);
+}
+
+void set_cuda_sizes(const Options& options, Launch& launch) {
+  if (!options.grid || !options.block || options.global || options.local)
+    reject(
+        "a CUDA kernel takes --grid and --block, as in <<<grid, block>>>, and not --global or "
+        "--local");
+  launch.global = parse_sizes(*options.grid, "--grid");
+  launch.local = parse_sizes(*options.block, "--block");
+  const size_t axes = std::max(launch.global.size(), launch.local.size());
+  launch.global.resize(axes, 1);
+  launch.local.resize(axes, 1);
+  if (product_of(launch.local) > 1024 || (axes == 3 && launch.local[2] > 64))
+    reject("--block is {}; a block holds at most 1024 threads, and 64 along z", *options.block);
+  for (size_t axis = 0; axis < axes; ++axis) {
+    if (launch.global[axis] > (axis == 0 ? INT32_MAX : 65535))
+      reject("--grid is {}; a grid has at most 2^31 - 1 blocks along x, and 65535 along y and z",
+             *options.grid);
+    launch.global[axis] *= launch.local[axis];
   }
-  for (const std::string& spec : options.arguments) {
+  launch.dynamic_bytes = options.shared.value_or(0);
+  if (launch.dynamic_bytes < 0 || launch.dynamic_bytes > most_dynamic_bytes)
+    reject("--shared is {}; it counts bytes, up to {}", launch.dynamic_bytes, most_dynamic_bytes);
+}
+
+Argument parse_symbol(const std::string& text, size_t index) {
+  const size_t equals = text.find('=');
+  if (equals == npos)
+    reject("--symbol {} must be NAME=SPEC, as in taps=in:taps.npy or n=int32:5", text);
+  Argument symbol = parse_argument(text.substr(equals + 1), index);
+  if (!symbol.has_values()) reject("--symbol {} needs values, as from in:FILE", text);
+  return {Role::value, symbol.array, text, symbol.random, true, text.substr(0, equals)};
+}
+
+Launch launch_of(const Options& options, const std::string& scratch) {
+  Launch launch{
+      .is_cuda = options.grid || options.file.ends_with(".cu") || options.file.ends_with(".cuh"),
+      .source = read_source(options.file, options.defines, options.folders, options.build_options),
+      .scratch = scratch,
+      .kernel = options.kernel};
+  (launch.is_cuda ? set_cuda_sizes : set_opencl_sizes)(options, launch);
+  for (const std::string& spec : options.arguments)
     launch.arguments.push_back(parse_argument(spec, launch.arguments.size()));
-  }
-  if (source.has_unseen_includes()) {
-    // A file that a macro names is the compiler's to find, and may use anything.
-    launch.traits.sees_groups = launch.traits.open_loops = launch.traits.may_wait = true;
-    std::vector<std::string> folders = options.folders;
-    folders.push_back(std::filesystem::absolute(options.file).parent_path());
-    for (const std::string& folder : folders) {
-      if (folder.find_first_of(" \t\"") == npos) launch.options += " -I" + folder;
-    }
-  }
+  for (const std::string& text : options.symbols)
+    launch.arguments.push_back(parse_symbol(text, launch.arguments.size()));
   return launch;
 }
 
@@ -49,33 +84,32 @@ std::optional<libcompute::CompareOptions> tolerance_of(const Options& options) {
   return tolerance;
 }
 
-// The compiler's warnings about lines that this kernel reaches. `code` is without comments.
-void judge_warnings(Supervisor& supervisor, const Source& source, const std::string& code) {
+// The compiler's warnings about lines that this kernel reaches.
+void judge_warnings(Supervisor& supervisor) {
+  const std::string code = read_file(supervisor.launch.scratch + "/for_cpu");
+  std::set<std::pair<std::string, int64_t>> reached;
+  for (const Token& token : tokens_in(code))
+    reached.emplace(std::filesystem::path(token.file).lexically_normal(), token.line);
+  // Drivers put the word "warning" before or after the place.
+  static const std::regex warning(R"((?:warning: )?(.+?):(\d+):.*)");
+  static const std::regex unset_name("variable '(.+)' is uninitialized when used here");
   Finding unset{
       .bug = Bug::unset_variable, .cause = unset_variable_cause, .device = supervisor.name()};
   std::string others;
   std::set<std::string_view> seen;
-  for (const Line& entry : lines_of(supervisor.build_log)) {
-    const std::string_view text = entry.text;
+  for (const Line& line : lines_of(supervisor.build_log)) {
+    const std::string_view text = line.text;
+    std::cmatch place;
     // PoCL repeats its log for each time that it takes the program from its cache.
-    if (!seen.insert(text).second) continue;
-    for (const auto& file : source.files()) {
-      // Drivers put the word "warning" before or after the place.
-      const size_t at = text.find(file.first + ':');
-      if (at == npos || text.find("warning:") == npos || (at > 0 && text[at - 1] != ' ')) continue;
-      const std::string_view rest = text.substr(at + file.first.size() + 1);
-      const int64_t number = parse_integer(rest.substr(0, rest.find(':'))).value_or(0);
-      const std::string line = source.line(file.first, number);
-      if (code.find(trimmed(without_comments(line, true))) == npos) continue;
-      if (const size_t variable = rest.find("variable '");
-          variable != npos && rest.find("is uninitialized when used here") != npos) {
-        const std::string_view name = rest.substr(variable + 10);
-        unset.lines.push_back({file.first, number, line,
-                               fmt::format("the compiler says that `{}` is not set",
-                                           name.substr(0, name.find('\'')))});
-      } else {
-        others += fmt::format("\n{}", text);
-      }
+    if (text.find("warning:") == npos || !seen.insert(text).second ||
+        !std::regex_match(text.begin(), text.end(), place, warning) ||
+        !reached.contains({place[1], std::stol(place[2])}))
+      continue;
+    if (std::cmatch name; std::regex_search(text.begin(), text.end(), name, unset_name)) {
+      unset.lines.push_back({place[1], std::stol(place[2]), "",
+                             fmt::format("the compiler says that `{}` is not set", name.str(1))});
+    } else {
+      others += fmt::format("\n{}", text);
     }
   }
   if (!unset.lines.empty()) supervisor.report.add(unset);
@@ -114,10 +148,31 @@ void judge_values(Supervisor& supervisor, const Contents& contents) {
   if (report.findings.empty()) judge_finiteness(supervisor, contents);
   if (!report.findings.empty() || report.has_note("order-dependent")) {
     report.not_tried.push_back(fmt::format(
-        "An unoptimised build and other devices: {}",
+        "{} build and other devices: {}",
+        supervisor.launch.is_cuda ? "An optimised" : "An unoptimised",
         report.findings.empty() ? "the output varies anyway" : "mend the findings first"));
   } else {
     judge_portability(supervisor, contents);
+  }
+}
+
+// For findings without a cause, which may come from how the launch was described.
+void add_hints(Supervisor& supervisor) {
+  const bool has_random_integers =
+      std::ranges::any_of(supervisor.launch.arguments, [](const Argument& argument) {
+        return argument.random && is_integer(argument.array.dtype());
+      });
+  Report& report = supervisor.report;
+  for (const Finding& finding : report.findings) {
+    if (kind_of(finding.bug) == std::string_view("out-of-bounds") && has_random_integers)
+      report.add(Note{"hint",
+                      "If random integers serve as indices, give them a range, as in :LOW:HIGH.",
+                      "range"});
+    if (finding.bug == Bug::unwritten && finding.cause.empty())
+      report.add(Note{"hint",
+                      "If the kernel is meant to write only a part of an output, pass it as "
+                      "inout:zeros: in place of out:.",
+                      "zeros"});
   }
 }
 
@@ -126,10 +181,12 @@ void judge_values(Supervisor& supervisor, const Contents& contents) {
 ExitStatus run(const Common& common, const Options& options) {
   const double deadline = seconds_in(options.deadline, "--deadline");
   const auto tolerance = tolerance_of(options);
-  const Source source(options.file, options.defines, options.folders);
-  const std::string code = reached_code(source.text(), options.kernel);
-  Supervisor supervisor(launch_of(options, source, code), common.device, deadline,
+  const ScratchFolder scratch;
+  Supervisor supervisor(launch_of(options, scratch.path), common.device, deadline,
                         !options.no_rehearsal);
+  if (!supervisor.launch.dynamic.empty() && !options.shared)
+    reject("`{}` is extern __shared__; give its size with --shared BYTES",
+           supervisor.launch.dynamic);
   Report& report = supervisor.report;
   std::vector<Expectation> expectations;
   for (const std::string& spec : options.expectations) {
@@ -138,21 +195,27 @@ ExitStatus run(const Common& common, const Options& options) {
   std::map<size_t, DatasetOutput> outputs;
   if (options.save) outputs = outputs_in(*options.save, supervisor.launch);
 
-  const std::optional<Contents> contents = supervisor.examine();
-  judge_warnings(supervisor, source, code);
-  simulate(supervisor, source, !options.no_oclgrind);
+  const std::optional<Contents> contents = supervisor.examine(!options.no_watcher);
+  judge_warnings(supervisor);
   std::vector<std::string> saved;
   if (contents) {
     judge_values(supervisor, *contents);
     judge_expectations(supervisor, *contents, expectations, tolerance);
     saved = save(outputs, *contents);
+  } else if (report.findings.empty() && (options.save || !expectations.empty())) {
+    reject(
+        "the launch is too slow for the CPU, so there is no output for --expect or --save; make it "
+        "smaller, or raise --deadline");
   }
   if (supervisor.launch.traits.prints) {
     report.add(Note{"printf",
                     "What the kernel prints is not shown. A printf changes timing and "
                     "optimisation, and can hide a bug: check without it too."});
   }
+  for (const Finding& suspicion : supervisor.suspicions) report.locate(suspicion);
   report.condense();
+  add_hints(supervisor);
+  finish_wording(report, supervisor.launch);
   common.json ? print_json(report_json(supervisor, saved)) : print_report(supervisor, saved);
   return report.findings.empty() ? exit_ok : exit_check_failed;
 }

@@ -10,13 +10,14 @@ class App;
 namespace computectl::check {
 
 struct Options {
-  std::string file, kernel, global;
-  std::optional<std::string> local, save;
-  std::vector<std::string> arguments, defines, folders, expectations;
+  std::string file, kernel;
+  std::optional<std::string> global, local, grid, block, save;
+  std::optional<int64_t> shared;
+  std::vector<std::string> arguments, symbols, defines, folders, expectations;
   std::string build_options;
   std::string deadline = "30s";
   std::optional<double> rtol, atol;
-  bool no_oclgrind = false;
+  bool no_watcher = false;
   bool no_rehearsal = false;
 };
 

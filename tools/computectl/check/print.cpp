@@ -48,6 +48,7 @@ void print_finding(const Finding& finding, const std::string& device) {
         index + 1 < finding.lines.size() && finding.lines[index + 1].text == line.text;
     if (!repeats && !line.text.empty()) fmt::print("    | {}\n", line.text);
   }
+  if (finding.cause.empty()) fmt::print("  The evidence does not single out a cause.\n");
   print_wrapped("  Likely cause: ", finding.cause, 4);
 }
 
@@ -74,14 +75,52 @@ Json finding_json(const Finding& finding) {
           {"lines", lines}};
 }
 
+// None of these can be a part of a name in the user's code.
+void put_in_cuda_words(std::string& text) {
+  for (const auto& [opencl, cuda] :
+       {std::pair<std::string_view, std::string_view>("work-item", "thread"),
+        {"work-group", "block"},
+        {"local memory", "shared memory"},
+        {"barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()"}}) {
+    for (size_t at = text.find(opencl); at != std::string::npos; at = text.find(opencl, at))
+      text.replace(at, opencl.size(), cuda);
+  }
+}
+
+std::string verdict(const Supervisor& supervisor) {
+  const size_t count = supervisor.report.findings.size();
+  if (count > 0) return counted(count, "finding") + '.';
+  if (supervisor.coverage == Coverage::all) return "No findings.";
+  return fmt::format("No findings. But {}, so a race or a stray access may have gone unseen.",
+                     supervisor.coverage == Coverage::none
+                         ? "no run was watched"
+                         : "only a part of the launch was watched");
+}
+
 }  // namespace
+
+void finish_wording(Report& report, const Launch& launch) {
+  for (Finding& finding : report.findings) {
+    for (SourceLine& line : finding.lines) line.text = launch.source.line(line.file, line.line);
+  }
+  if (!launch.is_cuda) return;
+  for (Finding& finding : report.findings) {
+    put_in_cuda_words(finding.cause);
+    std::ranges::for_each(finding.evidence, put_in_cuda_words);
+  }
+  for (Note& note : report.notes) put_in_cuda_words(note.text);
+  std::ranges::for_each(report.tried, put_in_cuda_words);
+  std::ranges::for_each(report.not_tried, put_in_cuda_words);
+}
 
 void print_report(const Supervisor& supervisor, const std::vector<std::string>& saved) {
   const Launch& launch = supervisor.launch;
   const Report& report = supervisor.report;
-  fmt::print("{}\n{}: global size {}, local size {}\n", device_title(supervisor.device),
-             launch.kernel, sizes_text(launch.global),
-             launch.local.empty() ? "left to the driver" : sizes_text(launch.local));
+  const std::string local = launch.local.empty() ? "left to the driver" : sizes_text(launch.local);
+  fmt::print("{}\n{}: {}\n", device_title(supervisor.device), launch.kernel,
+             launch.is_cuda
+                 ? fmt::format("grid {}, block {}", sizes_text(launch.groups()), local)
+                 : fmt::format("global size {}, local size {}", sizes_text(launch.global), local));
   for (const Finding& finding : report.findings) print_finding(finding, supervisor.name());
   if (!report.notes.empty()) fmt::print("\n");
   for (const Note& note : report.notes) print_wrapped("Note: ", note.text, 2);
@@ -89,8 +128,7 @@ void print_report(const Supervisor& supervisor, const std::vector<std::string>& 
   print_list("Tried", report.tried);
   print_list("Not tried", report.not_tried);
   print_list("Saved", saved);
-  fmt::print("\n{}.\n", report.findings.empty() ? "No findings"
-                                                : counted(std::ssize(report.findings), "finding"));
+  fmt::print("\n{}\n", verdict(supervisor));
 }
 
 Json report_json(const Supervisor& supervisor, const std::vector<std::string>& saved) {
@@ -101,6 +139,10 @@ Json report_json(const Supervisor& supervisor, const std::vector<std::string>& s
   Json notes = Json::array();
   for (const Note& note : report.notes) notes.push_back({{"kind", note.kind}, {"text", note.text}});
   return {{"passed", report.findings.empty()},
+          {"watched", supervisor.coverage == Coverage::all    ? "all"
+                      : supervisor.coverage == Coverage::some ? "some"
+                                                              : "none"},
+          {"language", launch.is_cuda ? "CUDA" : "OpenCL"},
           {"kernel", launch.kernel},
           {"global", launch.global},
           {"local", launch.local.empty() ? Json() : Json(launch.local)},

@@ -1,23 +1,36 @@
 // The worker's side of a check.
+#include <fmt/format.h>
+
 #include <cstdlib>
 
 #include "check/detectors/examination.hpp"
 #include "check/detectors/rounding.hpp"
-#include "check/detectors/simulator.hpp"
+#include "check/detectors/watch.hpp"
+#include "check/launch/reading.hpp"
 #include "check/launch/signature.hpp"
+#include "check/run/cuda_launch.hpp"
+#include "check/run/watched_launch.hpp"
+#include "check/source/cuda.hpp"
+#include "check/watch/cuda_signature.hpp"
 #include "common/errors.hpp"
 
 namespace computectl {
 namespace check {
 namespace {
 
-void describe_step(const libcompute::Device& device, const Launch& launch, const Emit& emit) {
+void describe_opencl(const std::string& wanted, Launch& launch, const Emit& emit) {
+  // NVIDIA's driver has no warnings for a program that it takes from its cache.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  const libcompute::Device device(wanted);
   Json devices = Json::array();
   for (const libcompute::DeviceInfo& info : libcompute::devices())
     devices.push_back(device_json(info));
   emit({{"device", device_json(device.info())}, {"devices", devices}});
+  const std::string code = read_opencl(device, launch);
+  write_file(launch.scratch + "/for_cpu", code);
   try {
-    emit({{"signature", describe_kernel(device, launch)}});
+    emit({{"reading", reading_json(launch)},
+          {"signature", describe_kernel(device, launch, tokens_in(code))}});
   } catch (const libcompute::Error& error) {
     const std::string message = error.what();
     // Unlike one of our own kernels that fails to build, this is bad input.
@@ -32,28 +45,93 @@ void describe_step(const libcompute::Device& device, const Launch& launch, const
   }
 }
 
-void examine_step(const libcompute::Device& device, Launch& launch, const Json& request,
-                  const Emit& emit) {
+// The CPU comes first.
+void choose_cuda_device(const std::string& wanted, const Compiler& compiler, const Emit& emit) {
+  Json devices = nvidia_devices();
+  Json cpu = device_json({.kind = COMPUTE_KIND_CPU, .has_float64 = 1});
+  cpu.update({{"name", cuda_cpu},
+              {"model", "the watcher"},
+              {"platform", compiler.is_clang ? "clang" : "g++"},
+              {"driver", std::to_string(compiler.version)},
+              {"max_group_size", 1024}});
+  devices.insert(devices.begin(), cpu);
+  const std::string name = wanted == "auto"
+                               ? devices[devices.size() > 1 ? 1 : 0]["name"].get<std::string>()
+                           : wanted == "cpu:0"                     ? cuda_cpu
+                           : wanted == "nvidia" || wanted == "gpu" ? "nvidia:0"
+                                                                   : wanted;
+  std::vector<std::string> names;
+  for (const Json& device : devices) {
+    if (names.emplace_back(device["name"]) == name)
+      return emit({{"device", device}, {"devices", devices}});
+  }
+  throw libcompute::Error(COMPUTE_NO_DEVICE,
+                          fmt::format("there is no device {} that runs CUDA; this machine has {}",
+                                      wanted, fmt::join(names, ", ")));
+}
+
+void describe_cuda(const std::string& wanted, Launch& launch, const Emit& emit) {
+  const std::optional<Compiler> compiler = find_compiler();
+  if (!compiler)
+    throw libcompute::Error(COMPUTE_NO_DEVICE,
+                            "checking CUDA needs a C++ compiler; install g++ or clang");
+  choose_cuda_device(wanted, *compiler, emit);
+  const CudaCode code = read_cuda(*compiler, launch.source, launch.kernel, launch.scratch);
+  static_cast<Reading&>(launch) = {code.traits, *compiler, "", code.shared, code.dynamic};
+  write_file(launch.scratch + "/for_cpu", code.for_cpu);
+  write_file(launch.scratch + "/for_gpu", code.for_gpu);
+  const std::string missing = code.missing.empty()
+                                  ? ""
+                                  : fmt::format(
+                                        "These headers were not found, and were taken to be empty: "
+                                        "{}. If the kernel needs one, give its folder with -I.",
+                                        fmt::join(code.missing, ", "));
+  if (!missing.empty()) emit(event_of(Note{"missing-header", missing}));
+  try {
+    emit({{"reading", reading_json(launch)},
+          {"signature", describe_cuda_kernel(launch, Library(launch, {}))}});
+  } catch (const libcompute::Error& error) {
+    if (error.status() != COMPUTE_BUILD_FAILED) throw;
+    reject(
+        "the kernel does not build for the CPU, where check knows most of CUDA but not all:\n{}{}",
+        error.what(), missing);
+  }
+}
+
+std::unique_ptr<GuardedLaunch> open_launch(const Launch& launch, const Json& request,
+                                           const Emit& emit) {
+  const std::string name = request["device"];
+  const double seconds = request["seconds"];
+  if (!launch.is_cuda)
+    return std::make_unique<OpenClLaunch>(libcompute::Device(name), launch, seconds, emit);
+  if (name == cuda_cpu) return std::make_unique<WatchedLaunch>(launch, seconds, emit, false);
+  return std::make_unique<CudaLaunch>(std::stoi(name.substr(name.find(':') + 1)), launch, seconds,
+                                      emit);
+}
+
+void examine_step(Launch& launch, const Json& request, const Emit& emit) {
   const bool may_reverse = request["rehearsed"].get<bool>() || !launch.traits.may_wait;
-  Examination exam(device, launch, request["seconds"], emit);
-  emit({{"log", build_log_of(exam.guarded.kernel({}), launch)}});
+  const std::unique_ptr<GuardedLaunch> guarded = open_launch(launch, request, emit);
+  Examination exam(*guarded, launch, emit);
+  if (!launch.is_cuda) emit({{"log", build_log_of(exam.opencl->kernel({}), launch)}});
   const std::vector<Contents> poisoned = poison_outputs(exam);
   vary_order(exam, may_reverse);
   judge_outputs(exam, poisoned);
-  poison_guards(exam);
-  poison_local_memory(exam);
+  if (!launch.is_cuda || request["watched"] == false) poison_guards(exam);
+  if (!launch.is_cuda) poison_local_memory(exam);
   judge_race(exam, may_reverse);
   send_contents(request["results"], launch, exam.first);
 }
 
-void run_step(const libcompute::Device& device, Launch& launch, const Json& request,
-              const Emit& emit) {
-  if (request["nudged"].get<bool>()) nudge_inputs(launch);
-  const Trial trial{
-      .title = "its run",
-      .build = {request["unoptimised"], request["uncontracted"], request["reversed"]}};
+void run_step(Launch& launch, const Json& request, const Emit& emit) {
+  vary_inputs(launch, {request["change"], request["argument"]});
+  const Trial trial{.title = "its run",
+                    .build = {.unoptimised = request["unoptimised"],
+                              .uncontracted = request["uncontracted"],
+                              .reversed = request["reversed"],
+                              .optimised = request["optimised"]}};
   send_contents(request["results"], launch,
-                GuardedLaunch(device, launch, request["seconds"], emit).run(trial).contents);
+                open_launch(launch, request, emit)->run(trial).contents);
 }
 
 }  // namespace
@@ -62,13 +140,13 @@ void run_step(const libcompute::Device& device, Launch& launch, const Json& requ
 void check_task(const Json& request, const Emit& emit) {
   check::Launch launch = check::receive_launch(request);
   const std::string step = request["step"];
-  if (step == "simulate") return check::simulate_step(launch, request, emit);
-  // NVIDIA's driver has no warnings for a program that it takes from its cache.
-  if (step == "describe") setenv("CUDA_CACHE_DISABLE", "1", 1);
-  const libcompute::Device device(request["device"].get<std::string>());
   check::announce_build(emit, request["seconds"]);
-  if (step == "describe") return check::describe_step(device, launch, emit);
-  (step == "examine" ? check::examine_step : check::run_step)(device, launch, request, emit);
+  if (step == "describe")
+    return (launch.is_cuda ? check::describe_cuda : check::describe_opencl)(request["device"],
+                                                                            launch, emit);
+  (step == "watch"     ? check::watch_step
+   : step == "examine" ? check::examine_step
+                       : check::run_step)(launch, request, emit);
 }
 
 }  // namespace computectl

@@ -7,9 +7,11 @@
 
 namespace computectl::check {
 
-Examination::Examination(const libcompute::Device& device, Launch& launch, double deadline,
-                         Emit emit)
-    : launch(launch), emit(std::move(emit)), guarded(device, launch, deadline, this->emit) {
+Examination::Examination(GuardedLaunch& guarded, Launch& launch, Emit emit)
+    : launch(launch),
+      emit(std::move(emit)),
+      guarded(guarded),
+      opencl(dynamic_cast<OpenClLaunch*>(&guarded)) {
   first = run({});
 }
 
@@ -18,7 +20,7 @@ Contents Examination::run(const Trial& trial) {
   // A kernel that is launched with another size than it expects may stray through no fault.
   if (trial.global.empty()) {
     // So may one that takes an index from poison, and then the poison is what matters.
-    if (trial.poison == 0 || trial.region == Region::guards) report_damage(outcome.damage);
+    if (trial.poison == 0 || trial.region == Area::guards) report_damage(outcome.damage);
     if (trial.poison == 0) report_modified(outcome.contents);
   }
   return std::move(outcome.contents);
@@ -50,11 +52,7 @@ void Examination::judge_change(const Contents& a, const Contents& b, const std::
                                      name, when),
                          name}));
     } else {
-      if (!race) {
-        race = {.bug = Bug::observed_race, .cause = race_cause(launch, index)};
-        if (launch.arguments[index].role == Role::out)
-          race->cause += " A private array that is never set can look the same.";
-      }
+      if (!race) race = {.bug = Bug::observed_race};
       race->add(name, differing(a[index], b[index]).describe(name, "changes/change " + when));
     }
   }

@@ -5,7 +5,7 @@
 
 #include "check/launch/elements.hpp"
 #include "check/report/findings.hpp"
-#include "check/run/guarded_launch.hpp"
+#include "check/run/opencl_launch.hpp"
 
 namespace computectl::check {
 
@@ -17,7 +17,7 @@ inline constexpr std::array<uint8_t, 3> poisons{0x7b, 0xe1, 0xff};
 class Examination {
  public:
   // Makes the first run. `launch` gains the padding and sum errors that are found.
-  Examination(const libcompute::Device& device, Launch& launch, double deadline, Emit emit);
+  Examination(GuardedLaunch& guarded, Launch& launch, Emit emit);
 
   // A whole launch's writes to guard bands and inputs are reported as soon as they are seen.
   Contents run(const Trial& trial);
@@ -29,7 +29,8 @@ class Examination {
 
   Launch& launch;
   Emit emit;
-  GuardedLaunch guarded;
+  GuardedLaunch& guarded;
+  OpenClLaunch* opencl;  // The same, if it is one.
   Contents first;
   bool steady = true;    // So far, equal runs have given equal bits.
   bool may_lag = false;  // Builds with a `Lag` are safe to run.

@@ -17,7 +17,8 @@ constexpr const char* uses_lanes = "the kernel uses sub-groups, scans, linear id
 // vector built-ins, and a GPU's fuses other products. Builds that do neither settle the matter.
 bool only_compiled_differently(Examination& exam, Trial trial, bool rounding) {
   const bool cpu = exam.guarded.on_cpu();
-  if (exam.race || (cpu && !rounding) || (trial.build == Build{} && trial.local.empty())) {
+  if (exam.race || exam.opencl == nullptr || (cpu && !rounding) ||
+      (trial.build == Build{} && trial.local.empty())) {
     return false;
   }
   const Build strict{.unoptimised = cpu, .uncontracted = true};
@@ -92,7 +93,7 @@ void vary_group_size(Examination& exam) {
     return exam.emit(
         {{"not_tried", "Other local sizes: the kernel may rightly depend on its own"}});
   }
-  const libcompute::KernelInfo limits = exam.guarded.kernel({}).info();
+  const libcompute::KernelInfo limits = exam.opencl->kernel({}).info();
   std::vector<std::string> sizes;
   for (const int64_t limit : {8, 64}) {
     const Shape local = fitting_group(launch.global, std::min(limit, limits.max_group_size));
@@ -134,11 +135,14 @@ std::vector<std::string> changes_in_group(Examination& exam, const Contents& pla
 
 void vary_order(Examination& exam, bool may_reverse) {
   // This goes first since its evidence, on a CPU, is the same every time.
-  reverse_items(exam, may_reverse);
+  const bool is_watcher = exam.opencl == nullptr && exam.guarded.on_cpu();
+  if (exam.opencl != nullptr || is_watcher) reverse_items(exam, may_reverse);
+  if (is_watcher) return;  // It never varies by itself.
   for (int repeat = 0; repeat < repeats; ++repeat) {
     compare_with_first(exam, {.title = "a repeat of the first run"}, "from one run to the next");
   }
   exam.emit({{"tried", fmt::format("{} runs on the same input", repeats + 1)}});
+  if (exam.opencl == nullptr) return;
   delay_items(exam);
   vary_group_size(exam);
 }
@@ -150,9 +154,8 @@ void judge_race(Examination& exam, bool may_reverse) {
   const Traits& traits = exam.launch.traits;
   // A lone group might wait for others that never come, which only a CPU can be stopped from.
   const bool may_wait = traits.may_wait && !exam.guarded.on_cpu();
-  if (traits.local_memory && may_wait)
-    exam.race->cause += " A missing barrier, or local memory that is never set, can look the same.";
-  if (!traits.local_memory || may_wait) return exam.emit(event_of(*exam.race));
+  if (!traits.local_memory || may_wait || exam.opencl == nullptr)
+    return exam.emit(event_of(*exam.race));
 
   const Contents plain = exam.run({.title = "a run of one group", .global = exam.launch.local});
   std::vector<std::string> evidence;
@@ -170,13 +173,10 @@ void judge_race(Examination& exam, bool may_reverse) {
   }
   if (!evidence.empty()) {
     return exam.emit(
-        event_of(Finding{Bug::group_race, evidence,
-                         std::string(missing_barrier_cause) +
-                             " Or local memory is shared without atomics, or never set.",
-                         exam.race->arguments}));
+        event_of(Finding{Bug::group_race, evidence, group_race_cause, exam.race->arguments}));
   }
   for (const uint8_t poison : poisons) {
-    evidence = changes_in_group(exam, plain, {.region = Region::local, .poison = poison},
+    evidence = changes_in_group(exam, plain, {.region = Area::local, .poison = poison},
                                 "with what local memory held, when one group runs alone");
     if (!evidence.empty()) return exam.emit(event_of(stale_local_finding(evidence)));
   }

@@ -96,9 +96,9 @@ std::vector<Contents> poison_outputs(Examination& exam) {
     if (argument.role != Role::out || !argument.record) continue;
     const Shape found = unwritten_offsets(kept_bytes(exam, poisoned, index), argument);
     if (found.empty()) continue;
-    argument.padding = found;
+    argument.padding.insert(argument.padding.end(), found.begin(), found.end());
     for (const Contents& contents : poisoned) clear_padding(argument, contents[index]);
-    exam.emit({{"padding", found}, {"argument", index}});
+    exam.emit({{"padding", argument.padding}, {"argument", index}});
     exam.emit(event_of(Note{
         "padding",
         fmt::format("No struct of `{}` had its bytes {} written. They are taken to be padding.",

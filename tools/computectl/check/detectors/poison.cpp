@@ -8,16 +8,16 @@ namespace computectl::check {
 
 void poison_guards(Examination& exam) {
   const std::string title = "a run with poison around the buffers";
-  if (!taint_from(exam, {.title = title, .region = Region::guards}).empty()) {
+  if (!taint_from(exam, {.title = title, .region = Area::guards}).empty()) {
     Finding finding{.bug = Bug::stale_guard};
     size_t sides = 0;
     for (const size_t index : exam.launch.buffers()) {
       const std::string& name = exam.launch.arguments[index].name;
-      for (const Region side : {Region::guard_before, Region::guard_after}) {
+      for (const Area side : {Area::guard_before, Area::guard_after}) {
         const Taint taint = taint_from(exam, {.title = title, .region = side, .only = index});
         if (taint.empty()) continue;
         ++sides;
-        const bool before = side == Region::guard_before;
+        const bool before = side == Area::guard_before;
         const std::string source =
             fmt::format("memory {} of `{}`", before ? "before the start" : "past the end", name);
         for (const std::string& text : describe_taint(exam, taint, source)) finding.add(name, text);
@@ -37,20 +37,17 @@ void poison_guards(Examination& exam) {
 }
 
 Finding stale_local_finding(std::vector<std::string> evidence) {
-  return {Bug::stale_local, std::move(evidence),
-          "local memory is read before it is written, and OpenCL does not zero it. Set all of it, "
-          "in work-items beyond the data too, and then wait at a barrier. Check also that the "
-          "array is large enough for the local size."};
+  return {Bug::stale_local, std::move(evidence), stale_local_cause};
 }
 
 void poison_local_memory(Examination& exam) {
   if (!exam.launch.traits.local_memory) return;
-  if (!exam.guarded.keeps_local_memory()) {
+  if (!exam.opencl->keeps_local_memory()) {
     return exam.emit(
         {{"not_tried", "Poison in local memory: the device clears it for each launch"}});
   }
   const Taint taint =
-      taint_from(exam, {.title = "a run with poison in local memory", .region = Region::local});
+      taint_from(exam, {.title = "a run with poison in local memory", .region = Area::local});
   if (!taint.empty()) {
     exam.emit(event_of(stale_local_finding(describe_taint(exam, taint, "what local memory held"))));
   }

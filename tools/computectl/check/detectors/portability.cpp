@@ -5,17 +5,18 @@
 #include "check/detectors/values.hpp"
 #include "check/launch/elements.hpp"
 #include "check/report/causes.hpp"
+#include "check/run/watched_launch.hpp"
 
 namespace computectl::check {
 namespace {
 
-// The other way to run the kernel.
+// A run to compare with the default build on `base`.
 struct Alternative {
   std::string title;  // "without optimisation", "on amd:0".
+  std::string base;
   std::string device;
   Build build;
   Bug bug;
-  const char* cause;
 };
 
 using Differences = std::map<size_t, libcompute::Comparison>;
@@ -35,13 +36,15 @@ Differences differences(const Launch& launch, const Contents& a, const Contents&
 // threshold or a cancellation can turn a last bit into any difference.
 std::string amplification(Supervisor& supervisor, const Contents& own, const Alternative& other) {
   const Launch& launch = supervisor.launch;
-  const Differences left = differences(
-      launch, supervisor.run(supervisor.name(), {.uncontracted = true}),
-      supervisor.run(other.device, {.unoptimised = other.build.unoptimised, .uncontracted = true}),
-      true);
-  if (left.empty()) return "the two agree with contraction off (#pragma OPENCL FP_CONTRACT OFF)";
+  Build strict = other.build;
+  strict.uncontracted = true;
+  const Differences left = differences(launch, supervisor.run(other.base, {.uncontracted = true}),
+                                       supervisor.run(other.device, strict), true);
+  if (left.empty())
+    return fmt::format("the two agree with contraction off ({})",
+                       launch.is_cuda ? "--fmad=false" : "#pragma OPENCL FP_CONTRACT OFF");
 
-  const Contents nudged = supervisor.run(supervisor.name(), {}, true);
+  const Contents nudged = supervisor.run(other.base, {}, {Change::nudged});
   const bool sensitive = std::ranges::all_of(left, [&](const auto& entry) {
     const auto moved = compare_rounded(launch, entry.first, own[entry.first], nudged[entry.first]);
     return 4 * moved.outside >= entry.second.outside &&
@@ -61,11 +64,12 @@ std::string amplification(Supervisor& supervisor, const Contents& own, const Alt
 // `theirs` is the unoptimised result.
 bool finds_hidden_race(Supervisor& supervisor, const Contents& theirs) try {
   const Launch& launch = supervisor.launch;
-  if (!supervisor.is_cpu(supervisor.name()) || !launch.traits.barriers || launch.traits.sees_lanes)
+  if (supervisor.coverage == Coverage::all || !supervisor.is_cpu(supervisor.name()) ||
+      !launch.traits.barriers || launch.traits.sees_lanes)
     return false;
   const Contents reversed =
       supervisor.run(supervisor.name(), {.unoptimised = true, .reversed = true});
-  Finding race{.bug = Bug::group_race, .cause = missing_barrier_cause, .device = supervisor.name()};
+  Finding race{.bug = Bug::group_race, .cause = group_race_cause, .device = supervisor.name()};
   for (const auto& [index, comparison] : differences(launch, theirs, reversed, true)) {
     race.evidence.push_back(describe_outside(
         comparison, race.arguments.emplace_back(launch.arguments[index].name),
@@ -75,6 +79,39 @@ bool finds_hidden_race(Supervisor& supervisor, const Contents& theirs) try {
   return !race.evidence.empty();
 } catch (const libcompute::Error&) {
   return false;  // The difference that led here is reported instead.
+}
+
+// Which side of a difference is wrong, where a third run can tell.
+std::string culprit(Supervisor& supervisor, const Contents& own, const Contents& theirs,
+                    const Alternative& other) try {
+  const Launch& launch = supervisor.launch;
+  const auto agree = [&](const Contents& a, const Contents& b) {
+    return differences(launch, a, b, true).empty();
+  };
+  const bool is_watched = supervisor.coverage == Coverage::all;
+  const auto blame = [&](const std::string& device, const std::string& witness) {
+    const char* doubt =
+        !is_watched ? ", unless the kernel does something undefined, such as a signed overflow"
+        : launch.traits.casts_pointers
+            ? ", unless the kernel reads memory through a pointer of another type"
+            : "";
+    return fmt::format(
+        "the result on {0} is the wrong one: without optimisation, {0} agrees with {1}. {2}The "
+        "fault is in its optimiser{3}.",
+        device, witness, is_watched ? "The watcher saw nothing undefined. " : "", doubt);
+  };
+  if (other.bug == Bug::optimiser_dependent) {
+    return !launch.is_cuda && supervisor.watched && agree(theirs, *supervisor.watched)
+               ? blame(other.base, "the watcher")
+               : "";
+  }
+  if (agree(own, supervisor.run(other.device, {.unoptimised = true})))
+    return blame(other.device, other.base);
+  return agree(theirs, supervisor.run(other.base, {.unoptimised = true}))
+             ? blame(other.base, other.device)
+             : "";
+} catch (const libcompute::Error&) {
+  return "";
 }
 
 void compare_with(Supervisor& supervisor, const Contents& own, const Alternative& other) {
@@ -103,10 +140,10 @@ void compare_with(Supervisor& supervisor, const Contents& own, const Alternative
                            other.title});
   }
   const Finding* earlier = report.find(other.bug);
-  Finding finding =
-      earlier != nullptr
-          ? *earlier
-          : Finding{.bug = other.bug, .cause = other.cause, .device = supervisor.name()};
+  Finding finding = earlier != nullptr ? *earlier
+                                       : Finding{.bug = other.bug,
+                                                 .cause = culprit(supervisor, own, theirs, other),
+                                                 .device = other.base};
   for (const auto& [index, comparison] : gross) {
     const std::string& name = launch.arguments[index].name;
     finding.add(name,
@@ -120,28 +157,20 @@ void compare_with(Supervisor& supervisor, const Contents& own, const Alternative
 }  // namespace
 
 void judge_portability(Supervisor& supervisor, const Contents& contents) {
+  const std::string own = supervisor.name();
   std::vector<Alternative> others{
-      {"without optimisation",
-       supervisor.name(),
-       {.unoptimised = true},
-       Bug::optimiser_dependent,
-       "behaviour that OpenCL C leaves undefined, such as an unset variable, a signed overflow, an "
-       "index outside a private array or a cast between pointer types. Failing that, the compiler "
-       "is at fault: try `computectl selftest`."}};
+      supervisor.launch.is_cuda
+          ? Alternative{"on the CPU with optimisation",
+                        cuda_cpu,
+                        cuda_cpu,
+                        {.optimised = true},
+                        Bug::optimiser_dependent}
+          : Alternative{
+                "without optimisation", own, own, {.unoptimised = true}, Bug::optimiser_dependent}};
   for (const Json& device : supervisor.devices) {
     const std::string name = device["name"];
-    if (name == supervisor.name() || device["kind"] == "reference" ||
-        device["kind"] == "simulator") {
-      continue;
-    }
-    others.push_back(
-        {"on " + name,
-         name,
-         {},
-         Bug::device_dependent,
-         "something that OpenCL leaves to the device, such as a float converted to an integer that "
-         "cannot hold it, a division by zero, min or max of a NaN, or denormals. Failing that, one "
-         "device is at fault: try `computectl selftest --device all`."});
+    if (name != own && device["kind"] != "reference" && device["kind"] != "simulator")
+      others.push_back({"on " + name, own, name, {}, Bug::device_dependent});
   }
   if (others.size() == 1) supervisor.report.not_tried.emplace_back("Other devices: there are none");
   for (const Alternative& other : others) {
@@ -152,7 +181,8 @@ void judge_portability(Supervisor& supervisor, const Contents& contents) {
       return;
     }
     try {
-      compare_with(supervisor, contents, other);
+      compare_with(supervisor, other.base == own ? contents : supervisor.run(other.base, {}),
+                   other);
     } catch (const libcompute::Error& error) {
       const std::string_view message = error.what();
       supervisor.report.not_tried.push_back(fmt::format(

@@ -87,4 +87,19 @@ void nudge_inputs(Launch& launch, std::optional<double> share) {
   }
 }
 
+void vary_inputs(Launch& launch, Variation variation) {
+  if (variation.change == Change::nudged) return nudge_inputs(launch);
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    if (!launch.arguments[index].random) continue;
+    visit_cells(launch.arguments[index].array, [&]<class T>(std::span<T> values) {
+      if constexpr (!std::is_integral_v<T>) {
+        const bool magnifies = variation.change == Change::magnified && variation.argument == index;
+        if (variation.change == Change::reversed) std::ranges::reverse(values);
+        for (T& value : values)
+          value *= T(magnifies ? 1000 : variation.change == Change::negated ? -1 : 1);
+      }
+    });
+  }
+}
+
 }  // namespace computectl::check

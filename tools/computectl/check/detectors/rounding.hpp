@@ -24,4 +24,7 @@ bool is_permutation(const Array& a, const Array& b);
 // off. With a `share`, half of them shrink by that, and so stay in their range.
 void nudge_inputs(Launch& launch, std::optional<double> share = {});
 
+// All but a nudge change only the random floats.
+void vary_inputs(Launch& launch, Variation variation);
+
 }  // namespace computectl::check

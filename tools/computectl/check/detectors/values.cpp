@@ -31,6 +31,27 @@ bool holds_floats(const Argument& argument) {
   return !argument.record && !is_integer(argument.array.dtype());
 }
 
+// Whether some other values of the random inputs make some of the marked elements finite.
+bool comes_from_random_inputs(Supervisor& supervisor, size_t output, const Marks& marks) {
+  std::vector<Variation> variations;
+  for (size_t index = 0; const Argument& argument : supervisor.launch.arguments) {
+    if (argument.random && !is_integer(argument.array.dtype()))
+      variations.push_back({Change::magnified, index});
+    ++index;
+  }
+  if (!variations.empty())
+    variations.insert(variations.begin(), {{Change::reversed}, {Change::negated}});
+  return std::ranges::any_of(variations, [&](Variation variation) {
+    try {
+      const Array other = supervisor.run(supervisor.name(), {}, variation)[output];
+      const Marks still = non_finite_elements(other);
+      return Marks(other, [&](int64_t at) { return marks.has(at) && !still.has(at); }).count() > 0;
+    } catch (const libcompute::Error&) {
+      return false;
+    }
+  });
+}
+
 }  // namespace
 
 Expectation read_expectation(const std::string& spec, const Launch& launch) {
@@ -106,17 +127,20 @@ void judge_finiteness(Supervisor& supervisor, const Contents& contents) {
       supervisor.report.add(Note{"non-finite",
                                  where + ". The kernel names such values, so it may mean to.",
                                  argument.name});
-      continue;
+    } else if (comes_from_random_inputs(supervisor, index, marks)) {
+      supervisor.report.add(
+          Note{"non-finite",
+               where + ". That changes with the random inputs, which may lie outside what the "
+                       "kernel is meant for. Give them a range, as in :LOW:HIGH, or use real data.",
+               argument.name});
+    } else {
+      finding.add(argument.name, where);
     }
-    finding.add(argument.name, where);
   }
   if (finding.evidence.empty()) return;
   finding.cause =
       "the inputs are finite, so the kernel divides by zero, as by a point's distance to itself, "
       "or overflows, or passes sqrt, log or acos a value outside its domain.";
-  if (std::ranges::any_of(launch.arguments, &Argument::random)) {
-    finding.cause += " If the random inputs are to blame, give them a range, as in :LOW:HIGH.";
-  }
   supervisor.report.add(finding);
 }
 

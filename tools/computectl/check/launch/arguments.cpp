@@ -124,7 +124,7 @@ Argument parse_argument(const std::string& spec, size_t index) {
   } else {
     argument.array = parse_values(parse_dtype(head, title), rest, title);
   }
-  if (argument.array.count() == 0) reject("{} is empty, and OpenCL has no empty buffers", title);
+  if (argument.array.count() == 0) reject("{} is empty, and a buffer cannot be", title);
   return argument;
 }
 

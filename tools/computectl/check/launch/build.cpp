@@ -1,8 +1,11 @@
 #include "check/launch/build.hpp"
 
-#include <fmt/core.h>
+#include <fcntl.h>
+#include <fmt/format.h>
 
-#include "check/source/source.hpp"
+#include <filesystem>
+#include <map>
+#include <regex>
 
 namespace computectl::check {
 namespace {
@@ -45,61 +48,86 @@ void computectl_lag(void) {{
                   get_local_id(0);
   for (uint left = 8 * ({}) / size * 64; left > 0; --left) mem_fence(CLK_LOCAL_MEM_FENCE);
 }}
+void computectl_barrier(cl_mem_fence_flags fences) {{
+  barrier(fences);
+  computectl_lag();
+}}
+#undef barrier
+#undef work_group_barrier
+#define barrier(fences) computectl_barrier(fences)
+#define work_group_barrier(fences) computectl_barrier(fences)
 )";
 
-// With a call of computectl_lag after each barrier, and first in the kernel unless a macro hides
-// it.
+// With a call of computectl_lag first in the kernel, unless a macro or another file hides that.
 std::string lagging(const Launch& launch) {
-  const std::string code = without_comments(launch.source, true);
-  const Tokens tokens = tokens_in(code);
-  const auto place = [&](size_t at) { return tokens[at].data() - code.data(); };
-  std::map<ptrdiff_t, std::string, std::greater<>> insertions;
-  for (size_t at = 0; at < tokens.size(); ++at) {
-    const bool barrier = tokens[at] == "barrier" || tokens[at] == "work_group_barrier";
-    if (!barrier && tokens[at] != launch.kernel) continue;
-    const size_t close = closing_bracket(tokens, at + 1);
-    if (close + 1 >= tokens.size()) continue;
-    if (barrier) {
-      insertions[place(at)] += "(";
-      insertions[place(close) + 1] += ", computectl_lag())";
-    } else if (tokens[close + 1] == "{") {
-      insertions[place(close + 1) + 1] += "computectl_lag();";
-    }
+  std::string text = launch.source.text;
+  const Tokens tokens = tokens_in(launch.source.text);
+  for (size_t at = tokens.size(); at-- > 0;) {
+    const size_t body =
+        tokens[at] == launch.kernel ? closing_bracket(tokens, at + 1) + 1 : tokens.size();
+    if (body < tokens.size() && tokens[body] == "{")
+      text.insert(tokens[body].data() + 1 - launch.source.text.data(), "computectl_lag();");
   }
-  std::string source = launch.source;
-  for (const auto& [at, text] : insertions) source.insert(at, text);
-  return source;
+  return text;
 }
 
-std::string text_of(const Launch& launch, Build build) {
+std::string program_text(const Launch& launch, Build build) {
   std::string prelude = warnings;
   if (build.uncontracted) prelude += "#pragma OPENCL FP_CONTRACT OFF\n";
   if (build.reversed) prelude += reversal;
   if (build.whole_size) prelude += fmt::format(whole_size, launch.global[0]);
-  if (build.lag == Lag::none) return prelude + launch.source;
+  if (build.lag == Lag::none) return prelude + launch.source.text;
   return prelude + fmt::format(lag, build.lag == Lag::last_items ? "id" : "size - 1 - id") +
          lagging(launch);
+}
+
+// Drivers disagree about folders with spaces, so each goes by the name of an open descriptor.
+std::string alias_of(const std::string& folder) {
+  static std::map<std::string, int> descriptors;
+  if (!descriptors.contains(folder)) descriptors[folder] = open(folder.c_str(), O_PATH);
+  return fmt::format("/proc/self/fd/{}/", descriptors[folder]);
+}
+
+// Gives a compiler's log the files' own names. NVIDIA's also ignores #line, and counts the lines of
+// the whole `text`.
+std::string with_own_lines(std::string log, const Source& source, const std::string& text) {
+  for (const std::string& folder : source.folders) {
+    const std::string alias = alias_of(folder);
+    const std::string own =
+        folder == "." ? "" : (std::filesystem::path(folder) / "").lexically_normal().string();
+    for (size_t at = log.find(alias); at != std::string::npos;
+         at = log.find(alias, at + own.size()))
+      log.replace(at, alias.size(), own);
+  }
+  const int64_t before = std::count(text.begin(), text.begin() + text.find("#line 1 "), '\n') + 1;
+  std::string mended;
+  for (std::smatch place; std::regex_search(log, place, std::regex("<kernel>:(\\d+)"));
+       log = place.suffix())
+    mended +=
+        fmt::format("{}{}:{}", place.prefix().str(), source.name, std::stol(place[1]) - before);
+  return mended + log;
 }
 
 }  // namespace
 
 libcompute::Kernel build_kernel(const libcompute::Device& device, const Launch& launch,
                                 Build build) {
-  const std::string text = text_of(launch, build);
-  // PoCL knows a cached program by its tokens alone, and would repeat the warnings of a copy that
-  // has another name, or its code on other lines.
-  const size_t version = std::hash<std::string>()(launch.source);
+  const std::string text = program_text(launch, build);
+  // Some drivers keep a cached program after an included file has changed. PoCL knows one by its
+  // tokens alone, and would repeat the warnings of a copy that has its code on other lines.
+  std::string options = fmt::format("{} -DCOMPUTECTL_SOURCE={:x} {}", COMPUTE_PLAIN_BUILD,
+                                    std::hash<std::string>()(launch.source.text + launch.version),
+                                    fmt::join(launch.source.flags, " "));
+  for (const std::string& folder : launch.source.folders) options += " -I" + alias_of(folder);
   try {
-    return {device, text, launch.kernel,
-            fmt::format("{} -DCOMPUTECTL_SOURCE={:x}{}{}", COMPUTE_PLAIN_BUILD, version,
-                        launch.options, build.unoptimised ? " -cl-opt-disable" : "")};
+    return {device, text, launch.kernel, options + (build.unoptimised ? " -cl-opt-disable" : "")};
   } catch (const libcompute::Error& error) {
-    throw libcompute::Error(error.status(), with_own_lines(error.what(), text));
+    throw libcompute::Error(error.status(), with_own_lines(error.what(), launch.source, text));
   }
 }
 
 std::string build_log_of(const libcompute::Kernel& kernel, const Launch& launch) {
-  return with_own_lines(kernel.info().build_log, text_of(launch, {}));
+  return with_own_lines(kernel.info().build_log, launch.source, program_text(launch, {}));
 }
 
 std::vector<int32_t> ask_kernel(const libcompute::Device& device, const Launch& launch,

@@ -18,6 +18,9 @@ struct Build {
   bool whole_size = false;  // The kernel sees the launch's own global size, however few items run.
   // A GPU's warps keep nearly in step, which can hide a missing barrier for years.
   Lag lag = Lag::none;
+  // These two are for the watcher, whose default build is not optimised, and zeroes every variable.
+  bool optimised = false;
+  bool poisoned_variables = false;
 
   friend auto operator<=>(const Build&, const Build&) = default;
 };

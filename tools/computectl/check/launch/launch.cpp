@@ -7,12 +7,19 @@
 namespace computectl::check {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory, barriers, atomics,
-                                   open_loops, may_wait, built_ins, rough_built_ins, names_infinity,
-                                   names_nan, prints, tested)
+                                   open_loops, may_wait, built_ins, rough_built_ins, casts_pointers,
+                                   names_infinity, names_nan, prints, tested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, name, item_bytes, record, padding,
-                                   members, sum_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, options, global, local, arguments, traits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, is_symbol, name, passed_as, parameter,
+                                   offset, item_bytes, record, padding, members, sum_error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, program, is_clang, version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, name, folders, flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, traits, compiler, version, shared, dynamic)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, is_cuda, source, scratch, kernel, global, local,
+                                   dynamic_bytes, arguments, parameter_bytes)
+
+Json reading_json(const Reading& reading) { return nlohmann::json(reading); }
+Reading reading_in(const Json& json) { return nlohmann::json(json).get<Reading>(); }
 
 int64_t Launch::items() const { return product_of(global); }
 
@@ -25,8 +32,31 @@ std::vector<size_t> Launch::buffers() const {
 }
 
 bool Launch::is_rough() const {
-  return traits.rough_built_ins || options.find("-cl-fast-relaxed-math") != std::string::npos ||
-         options.find("-cl-unsafe-math-optimizations") != std::string::npos;
+  return traits.rough_built_ins || std::ranges::any_of(source.flags, [](const std::string& flag) {
+           return flag == "-cl-fast-relaxed-math" || flag == "-cl-unsafe-math-optimizations" ||
+                  flag.ends_with("-use_fast_math");
+         });
+}
+
+Shape Launch::groups() const {
+  Shape counts = global;
+  for (size_t axis = 0; axis < local.size(); ++axis) counts[axis] /= local[axis];
+  return counts;
+}
+
+std::vector<std::vector<std::byte>> Launch::packed(
+    const std::function<uint64_t(size_t)>& address_of) const {
+  std::vector<std::vector<std::byte>> parameters;
+  for (const int64_t bytes : parameter_bytes) parameters.emplace_back(bytes);
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const Argument& argument = arguments[index];
+    if (argument.is_symbol) continue;
+    const uint64_t address = argument.role == Role::value ? 0 : address_of(index);
+    std::ranges::copy(argument.role == Role::value ? argument.array.memory()
+                                                   : std::as_bytes(std::span(&address, 1)),
+                      &parameters[argument.parameter][argument.offset]);
+  }
+  return parameters;
 }
 
 int64_t product_of(const Shape& shape) {
@@ -42,7 +72,7 @@ Array zeros_like(const Array& array) {
 }
 
 SharedLaunch::SharedLaunch(const Launch& launch) {
-  write_shared(source_.descriptor(), 0, std::as_bytes(std::span(launch.source)));
+  write_shared(source_.descriptor(), 0, std::as_bytes(std::span(launch.source.text)));
 }
 
 void SharedLaunch::send_arrays(const Launch& launch) {
@@ -63,6 +93,7 @@ Json SharedLaunch::describe(const Launch& launch) const {
         {{"dtype", array.dtype()}, {"shape", array.shape()}, {"order", array.order()}});
   }
   return {{"launch", Json(nlohmann::json(launch))},
+          {"reading", reading_json(launch)},
           {"layouts", layouts},
           {"source", source_.descriptor()},
           {"arrays", arrays_.descriptor()}};
@@ -70,7 +101,8 @@ Json SharedLaunch::describe(const Launch& launch) const {
 
 Launch receive_launch(const Json& description) {
   auto launch = nlohmann::json(description["launch"]).get<Launch>();
-  launch.source = read_shared_text(description["source"]);
+  static_cast<Reading&>(launch) = reading_in(description["reading"]);
+  launch.source.text = read_shared_text(description["source"]);
   int64_t offset = 0;
   for (size_t index = 0; const Json& layout : description["layouts"]) {
     Argument& argument = launch.arguments[index++];

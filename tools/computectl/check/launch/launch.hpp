@@ -1,6 +1,9 @@
 // The launch under examination: a kernel, its sizes and its arguments.
 #pragma once
 
+#include <functional>
+
+#include "check/source/source.hpp"
 #include "check/source/traits.hpp"
 #include "common/report.hpp"
 #include "formats/base/cells.hpp"
@@ -23,9 +26,14 @@ struct Argument {
   Array array{COMPUTE_UINT8, {0}};
   std::string spec;  // As the user wrote it.
   bool random = false;
+  bool is_symbol = false;  // It is the value of a CUDA variable, and no parameter.
 
   // From the kernel's signature.
   std::string name;
+  std::string passed_as;  // The parameter's type, or for a pointer a pointer to void.
+  // A struct that CUDA passes by value may take an argument for each member.
+  size_t parameter = 0;
+  int64_t offset = 0;
   int64_t item_bytes = 1;  // Of the type that the parameter points to.
   bool record = false;     // That type is a struct, so the array's own type says little.
   Shape padding;           // The offsets in an item that hold nothing. They are read back as 0.
@@ -42,21 +50,48 @@ struct Argument {
 // What each argument holds after a run. Only the buffers' entries mean anything.
 using Contents = std::vector<Array>;
 
-struct Launch {
-  std::string source;
+// What a worker learns by reading the source.
+struct Reading {
+  Traits traits;
+  Compiler compiler;             // For the watcher. Its program is empty if there is none.
+  std::string version;           // Changes whenever an included file does.
+  std::set<std::string> shared;  // The names of CUDA's shared variables.
+  std::string dynamic;           // That of an `extern __shared__` array.
+};
+
+// For CUDA too, the sizes count work-items.
+struct Launch : Reading {
+  bool is_cuda = false;
+  Source source;
+  std::string scratch;  // A folder that lasts for the whole check.
   std::string kernel;
-  std::string options;  // For the compiler.
   Shape global;
   Shape local;  // Empty leaves it to the driver.
+  int64_t dynamic_bytes = 0;
   std::vector<Argument> arguments;
-  Traits traits;
+  Shape parameter_bytes;
 
   [[nodiscard]] int64_t items() const;
   // The indices of the arguments that are buffers.
   [[nodiscard]] std::vector<size_t> buffers() const;
   // Whether it has rough built-ins, or lets the compiler reorder floating-point arithmetic.
   [[nodiscard]] bool is_rough() const;
+  // The number of groups along each axis, for a launch with `local` sizes.
+  [[nodiscard]] Shape groups() const;
+  // The bytes of each parameter, given the address of each argument that is memory.
+  [[nodiscard]] std::vector<std::vector<std::byte>> packed(
+      const std::function<uint64_t(size_t)>& address_of) const;
 };
+
+// Other inputs for a run.
+enum class Change { none, nudged, reversed, negated, magnified };
+struct Variation {
+  Change change = Change::none;
+  size_t argument = 0;  // The one that is magnified.
+};
+
+Json reading_json(const Reading& reading);
+Reading reading_in(const Json& json);
 
 int64_t product_of(const Shape& shape);
 // "256", or "16,16" as --local takes it.

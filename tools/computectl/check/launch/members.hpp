@@ -5,11 +5,11 @@
 
 namespace computectl::check {
 
-// Less those that are named as padding. Empty if macros or an alias hide the definition.
-std::vector<Member> members_of(const libcompute::Device& device, Launch launch,
-                               const std::string& type);
+// Whether its name is one such as `pad`, `_pad2` or `unused`.
+bool is_padding(std::string_view member);
 
-// Whether a copy of a whole struct can hold unset bytes although every member was set.
-bool may_have_padding(const Argument& argument);
+// Less those that are named as padding. `code` is preprocessed, and the compiler lays it out.
+std::vector<Member> members_of(const libcompute::Device& device, Launch launch, Phrase code,
+                               const std::string& type);
 
 }  // namespace computectl::check

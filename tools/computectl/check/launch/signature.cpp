@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "check/launch/build.hpp"
 #include "check/launch/elements.hpp"
 #include "check/launch/members.hpp"
@@ -29,7 +31,8 @@ std::string role_mismatch(const Json& parameter, const Argument& argument) {
   const compute_dtype dtype = parameter["dtype"];
   const char* type = compute_dtype_name(dtype != 0 ? dtype : COMPUTE_UINT8);
   switch (parameter["kind"].get<int32_t>()) {
-    case COMPUTE_PARAMETER_OPAQUE: return "check cannot pass images, samplers or pipes";
+    case COMPUTE_PARAMETER_OPAQUE:
+      return "check cannot pass images, samplers, pipes, or arrays that hold pointers";
     case COMPUTE_PARAMETER_LOCAL: return argument.role == Role::local ? "" : "it takes local:BYTES";
     case COMPUTE_PARAMETER_VALUE:
       return argument.role == Role::value ? "" : fmt::format("it takes a value, as {}:1", type);
@@ -62,21 +65,27 @@ std::string type_mismatch(const Json& parameter, const Type& type, const Argumen
   if (argument.role == Role::local || type.bytes == 0) return "";
   const int64_t bytes = argument.array.bytes();
   if (type.dtype != 0 && !passes_for(argument, type.dtype)) {
-    if (parameter["type"].get<std::string>().starts_with("half"))
+    if (parameter["type"].get<std::string>().find("half") != std::string::npos)
       return "it takes the bits of its halves as uint16; in NumPy, save a float16 array's "
              ".view('uint16')";
     return fmt::format("it takes {}, not {}", compute_dtype_name(type.dtype),
                        compute_dtype_name(argument.array.dtype()));
   }
-  if (argument.role == Role::value ? bytes == type.bytes : bytes % type.bytes == 0) return "";
+  if (argument.is_symbol             ? bytes <= type.bytes
+      : argument.role == Role::value ? bytes == type.bytes
+                                     : bytes % type.bytes == 0)
+    return "";
   return fmt::format("it has {} bytes, and each {} takes {}{}", bytes,
                      parameter["type"].get<std::string>(), type.bytes,
-                     type.lanes == 3 ? ", since a vector of three has room for four" : "");
+                     type.lanes == 3 && !parameter["padding"].empty()
+                         ? ", since a vector of three has room for four"
+                         : "");
 }
 
-void bind_argument(const Json& parameter, size_t index, Argument& argument) {
+void bind_argument(const Json& parameter, Argument& argument) {
   const Type type{parameter["dtype"], parameter["lanes"], parameter["bytes"]};
-  if (argument.role == Role::value && type.lanes == 3 && argument.array.count() == 3) {
+  if (argument.role == Role::value && type.lanes == 3 && argument.array.count() == 3 &&
+      !parameter["padding"].empty()) {
     const Array padded = zeros_like(Array(argument.array.dtype(), {4}));
     std::ranges::copy(argument.array.memory(), padded.memory().begin());
     argument.array = padded;
@@ -84,23 +93,35 @@ void bind_argument(const Json& parameter, size_t index, Argument& argument) {
   std::string mismatch = role_mismatch(parameter, argument);
   if (mismatch.empty()) mismatch = type_mismatch(parameter, type, argument);
   if (!mismatch.empty()) {
-    reject("--arg {} does not suit parameter {}, `{}`: {}", argument.spec, index,
-           parameter["declaration"].get<std::string>(), mismatch);
+    reject(
+        "{} {} does not suit {}`{}`: {}", argument.is_symbol ? "--symbol" : "--arg", argument.spec,
+        argument.is_symbol ? "" : fmt::format("parameter {}, ", parameter["parameter"].get<int>()),
+        parameter["declaration"].get<std::string>(), mismatch);
   }
   argument.name = parameter["name"];
+  argument.passed_as = parameter["passed_as"];
+  argument.parameter = parameter["parameter"];
+  argument.offset = parameter["offset"];
   argument.item_bytes = std::max<int64_t>(type.bytes, 1);
   argument.record = type.dtype == 0 && type.bytes > compute_dtype_size(argument.array.dtype());
   for (const Json& member : parameter["members"])
     argument.members.push_back({member[0], member[1], member[2]});
-  if (type.lanes != 3 || !argument.is_output()) return;
-  for (int64_t offset = type.bytes / 4 * 3; offset < type.bytes; ++offset) {
-    argument.padding.push_back(offset);
+  if (argument.is_output()) argument.padding = parameter["padding"].get<Shape>();
+}
+
+void bind_symbol(const Json& variables, Argument& argument) {
+  std::vector<std::string> names;
+  for (const Json& variable : variables) {
+    if (names.emplace_back(variable["name"]) == argument.name)
+      return bind_argument(variable, argument);
   }
+  reject("--symbol {}: the kernel uses no __constant__ or __device__ variable of that name{}{}",
+         argument.name, names.empty() ? "" : "; it has ", fmt::join(names, ", "));
 }
 
 }  // namespace
 
-Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
+Json describe_kernel(const libcompute::Device& device, const Launch& launch, Phrase code) {
   const libcompute::Kernel kernel = build_kernel(device, launch, {});
   const std::vector<libcompute::ParameterInfo> described = kernel.parameters();
   std::vector<std::string> names;
@@ -110,34 +131,48 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch) {
   }
   std::map<std::string, Type> types = resolve_types(device, launch, names);
   Json parameters = Json::array();
+  Shape sizes;
   for (size_t index = 0; index < names.size(); ++index) {
     const Type& type = types[names[index]];
     Json members = Json::array();
     if (type.dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
         described[index].is_const == 0) {
-      for (const Member& member : members_of(device, launch, names[index]))
+      for (const Member& member : members_of(device, launch, code, names[index]))
         members.push_back(Json::array({member.name, member.offset, member.bytes}));
     }
-    parameters.push_back({{"name", std::string(described[index].name)},
-                          {"declaration", declaration_of(described[index])},
-                          {"type", names[index]},
-                          {"kind", described[index].kind},
-                          {"const", described[index].is_const != 0},
-                          {"dtype", type.dtype},
-                          {"lanes", type.lanes},
-                          {"bytes", type.bytes},
-                          {"members", members}});
+    Shape padding(type.lanes == 3 ? type.bytes / 4 : 0);
+    std::iota(padding.begin(), padding.end(), type.bytes / 4 * 3);
+    const bool is_value = described[index].kind == COMPUTE_PARAMETER_VALUE;
+    sizes.push_back(is_value ? type.bytes : sizeof(void*));
+    const std::string declaration = declaration_of(described[index]);
+    parameters.push_back(
+        {{"name", std::string(described[index].name)},
+         {"passed_as",
+          is_value ? names[index] : declaration.substr(0, declaration.find(' ')) + " void*"},
+         {"parameter", index},
+         {"offset", 0},
+         {"padding", padding},
+         {"declaration", declaration},
+         {"type", names[index]},
+         {"kind", described[index].kind},
+         {"const", described[index].is_const != 0},
+         {"dtype", type.dtype},
+         {"lanes", type.lanes},
+         {"bytes", type.bytes},
+         {"members", members}});
   }
   const libcompute::KernelInfo info = kernel.info();
   return {{"parameters", parameters},
+          {"parameter_bytes", sizes},
           {"required_group", Shape(info.required_group, info.required_group + 3)},
           {"max_group_size", info.max_group_size},
           {"log", build_log_of(kernel, launch)}};
 }
 
 void bind_arguments(const Json& signature, Launch& launch) {
-  const Json& parameters = signature["parameters"];
-  const size_t given = launch.arguments.size();
+  const size_t given = std::ranges::count(launch.arguments, false, &Argument::is_symbol);
+  const bool by_member = signature.contains("by_member") && signature["by_member"].size() == given;
+  const Json& parameters = signature[by_member ? "by_member" : "parameters"];
   if (given != parameters.size()) {
     std::string list;
     for (size_t index = 0; index < parameters.size(); ++index) {
@@ -153,8 +188,15 @@ void bind_arguments(const Json& signature, Launch& launch) {
                : fmt::format("--arg {} is one too many", launch.arguments[parameters.size()].spec),
            list);
   }
-  for (size_t index = 0; index < given; ++index) {
-    bind_argument(parameters[index], index, launch.arguments[index]);
+  for (size_t index = 0; Argument & argument : launch.arguments) {
+    argument.is_symbol ? bind_symbol(signature["variables"], argument)
+                       : bind_argument(parameters[index++], argument);
+  }
+  launch.parameter_bytes = signature["parameter_bytes"].get<Shape>();
+  // The size of a struct that the driver could not be asked about.
+  for (const Argument& argument : launch.arguments) {
+    if (!argument.is_symbol && launch.parameter_bytes[argument.parameter] == 0)
+      launch.parameter_bytes[argument.parameter] = argument.array.bytes();
   }
 }
 

@@ -18,7 +18,7 @@ std::map<std::string, Type> resolve_types(const libcompute::Device& device, Laun
                                           std::vector<std::string> names);
 
 // In a worker: builds the kernel, and describes it. Typedefs are resolved.
-Json describe_kernel(const libcompute::Device& device, const Launch& launch);
+Json describe_kernel(const libcompute::Device& device, const Launch& launch, Phrase code);
 
 // Refuses arguments that do not suit the parameters, and completes those that do.
 void bind_arguments(const Json& signature, Launch& launch);

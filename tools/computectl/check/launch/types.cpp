@@ -53,7 +53,7 @@ std::map<std::string, Type> resolve_types(const libcompute::Device& device, Laun
   std::map<std::string, Type> types = built_in_types();
   std::erase_if(names, [&](const std::string& name) { return types.contains(name); });
   if (names.empty()) return types;
-  launch.source += type_probe(names, device.info().has_float64 != 0);
+  launch.source.text += type_probe(names, device.info().has_float64 != 0);
   launch.kernel = "computectl_types";
   // There may be none, such as for a pointer to a struct that is never defined.
   const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());

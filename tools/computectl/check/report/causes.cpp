@@ -40,8 +40,13 @@ std::vector<Size> sizes_of(const Launch& launch, const Argument& argument) {
 }
 
 std::string global_text(const Launch& launch, size_t axis) {
+  const bool has_axes = launch.global.size() > 1;
+  if (launch.is_cuda) {
+    return fmt::format("the grid of {}{}", counted(launch.global[axis], "thread"),
+                       has_axes ? fmt::format(" along {}", "xyz"[axis]) : "");
+  }
   return fmt::format("the global size {}{}", launch.global[axis],
-                     launch.global.size() > 1 ? fmt::format(" on axis {}", axis) : "");
+                     has_axes ? fmt::format(" on axis {}", axis) : "");
 }
 
 // A real transform of `rows` lines of `length` values has rows x (length / 2 + 1) complex ones.
@@ -177,13 +182,17 @@ std::string short_launch(const Launch& launch, const Argument& argument, const M
     }
   }
   if (shortfalls.empty()) return "";
-  return fmt::format("{}. Round it up, to {}, and not down.", fmt::join(shortfalls, ", and "),
-                     sizes_text(enough));
+  return fmt::format(
+      "{}. Round it up, to {}, and not down.", fmt::join(shortfalls, ", and "),
+      launch.is_cuda
+          ? "--grid " + sizes_text(Launch{.global = enough, .local = launch.local}.groups())
+          : sizes_text(enough));
 }
 
 }  // namespace
 
-std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t reach) {
+std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t reach,
+                        const Shape& culprit) {
   const Argument& argument = launch.arguments[index];
   if (before) {
     return fmt::format(
@@ -200,21 +209,49 @@ std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t
       const int64_t surplus = launch.global[axis] - size.value;
       const bool rounded_up = !launch.local.empty() && surplus < launch.local[axis];
       if (surplus <= 0 || !(rounded_up || surplus * (bytes / size.value) == reach)) continue;
+      // Without a culprit, a kernel that tests the size may well stop them.
+      const bool is_tested = std::ranges::any_of(integer_arguments(launch), [&](const Size& other) {
+        return other.value == size.value && launch.traits.tested.contains(other.name);
+      });
+      if (culprit.empty() ? is_tested : culprit[axis] < size.value) continue;
       return fmt::format(
           "{} is more than {}, and the work-items beyond them are not stopped. Check the index "
           "against the bound, with >=, before using it.",
           global_text(launch, axis), size.text());
     }
   }
+  if (culprit.empty() || reach != argument.item_bytes) return "";
   return fmt::format(
-      "an index into `{}` passes its {}. Either the array is too small for the sizes that the "
-      "kernel is given, or a bound is off by one, or a neighbour of the last row is not skipped.{}",
-      argument.name, counted(items_in(argument), "item"),
-      std::ranges::any_of(
-          launch.arguments,
-          [](const Argument& other) { return other.random && is_integer(other.array.dtype()); })
-          ? " If random integers serve as indices, give them a range, as in :LOW:HIGH."
-          : "");
+      "an index into `{}` goes exactly one element too far, as with <= in a bound, or a look at "
+      "the "
+      "next element from the last.",
+      argument.name);
+}
+
+std::string array_stray_cause(const Launch& launch, const ArrayStray& stray, int64_t group_size) {
+  const int64_t items = stray.bytes / stray.item_bytes;
+  if (stray.before || !stray.is_local) return "";
+  if (!stray.stores_past_end) {
+    return fmt::format(
+        "an index into `{}` lacks its bound. It reads past the end, where nothing is ever stored, "
+        "so "
+        "a larger array would not help. Test the index before using it.",
+        stray.name);
+  }
+  if (items >= group_size) return "";
+  const bool is_sized_at_launch =
+      stray.name == launch.dynamic ||
+      std::ranges::count(launch.arguments, stray.name, &Argument::name) > 0;
+  return fmt::format(
+      "`{}` has room for {}, and a work-group has {} work-items.{}", stray.name,
+      counted(items, "element"), group_size,
+      is_sized_at_launch ? " The launch gives its size in bytes, not in elements." : "");
+}
+
+Shape row_lengths(const Launch& launch, const Argument& argument) {
+  Shape lengths;
+  for (const Size& size : sizes_of(launch, argument)) lengths.push_back(size.value);
+  return lengths;
 }
 
 std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unwritten,
@@ -240,14 +277,9 @@ std::string unwritten_cause(const Launch& launch, size_t index, const Marks& unw
     if (!cause.empty()) return cause;
   }
   const std::string pattern = unwritten.pattern();
-  return fmt::format(
-      "{}. If the kernel is meant to leave them alone, the host must set them: say so with "
-      "inout:zeros: in place of out:.",
-      pattern == "edges"    ? "the kernel skips the border, which keeps whatever the memory held"
-      : pattern == "stride" ? "an index or a loop takes too long a step"
-      : pattern == "scattered"
-          ? "some path through the kernel stores nothing, or an index has the wrong row length"
-          : "a bound stops short, or the launch is too small for the array");
+  if (pattern != "edges") return "";
+  return "the kernel skips the border, which keeps whatever the memory held. If that is meant, the "
+         "host must set it: say so with inout:zeros: in place of out:.";
 }
 
 std::string unwritten_excuse(const Launch& launch, size_t index, const Marks& unwritten,
@@ -275,37 +307,6 @@ std::string unwritten_excuse(const Launch& launch, size_t index, const Marks& un
     if (name.empty()) return "";
   }
   return fmt::format("They lie beyond `{}`, so the array seems to be padded on purpose", name);
-}
-
-std::string race_cause(const Launch& launch, size_t index) {
-  const Argument& argument = launch.arguments[index];
-  if (launch.traits.atomics) {
-    return fmt::format(
-        "`{}` is set or read without an atomic while others update it, or depends on which atomic "
-        "comes first. Nothing orders the groups of a launch, so clear sums beforehand.",
-        argument.name);
-  }
-  if (2 * items_in(argument) <= launch.items()) {
-    return fmt::format(
-        "several work-items update the same element of `{}`, and one overwrites what another "
-        "wrote. Use an atomic operation, or give each element to one work-item.",
-        argument.name);
-  }
-  if (argument.role != Role::out) {
-    return fmt::format(
-        "`{}` is updated in place, so a work-item may read a neighbour before or after that is "
-        "overwritten. Read from one buffer and write to another; a barrier does not help across "
-        "groups.",
-        argument.name);
-  }
-  return fmt::format(
-      "two work-items write the same element of `{}`, as when an index has the wrong row length, "
-      "or one reads what another writes. A barrier does not help across groups: use two "
-      "launches.{}",
-      argument.name,
-      launch.traits.barriers
-          ? " A barrier that some work-items skip, as after an early return, can look the same."
-          : "");
 }
 
 }  // namespace computectl::check

@@ -33,27 +33,29 @@ constexpr std::array explanations{
     Explanation{Bug::unset_variable, Bug::stale_guard, Link::misleading},
     Explanation{Bug::unset_variable, Bug::stale_local, Link::misleading},
     Explanation{Bug::unset_variable, Bug::observed_race, Link::misleading},
-    // The simulator reports unset values only if it finds no race in a group to explain them.
+    // The watcher looks for unset values only if it finds no race to explain them.
     Explanation{Bug::stale_private, Bug::group_race, Link::misleading},
-    // The simulator does not say whether an unset value came from local or private memory.
     Explanation{Bug::stale_local, Bug::stale_private},
     Explanation{Bug::stale_private, Bug::stale_output, Link::misleading},
     Explanation{Bug::stale_private, Bug::stale_guard, Link::misleading},
     Explanation{Bug::stale_private, Bug::observed_race, Link::misleading},
     Explanation{Bug::stray_in_group, Bug::stale_local},
-    Explanation{Bug::stray_in_group, Bug::group_race},
+    Explanation{Bug::stray_in_group, Bug::stale_private, Link::misleading},
+    Explanation{Bug::stray_in_group, Bug::group_race, Link::misleading},
     Explanation{Bug::stray_in_group, Bug::observed_race},
+    // What is read before another work-item writes it is also unset.
+    Explanation{Bug::watched_race, Bug::stale_output, Link::misleading},
+    Explanation{Bug::observed_race, Bug::stale_output, Link::misleading},
     Explanation{Bug::group_race, Bug::stale_local},
     Explanation{Bug::group_race, Bug::observed_race},
-    Explanation{Bug::simulated_race, Bug::observed_race},
+    Explanation{Bug::watched_race, Bug::observed_race},
     Explanation{Bug::stale_local, Bug::observed_race},
     // Indices that leave an array also collide inside it, and miss parts of it.
-    Explanation{Bug::stray_write, Bug::simulated_race, Link::same_argument},
+    Explanation{Bug::stray_write, Bug::watched_race, Link::same_argument},
     Explanation{Bug::stray_write, Bug::observed_race, Link::same_argument},
     Explanation{Bug::stray_write, Bug::unwritten, Link::same_argument},
-    Explanation{Bug::simulated_race, Bug::unwritten, Link::same_argument},
+    Explanation{Bug::watched_race, Bug::unwritten, Link::same_argument},
     Explanation{Bug::observed_race, Bug::unwritten, Link::same_argument},
-
 };
 
 void absorb(Finding& cause, const Finding& symptom) {
@@ -82,8 +84,9 @@ const char* kind_of(Bug bug) {
     case Bug::stale_local:
     case Bug::stale_private:
     case Bug::unset_variable: return "uninitialised-read";
+    case Bug::divergence:
     case Bug::group_race:
-    case Bug::simulated_race:
+    case Bug::watched_race:
     case Bug::observed_race: return "race";
     case Bug::optimiser_dependent: return "optimiser-dependent";
     case Bug::device_dependent: return "device-dependent";
@@ -102,10 +105,15 @@ void Finding::add(const std::string& name, std::string sentence) {
 Json event_of(const Finding& finding) { return {{"finding", Json(nlohmann::json(finding))}}; }
 Json event_of(const Note& note) { return {{"note", Json(nlohmann::json(note))}}; }
 
+Finding finding_in(const Json& event, const std::string& device) {
+  auto finding = nlohmann::json(event["finding"]).get<Finding>();
+  finding.device = device;
+  return finding;
+}
+
 void Report::take(const Json& event, const std::string& device) {
   if (event.contains("finding")) {
-    auto finding = nlohmann::json(event["finding"]).get<Finding>();
-    finding.device = device;
+    Finding finding = finding_in(event, device);
     // Where the poison does not reach local memory, even one group alone varies. A rehearsal that
     // could set it, and found no race, knows better.
     const Finding* unset = find(Bug::stale_local);
@@ -116,7 +124,8 @@ void Report::take(const Json& event, const std::string& device) {
     add(std::move(finding));
   }
   if (event.contains("note")) add(nlohmann::json(event["note"]).get<Note>());
-  if (event.contains("tried")) tried.push_back(event["tried"]);
+  if (event.contains("tried") && std::ranges::count(tried, event["tried"].get<std::string>()) == 0)
+    tried.push_back(event["tried"]);
   if (event.contains("not_tried")) not_tried.push_back(event["not_tried"]);
 }
 
@@ -126,11 +135,24 @@ void Report::add(Finding finding) {
     findings.push_back(std::move(finding));
   } else if (finding.evidence.empty()) {
     absorb(*earlier, finding);
-    // The runs cannot tell a missing barrier from one that some work-items skip.
-    if (finding.bug == Bug::group_race) earlier->cause = finding.cause;
   } else {
     *earlier = std::move(finding);
   }
+}
+
+void Report::add_seen(Finding finding) {
+  const auto earlier = std::ranges::find(findings, finding.bug, &Finding::bug);
+  if (earlier == findings.end()) return findings.push_back(std::move(finding));
+  finding.evidence.clear();
+  absorb(*earlier, finding);
+  earlier->cause = finding.cause;
+}
+
+void Report::locate(const Finding& suspicion) {
+  const auto found = std::ranges::find(findings, suspicion.bug, &Finding::bug);
+  if (found == findings.end()) return;
+  if (found->lines.empty() && !suspicion.cause.empty()) found->cause = suspicion.cause;
+  absorb(*found, suspicion);
 }
 
 void Report::add(const Note& note) {
@@ -160,7 +182,7 @@ void Report::condense() {
     if (cause == findings.end() || symptom == nullptr) continue;
     const auto shared = std::ranges::find_first_of(cause->arguments, symptom->arguments);
     if (rule.link == Link::same_argument && shared == cause->arguments.end()) continue;
-    absorb(*cause, rule.link == Link::misleading ? Finding{.lines = symptom->lines} : *symptom);
+    if (rule.link != Link::misleading) absorb(*cause, *symptom);
     remove(rule.symptom);
   }
   std::ranges::sort(findings, {}, &Finding::bug);

@@ -15,11 +15,12 @@ enum class Bug {
   stale_output,
   stale_guard,
   stale_local,
-  stale_private,   // As the simulator or the runs suggest.
+  stale_private,   // As the runs suggest.
   unset_variable,  // As the compiler proves.
+  divergence,      // Not all reach a barrier.
   group_race,
-  simulated_race,  // In global memory, as the simulator saw it.
-  observed_race,   // The output varies, for whatever reason.
+  watched_race,   // In global memory, as the watcher saw it.
+  observed_race,  // The output varies, for whatever reason.
   optimiser_dependent,
   device_dependent,
   non_finite,
@@ -38,8 +39,8 @@ struct SourceLine {
 
 struct Finding {
   Bug bug = Bug::crash;
-  std::vector<std::string> evidence;  // From runs on `device`.
-  std::string cause;
+  std::vector<std::string> evidence;   // From runs on `device`.
+  std::string cause;                   // Empty if the evidence singles out none.
   std::vector<std::string> arguments;  // The names of the parameters concerned.
   std::vector<SourceLine> lines;
   std::string device;
@@ -58,6 +59,7 @@ struct Note {
 // The events by which a worker reports.
 Json event_of(const Finding& finding);
 Json event_of(const Note& note);
+Finding finding_in(const Json& event, const std::string& device);
 
 struct Report {
   std::vector<Finding> findings;
@@ -69,6 +71,10 @@ struct Report {
   void take(const Json& event, const std::string& device);
   // A later finding of the same bug replaces the earlier, unless it only adds source lines.
   void add(Finding finding);
+  // One of the watcher's, whose cause and lines overrule what a device's runs suggest.
+  void add_seen(Finding finding);
+  // Adds its lines, and any cause, to a finding of that bug if there is one.
+  void locate(const Finding& suspicion);
   // A later note replaces one of its kind and subject.
   void add(const Note& note);
   [[nodiscard]] const Finding* find(Bug bug) const;

@@ -2,38 +2,17 @@
 
 #include <chrono>
 
-#include "check/launch/signature.hpp"
-#include "common/errors.hpp"
-
 namespace computectl::check {
-namespace {
 
-// A stray index is seldom further out than the array is long, or than the launch is large.
-int64_t band_bytes(const Launch& launch, const Argument& argument) {
-  constexpr int64_t least = 1 << 18;
-  constexpr int64_t most = 1 << 23;
-  const int64_t launched = std::min(launch.items(), most) * argument.item_bytes;
-  const int64_t bytes = std::clamp(std::max(argument.array.bytes(), launched), least, most);
-  return bytes - bytes % COMPUTE_PART_ALIGNMENT;
+uint8_t Trial::fill_of(Area area, size_t index) const {
+  const bool band = area == Area::guard_before || area == Area::guard_after;
+  const bool chosen = region == area || (band && region == Area::guards);
+  return chosen && only.value_or(index) == index ? poison : 0;
 }
-
-uint8_t fill_of(const Trial& trial, Region region, size_t index) {
-  const bool band = region == Region::guard_before || region == Region::guard_after;
-  const bool chosen = trial.region == region || (band && trial.region == Region::guards);
-  return chosen && trial.only.value_or(index) == index ? trial.poison : 0;
-}
-
-}  // namespace
 
 void announce_build(const Emit& emit, double deadline) {
   // A deadline that suits a short kernel must not make a slow compiler look hung.
   emit({{"stage", "compiling"}, {"compiling", true}, {"deadline", std::max(deadline, 120.0)}});
-}
-
-compute_argument passed(const Argument& argument, const libcompute::Buffer* buffer) {
-  if (buffer != nullptr) return {buffer->get(), nullptr, 0};
-  return {nullptr, argument.role == Role::value ? argument.array.memory().data() : nullptr,
-          argument.array.bytes()};
 }
 
 void clear_padding(const Argument& argument, const Array& array) {
@@ -43,102 +22,70 @@ void clear_padding(const Argument& argument, const Array& array) {
   }
 }
 
-GuardedLaunch::GuardedLaunch(libcompute::Device device, const Launch& launch, double deadline,
-                             Emit emit)
-    : device_(std::move(device)), launch_(launch), deadline_(deadline), emit_(std::move(emit)) {
-  for (const size_t index : launch.buffers()) {
-    const int64_t bytes = launch.arguments[index].array.bytes();
-    const int64_t band = band_bytes(launch, launch.arguments[index]);
-    const libcompute::Buffer whole(device_, bytes + 2 * band);
-    buffers_.emplace(index, Guarded{band, whole, libcompute::Buffer(whole, band, bytes)});
-  }
-}
-
-const libcompute::Kernel& GuardedLaunch::kernel(Build build) {
-  if (!kernels_.contains(build)) {
-    announce_build(emit_, deadline_);
-    const libcompute::Kernel built = build_kernel(device_, launch_, build);
-    require_fit(device_.info(), built, launch_);
-    kernels_.emplace(build, built);
-    if (launch_.traits.local_memory && !local_memory_) local_memory_.emplace(device_);
-  }
-  return kernels_.at(build);
-}
-
-bool GuardedLaunch::keeps_local_memory() {
-  kernel({});
-  return local_memory_ && local_memory_->lasts();
+// A stray index is seldom further out than the array is long, or than the launch is large.
+int64_t GuardedLaunch::band_of(size_t index) const {
+  constexpr int64_t least = 1 << 18;
+  constexpr int64_t most = 1 << 23;
+  const Argument& argument = launch_.arguments[index];
+  const int64_t launched = std::min(launch_.items(), most) * argument.item_bytes;
+  const int64_t bytes = std::clamp(std::max(argument.array.bytes(), launched), least, most);
+  return bytes - bytes % COMPUTE_PART_ALIGNMENT;
 }
 
 void GuardedLaunch::load(size_t index, const Trial& trial) {
   const Argument& argument = launch_.arguments[index];
-  const Guarded& buffer = buffers_.at(index);
-  const auto fill = [&](Region region, int64_t offset, int64_t bytes) {
-    buffer.whole.write(std::vector<uint8_t>(bytes, fill_of(trial, region, index)), offset);
+  const int64_t band = band_of(index);
+  const auto fill = [&](Area area, int64_t offset, int64_t bytes) {
+    write(index, offset, std::vector<std::byte>(bytes, std::byte{trial.fill_of(area, index)}));
   };
-  fill(Region::guard_before, 0, buffer.band);
-  fill(Region::guard_after, buffer.band + argument.array.bytes(), buffer.band);
+  fill(Area::guard_before, -band, band);
+  fill(Area::guard_after, argument.array.bytes(), band);
   if (argument.has_values()) {
-    buffer.whole.write(argument.array.memory(), buffer.band);
+    write(index, 0, argument.array.memory());
   } else {
-    fill(Region::outputs, buffer.band, argument.array.bytes());
+    fill(Area::outputs, 0, argument.array.bytes());
   }
 }
 
 void GuardedLaunch::unload(size_t index, const Trial& trial, Outcome& outcome) {
   const Argument& argument = launch_.arguments[index];
-  const Guarded& buffer = buffers_.at(index);
   const Array& array = outcome.contents[index] = zeros_like(argument.array);
-  buffer.whole.read(array.memory(), buffer.band);
+  read(index, 0, array.memory());
   clear_padding(argument, array);
 
-  std::vector<uint8_t> band(buffer.band);
+  std::vector<uint8_t> band(band_of(index));
   for (const bool before : {true, false}) {
-    buffer.whole.read(band, before ? 0 : buffer.band + array.bytes());
-    const uint8_t fill = fill_of(trial, before ? Region::guard_before : Region::guard_after, index);
+    read(index, before ? -std::ssize(band) : array.bytes(),
+         std::as_writable_bytes(std::span(band)));
+    const uint8_t fill = trial.fill_of(before ? Area::guard_before : Area::guard_after, index);
     if (band == std::vector<uint8_t>(band.size(), fill)) continue;
     const auto changed = [&](uint8_t byte) { return byte != fill; };
     const int64_t reach = before ? band.end() - std::find_if(band.begin(), band.end(), changed)
                                  : band.rend() - std::find_if(band.rbegin(), band.rend(), changed);
-    outcome.damage.push_back({index, before, reach, reach > buffer.band - argument.item_bytes});
+    outcome.damage.push_back(
+        {index, before, reach, reach > std::ssize(band) - argument.item_bytes});
   }
 }
 
 bool GuardedLaunch::builds(Build build) try {
-  kernel(build);
+  prepare(build);
   return true;
 } catch (const libcompute::Error&) {
   return false;
 }
 
 Outcome GuardedLaunch::run(const Trial& trial) {
-  const libcompute::Kernel& built = kernel(trial.build);
+  prepare(trial.build);
   emit_({{"stage", trial.title},
          {"poisoned", trial.poison != 0},
          {"reversed", trial.build.reversed},
          {"lagging", trial.build.lag != Lag::none},
          {"deadline", deadline_}});
   Outcome outcome;
-  std::vector<compute_argument> arguments;
-  for (size_t index = 0; const Argument& argument : launch_.arguments) {
-    if (argument.is_buffer()) load(index, trial);
-    arguments.push_back(
-        passed(argument, argument.is_buffer() ? &buffers_.at(index).part : nullptr));
-    outcome.contents.push_back(argument.array);
-    ++index;
-  }
-  if (local_memory_) local_memory_->fill(fill_of(trial, Region::local, 0));
-  const Shape& local = trial.local.empty() ? launch_.local : trial.local;
-  const Shape& global = trial.global.empty() ? launch_.global : trial.global;
+  for (const Argument& argument : launch_.arguments) outcome.contents.push_back(argument.array);
+  for (const size_t index : launch_.buffers()) load(index, trial);
   const auto start = std::chrono::steady_clock::now();
-  try {
-    built.launch_with(global, local, arguments);
-  } catch (const libcompute::Error& error) {
-    if (product_of(local) <= built.info().max_group_size) throw;
-    reject("the local size is {}, and this kernel's groups hold at most {} work-items ({})",
-           sizes_text(local), built.info().max_group_size, error.what());
-  }
-  device_.finish();
+  execute(trial);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   if (trial.global.empty()) quickest_ = std::min(quickest_, time.count());
   for (const size_t index : launch_.buffers()) unload(index, trial, outcome);

@@ -5,22 +5,24 @@
 #include <map>
 
 #include "check/launch/build.hpp"
-#include "check/run/local_memory.hpp"
 #include "process/worker.hpp"
 
 namespace computectl::check {
 
 // Memory whose contents a kernel has no right to depend on.
-enum class Region { outputs, guards, guard_before, guard_after, local };
+enum class Area { outputs, guards, guard_before, guard_after, local };
 
 // One run. All regions hold zeros, as fresh memory often does, except the one that is poisoned.
 struct Trial {
   std::string title = "the first run";
   Build build;
   Shape global, local;  // Empty for the launch's own.
-  Region region = Region::outputs;
+  Area region = Area::outputs;
   uint8_t poison = 0;          // Each of the region's bytes.
   std::optional<size_t> only;  // The one argument whose region is poisoned.
+
+  // The byte for an area of the argument `index`.
+  [[nodiscard]] uint8_t fill_of(Area area, size_t index = 0) const;
 };
 
 // Writes to a guard band.
@@ -39,44 +41,45 @@ struct Outcome {
 // Tells the supervisor what is about to happen, and how long it may take.
 void announce_build(const Emit& emit, double deadline);
 
+// Each kind of device derives from this.
 class GuardedLaunch {
  public:
-  GuardedLaunch(libcompute::Device device, const Launch& launch, double deadline, Emit emit);
+  GuardedLaunch(const Launch& launch, double deadline, Emit emit)
+      : launch_(launch), deadline_(deadline), emit_(std::move(emit)) {}
+  GuardedLaunch(const GuardedLaunch&) = delete;
+  GuardedLaunch& operator=(const GuardedLaunch&) = delete;
+  virtual ~GuardedLaunch() = default;
 
-  // Builds it on first use, and refuses a launch that the device does not allow.
-  const libcompute::Kernel& kernel(Build build);
-  // Whether `kernel` succeeds.
+  // Whether the device has that build, and the launch suits it.
   bool builds(Build build);
   Outcome run(const Trial& trial);
-  [[nodiscard]] bool on_cpu() const { return device_.info().kind == COMPUTE_KIND_CPU; }
+  [[nodiscard]] virtual bool on_cpu() const = 0;
   // The seconds that the kernel took in the quickest whole run so far.
   [[nodiscard]] double quickest() const { return quickest_; }
   [[nodiscard]] double deadline() const { return deadline_; }
-  // Whether poison in local memory lasts until the next launch on this device.
-  bool keeps_local_memory();
+
+ protected:
+  // Builds it on first use, and refuses a launch that the device does not allow.
+  virtual void prepare(Build build) = 0;
+  // An offset counts from the buffer's start, and is negative in the band before it.
+  virtual void write(size_t index, int64_t offset, std::span<const std::byte> bytes) = 0;
+  virtual void read(size_t index, int64_t offset, std::span<std::byte> bytes) = 0;
+  virtual void execute(const Trial& trial) = 0;
+
+  // The bytes of each of a buffer's two bands.
+  [[nodiscard]] int64_t band_of(size_t index) const;
+
+  const Launch& launch_;
+  double deadline_;
+  Emit emit_;
 
  private:
-  struct Guarded {
-    int64_t band;
-    libcompute::Buffer whole;
-    libcompute::Buffer part;
-  };
-
   void load(size_t index, const Trial& trial);
   void unload(size_t index, const Trial& trial, Outcome& outcome);
 
-  libcompute::Device device_;
-  const Launch& launch_;
-  double deadline_;
   double quickest_ = HUGE_VAL;
-  Emit emit_;
-  std::map<size_t, Guarded> buffers_;
-  std::map<Build, libcompute::Kernel> kernels_;
-  std::optional<LocalMemory> local_memory_;
 };
 
-// What a launch takes for `argument`. `buffer` is null unless it is one.
-compute_argument passed(const Argument& argument, const libcompute::Buffer* buffer);
 // Zeroes the bytes that hold nothing.
 void clear_padding(const Argument& argument, const Array& array);
 

@@ -9,6 +9,8 @@
 namespace computectl::check {
 namespace {
 
+using namespace std::string_view_literals;
+
 std::string death_cause(const Ending& ending) {
   const bool hang = ending.exit_reason.kind == "hang";
   if (ending.stage.value("poisoned", false)) {
@@ -17,13 +19,9 @@ std::string death_cause(const Ending& ending) {
   }
   if (ending.stage.value("lagging", false)) return missing_barrier_cause;
   if (hang && ending.stage.value("reversed", false)) {
-    return "a work-item waits for another, which OpenCL need not have started. Use two launches.";
+    return "a work-item waits for another, which need not have started. Use two launches.";
   }
-  return hang ? "a loop never ends, or not all work-items of a group reach a barrier. Look for an "
-                "unsigned counter tested with >= 0, a step of 0, or a float tested with !=. If the "
-                "launch is only slow, raise --deadline."
-              : "an access far outside a buffer or an array, a vector access that is not aligned, "
-                "or private arrays too large for the stack.";
+  return hang ? endless_loop_cause : "";
 }
 
 }  // namespace
@@ -40,6 +38,8 @@ Supervisor::Supervisor(Launch given, const std::string& wanted, double seconds, 
   Json signature;
   const Ending ending = work("describe", {{"device", wanted}}, [&](const Json& event) {
     if (event.contains("signature")) signature = event["signature"];
+    if (event.contains("reading")) static_cast<Reading&>(launch) = reading_in(event["reading"]);
+    if (event.contains("note")) report.take(event, "");
     if (event.contains("devices"))
       std::tie(device, devices) = std::pair(event["device"], event["devices"]);
   });
@@ -93,7 +93,7 @@ Ending Supervisor::work(const std::string& step, Json request, const Emit& on_ev
   const auto listen = [&](const Json& event) {
     if (!event.contains("stage")) return on_event(event);
     ending.stage = event;
-    StatusLine::show(fmt::format("{}: {}", request.value("device", "Oclgrind"),
+    StatusLine::show(fmt::format("{}: {}", request.value("device", "the watcher"),
                                  event["stage"].get<std::string>()));
   };
   try {
@@ -112,29 +112,37 @@ bool Supervisor::is_cpu(const std::string& on) const {
   });
 }
 
+void Supervisor::take(const Json& event, const std::string& on) {
+  if (event.contains("padding")) {
+    launch.arguments[event["argument"]].padding = event["padding"].get<Shape>();
+  } else if (event.contains("log")) {
+    // A GPU's compiler may keep quiet about an unset variable that the rehearsal's points out.
+    if (on != name() && build_log.find("is uninitialized") == std::string::npos)
+      build_log += '\n' + event["log"].get<std::string>();
+  } else if (event.contains("sum_error")) {
+    launch.arguments[event["argument"]].sum_error = event["sum_error"];
+  } else if (on == name() || on != rehearsal_ || launch.is_cuda || event.contains("finding") ||
+             event.contains("note")) {
+    report.take(event, on);
+  }
+}
+
 bool Supervisor::examine_on(const std::string& on, const SharedFile& results) {
   const Json request{{"device", on},
                      {"results", results.descriptor()},
+                     {"watched", coverage == Coverage::all},
                      {"rehearsed", is_cpu(on) || !rehearsal_.empty()}};
-  const Ending ending = work("examine", request, [&](const Json& event) {
-    if (event.contains("padding")) {
-      launch.arguments[event["argument"]].padding = event["padding"].get<Shape>();
-    } else if (event.contains("log")) {
-      // A GPU's compiler may keep quiet about an unset variable that the rehearsal's points out.
-      if (on != name() && build_log.find("is uninitialized") == std::string::npos)
-        build_log += '\n' + event["log"].get<std::string>();
-    } else if (event.contains("sum_error")) {
-      launch.arguments[event["argument"]].sum_error = event["sum_error"];
-    } else if (on == name() || event.contains("finding") || event.contains("note")) {
-      report.take(event, on);
-    }
-  });
+  const Ending ending = work("examine", request, [&](const Json& event) { take(event, on); });
   if (ending.finished()) return true;
   if (!ending.in_kernel()) throw libcompute::Error(COMPUTE_DEVICE_ERROR, ending.text());
-  report.add(Finding{.bug = ending.exit_reason.kind == "hang" ? Bug::hang : Bug::crash,
-                     .evidence = {ending.text()},
-                     .cause = death_cause(ending),
-                     .device = on});
+  report.add(
+      Finding{.bug = ending.exit_reason.kind == "hang" ? Bug::hang : Bug::crash,
+              .evidence = {ending.text()},
+              .cause = std::ranges::count(seen_, "out-of-bounds"sv,
+                                          [](const Finding& seen) { return kind_of(seen.bug); }) > 0
+                           ? "the stray access above."
+                           : death_cause(ending),
+              .device = on});
   return false;
 }
 
@@ -157,7 +165,7 @@ bool Supervisor::rehearse() {
   return true;
 }
 
-std::optional<Contents> Supervisor::examine() {
+std::optional<Contents> Supervisor::examine_opencl() {
   if (!is_cpu(name()) && !rehearse()) {
     report.not_tried.push_back(
         fmt::format("Any run on {}, which a kernel that fails so on {} could hang; --no-rehearsal "
@@ -171,17 +179,65 @@ std::optional<Contents> Supervisor::examine() {
   return std::nullopt;
 }
 
-Contents Supervisor::run(const std::string& on, Build build, bool nudged) {
+std::optional<Contents> Supervisor::examine_cuda() {
+  if (is_cpu(name())) return watched;
+  std::string obstacle = hazard();
+  try {
+    const SharedFile results;
+    if (obstacle.empty()) {
+      report.tried.push_back("The kernel on " + name() + ", through NVRTC");
+      return examine_on(name(), results)
+                 ? std::optional(receive_contents(results.descriptor(), launch))
+                 : std::nullopt;
+    }
+  } catch (const libcompute::Error& error) {
+    if (coverage == Coverage::none ||
+        (error.status() != COMPUTE_BUILD_FAILED && error.status() != COMPUTE_NO_DEVICE))
+      throw;
+    const std::string_view message = error.what();
+    obstacle = message.substr(0, message.find('\n'));
+    report.tried.pop_back();
+  }
+  report.not_tried.push_back(fmt::format("Any run on {}: {}", name(), obstacle));
+  devices = Json::array({device = devices[0]});
+  return watched;
+}
+
+std::optional<Contents> Supervisor::examine(bool wanted) {
+  // For CUDA, the watcher is the rehearsal.
+  const bool skips = !wanted || (launch.is_cuda && rehearsal_.empty() && !is_cpu(name()));
+  if (skips && launch.is_cuda && is_cpu(name()))
+    reject("without a GPU, only the watcher can run CUDA; leave out --no-watcher");
+  watch(!skips);
+  std::optional<Contents> contents;
+  if (launch.is_cuda) {
+    contents = examine_cuda();
+  } else if (std::ranges::count(seen_, Bug::divergence, &Finding::bug) > 0) {
+    report.not_tried.push_back(
+        fmt::format("Any run on {}, where such a barrier could do anything", name()));
+  } else {
+    contents = examine_opencl();
+  }
+  add_sightings();
+  return contents;
+}
+
+Contents Supervisor::run(const std::string& on, Build build, Variation inputs) {
+  const bool is_new = inputs.change != Change::none || (build != Build{} && !launch.is_cuda);
+  if (launch.is_cuda && is_cpu(on) && watched && !is_new && !build.optimised) return *watched;
+  if (launch.is_cuda && is_cpu(on) && coverage != Coverage::all)
+    throw libcompute::Error(COMPUTE_DEVICE_ERROR, "the watcher did not run the whole launch");
   // The first run on the CPU is behind us by now.
-  if (!is_cpu(on) && !rehearsal_.empty() && (build != Build{} || nudged))
-    run(rehearsal_, build, nudged);
+  if (!is_cpu(on) && !rehearsal_.empty() && is_new) run(rehearsal_, build, inputs);
   const SharedFile results;
   const Json request{{"device", on},
                      {"results", results.descriptor()},
                      {"unoptimised", build.unoptimised},
                      {"uncontracted", build.uncontracted},
                      {"reversed", build.reversed},
-                     {"nudged", nudged}};
+                     {"optimised", build.optimised},
+                     {"change", inputs.change},
+                     {"argument", inputs.argument}};
   const Ending ending = work("run", request, [](const Json&) {});
   if (!ending.finished()) throw libcompute::Error(COMPUTE_DEVICE_ERROR, on + ": " + ending.text());
   return receive_contents(results.descriptor(), launch);

@@ -2,19 +2,11 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
-
-#include "check/source/source.hpp"
-#include "formats/base/text.hpp"
 
 namespace computectl::check {
 namespace {
 
-using Phrase = std::span<const std::string_view>;
-
-bool has_token(Phrase phrase, std::string_view token) {
-  return std::ranges::find(phrase, token) != phrase.end();
-}
+bool has_token(Phrase phrase, std::string_view token) { return first_of(phrase, token) != nullptr; }
 
 // What stands between the bracket at `open` and its partner, split at each outermost `separator`.
 std::vector<Phrase> clauses_at(Phrase tokens, size_t open, std::string_view separator) {
@@ -31,12 +23,10 @@ std::vector<Phrase> clauses_at(Phrase tokens, size_t open, std::string_view sepa
   return clauses;
 }
 
-bool is_name(std::string_view token) { return is_word_character(token[0]) && !is_digit(token[0]); }
-
 // As in `for (int i = 0; i < n; i += step)`. A step that assigns outright may poll memory.
 bool counts(const std::vector<Phrase>& clauses) {
   if (clauses.size() != 3 || has_token(clauses[1], "|")) return false;
-  const auto counter = std::ranges::find_if(clauses[2], is_name);
+  const auto counter = std::ranges::find_if(clauses[2], &Token::is_name);
   return counter != clauses[2].end() && has_token(clauses[1], *counter) &&
          (counter + 1 == clauses[2].end() || counter[1] != "=");
 }
@@ -53,10 +43,10 @@ bool assigns(Phrase loop, std::string_view name) {
 // A wait, too, may use a compare-and-swap, but it compares with a goal that stays the same.
 bool retries(Phrase loop) {
   for (size_t at = 0; at + 1 < loop.size(); ++at) {
-    if (loop[at] != "atomic_cmpxchg" && loop[at] != "atom_cmpxchg") continue;
+    if (!loop[at].is_one_of("atomic_cmpxchg atom_cmpxchg atomicCAS")) continue;
     const std::vector<Phrase> arguments = clauses_at(loop, at + 1, ",");
-    return arguments.size() == 3 && std::ranges::any_of(arguments[1], [&](std::string_view token) {
-             return is_name(token) && assigns(loop, token);
+    return arguments.size() == 3 && std::ranges::any_of(arguments[1], [&](const Token& token) {
+             return token.is_name() && assigns(loop, token);
            });
   }
   return false;
@@ -64,10 +54,7 @@ bool retries(Phrase loop) {
 
 }  // namespace
 
-bool has_open_loop(std::string_view code) {
-  Tokens all = tokens_in(code);
-  std::erase(all, "\\");
-  const Phrase tokens(all);
+bool has_open_loop(Phrase tokens) {
   const auto is = [&](size_t at, std::string_view token) {
     return at < tokens.size() && tokens[at] == token;
   };

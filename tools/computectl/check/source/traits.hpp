@@ -2,7 +2,8 @@
 #pragma once
 
 #include <set>
-#include <string>
+
+#include "check/source/tokens.hpp"
 
 namespace computectl::check {
 
@@ -15,17 +16,16 @@ struct Traits {
   bool open_loops = false;       // Loops that are not sure to end by themselves.
   bool may_wait = false;         // For another work-item, which had then better be running.
   bool built_ins = false;        // Functions such as sin, which each device rounds its own way.
-  bool rough_built_ins = false;  // The native_, half_ and fast_ ones.
+  bool rough_built_ins = false;  // Those that trade digits for speed.
+  bool casts_pointers = false;
   bool names_infinity = false;
   bool names_nan = false;
   bool prints = false;
   std::set<std::string> tested;  // The words in its conditions and clamps.
 };
 
-// The code of `kernel`, and of the functions and macros that it reaches on either side of any #if.
-// That is all of the source if macros hide its structure.
-std::string reached_code(const std::string& source, const std::string& kernel);
-
-Traits traits_of(const std::string& code);
+// `code` is preprocessed, and is what the kernel reaches.
+Traits opencl_traits(Phrase code);
+Traits cuda_traits(Phrase code);
 
 }  // namespace computectl::check

@@ -32,6 +32,13 @@ void copy_access(const char* model, const struct stat& old, int descriptor) {
   fchmod(descriptor, mode);
 }
 
+std::string new_folder() {
+  std::string path =
+      std::filesystem::canonical(std::filesystem::temp_directory_path()) / "computectl-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) reject_output(path, errno);
+  return path;
+}
+
 }  // namespace
 
 void reject_output(const std::string& name, int error) {
@@ -52,52 +59,46 @@ Temporary::Temporary(std::string name, std::filesystem::path target,
   }
   // NFS, for one, has no files without a name.
   if (descriptor_ < 0) {
-    start_remover();
+    remover_.emplace(path_, name_);
     descriptor_ = open(path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
   }
-  if (descriptor_ < 0) {
-    const int error = errno;
-    stop_remover();
-    reject_output(name_, error);
-  }
+  if (descriptor_ < 0) reject_output(name_, errno);
   if (has_model) copy_access(model.c_str(), old, descriptor_);
 }
 
-Temporary::~Temporary() {
-  close(descriptor_);
-  stop_remover();
-}
+Temporary::~Temporary() { close(descriptor_); }
 
 // A shell that outlives this process, even when its whole group is killed. The pattern also takes
 // the lock files that MPI libraries name after the file.
-void Temporary::start_remover() {
+Remover::Remover(std::string path, const std::string& name) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) reject_output(name_, errno);
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) reject_output(name, errno);
   lifeline_ = ends[1];
-  std::string script = R"(read -r line; PATH=/usr/bin:/bin:$PATH; exec rm -f -- "$0"*)";
+  std::string script = R"(read -r line; PATH=/usr/bin:/bin:$PATH; exec rm -rf -- "$0"*)";
   std::string shell = "sh";
   std::string flag = "-c";
-  const std::array<char*, 5> words{shell.data(), flag.data(), script.data(), path_.data()};
+  const std::array<char*, 5> words{shell.data(), flag.data(), script.data(), path.data()};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  const int error = posix_spawn(&remover_, "/bin/sh", &actions, &attributes, words.data(), environ);
+  const int error = posix_spawn(&shell_, "/bin/sh", &actions, &attributes, words.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[0]);
   if (error == 0) return;
   close(lifeline_);
-  reject_output(name_, error);
+  reject_output(name, error);
 }
 
-void Temporary::stop_remover() {
-  if (remover_ < 0) return;
+Remover::~Remover() {
   close(lifeline_);
-  waitpid(remover_, nullptr, 0);
+  waitpid(shell_, nullptr, 0);
 }
+
+ScratchFolder::ScratchFolder() : path(new_folder()), remover(path, path) {}
 
 void Temporary::allocate(int64_t bytes) const {
   if (fallocate(descriptor_, 0, 0, bytes) == 0) return;
@@ -124,8 +125,8 @@ void Temporary::finish() {
 // A link replaces nothing, so a file without a name first takes the hidden one.
 void Temporary::install() const {
   const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
-  const bool is_named = remover_ >= 0 || linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path_.c_str(),
-                                                AT_SYMLINK_FOLLOW) == 0;
+  const bool is_named =
+      remover_ || linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (is_named && rename(path_.c_str(), target_.c_str()) == 0) return;
   const int error = errno;
   unlink(path_.c_str());

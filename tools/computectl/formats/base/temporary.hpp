@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,6 +23,28 @@ class PieceWriter {
   virtual void write_at(int64_t position, std::span<const std::byte> bytes) = 0;
   // Has the pieces reach the file's server, and reports any that did not.
   virtual void finish() = 0;
+};
+
+// Removes all whose path begins with `path`, when this object or the process ends.
+class Remover {
+ public:
+  // `name` is for messages.
+  Remover(std::string path, const std::string& name);
+  Remover(const Remover&) = delete;
+  Remover& operator=(const Remover&) = delete;
+  ~Remover();
+
+ private:
+  pid_t shell_ = -1;
+  int lifeline_ = -1;  // The shell acts when this is closed.
+};
+
+// A new folder that only this user can open.
+struct ScratchFolder {
+  ScratchFolder();
+
+  std::string path;
+  Remover remover;
 };
 
 class Temporary final : public PieceWriter {
@@ -44,15 +67,11 @@ class Temporary final : public PieceWriter {
   void install() const;
 
  private:
-  void start_remover();
-  void stop_remover();
-
   std::string name_;
   std::filesystem::path target_;
   std::string path_;  // Hidden, beside the target. It exists only while there is a remover.
   int descriptor_ = -1;
-  pid_t remover_ = -1;
-  int lifeline_ = -1;  // The remover acts when this is closed.
+  std::optional<Remover> remover_;
 };
 
 }  // namespace computectl

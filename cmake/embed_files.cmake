@@ -1,0 +1,11 @@
+# Writes OUTPUT, which defines resource() for every file in FOLDER.
+file(GLOB files ${FOLDER}/*)
+set(text "#include <stdexcept>\n#include \"check/source/resources.hpp\"\n")
+string(APPEND text "std::string_view computectl::check::resource(std::string_view name) {\n")
+foreach(path IN LISTS files)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} source)
+  string(APPEND text "if (name == \"${name}\") return R\"embedded(${source})embedded\";\n")
+endforeach()
+string(APPEND text "throw std::logic_error(\"no such resource\");\n}\n")
+file(WRITE ${OUTPUT} "${text}")
