@@ -42,6 +42,7 @@ TEST_CASE_FIXTURE(WithCuda, "what cannot run is refused by name") {
 
 TEST_CASE_FIXTURE(WithCuda, "a launch that does not suit the kernel is refused") {
   check_fails(2, "no kernel named 'sort'; it has bitonic,", samples + "sort");
+  check_fails(2, "does not name one function", samples + "'by_shuffles<float>'");
   check_fails(2, "is a template; give its arguments", samples + "sums::by_shuffles");
   check_fails(2, "write a name such as sum", samples + "'bitonic; int x'");
   check_fails(2, "there is no --arg for `product.rows`", samples + "multiply");

@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(TwoDevices, "an endless loop gets no further than the CPU") {
 
   const std::string mended = check_fixture + "mended.cl" + launch;
   CHECK(report(mended, 0)["tried"][0] == "Each run on cpu:0 first");
-  CHECK(report(mended + " --no-rehearsal", 0)["not_tried"][0] ==
+  CHECK(report(mended + " --no-rehearsal", 0)["not_tried"][1] ==
         "A rehearsal on a CPU device: --no-rehearsal");
 }
 

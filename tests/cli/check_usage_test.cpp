@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files fro
   write("my kernels/near.h",
         "#pragma once\r\n#include <far.h>\r\nvoid put(__global int* out) {\r\n"
         "  out[get_global_id(0)] = FAR * SCALE;\r\n}");
-  write("other headers/far.h", "#ifndef FAR\n#include \"far.h\"\n#define FAR 7\n#endif\n");
+  write("other headers/far.h", "#ifndef FAR\n#define FAR 7\n#include \"far.h\"\n#endif\n");
   write("my kernels/a b.cl",
         "\xEF\xBB\xBF// Gr\xF6\xDF"
         "e\r\n#include \"near.h\"\r\n#include \"near.h\" // Again.\r\n"
@@ -137,8 +137,9 @@ TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files fro
 
 TEST_CASE_FIXTURE(WithSaxpy, "the verdict says when no run was watched") {
   CHECK(succeed(whole + " --no-oclgrind").out.ends_with("\nNo findings.\n"));
-  // After a run that compiles, since PoCL needs the linker for that.
-  const Outcome bare = succeed(whole, "PATH=/nowhere");
+  // PoCL needs the linker.
+  std::filesystem::create_symlink("/usr/bin/ld", path("ld"));
+  const Outcome bare = succeed(whole, "PATH=$PWD");
   CHECK(contains(unwrapped(bare.out), "it needs clang"));
   CHECK(contains(bare.out, "No findings. But no run was watched"));
   CHECK(nlohmann::json::parse(succeed(whole + " --no-watcher --json").out)["watched"] == "none");

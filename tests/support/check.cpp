@@ -83,7 +83,7 @@ void run_check_case(const std::vector<std::string>& lines, Aid aid,
   }
   const std::string arguments = aid == Aid::cuda ? as_cuda(lines[2]) : lines[2];
   const Outcome outcome = Folder().run(
-      check_fixture + std::regex_replace(arguments, std::regex("\\S+<\\S+"), "'$&'") +
+      check_fixture + std::regex_replace(arguments, std::regex("\\S+[<(]\\S+"), "'$&'") +
           (lines[0].ends_with(" cpu") && aid != Aid::cuda ? " --device cpu:0" : on_test_device()) +
           (watches ? "" : " --no-watcher") + (aid == Aid::none ? " --no-rehearsal" : ""),
       "set -f; " + environment);

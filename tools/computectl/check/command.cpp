@@ -156,13 +156,16 @@ void judge_values(Supervisor& supervisor, const Contents& contents) {
   }
 }
 
-// For findings without a cause, which may come from how the launch was described.
-void add_hints(Supervisor& supervisor) {
+// Adds hints for findings that may come from how the launch was described.
+void revise_notes(Supervisor& supervisor) {
   const bool has_random_integers =
       std::ranges::any_of(supervisor.launch.arguments, [](const Argument& argument) {
         return argument.random && is_integer(argument.array.dtype());
       });
   Report& report = supervisor.report;
+  // A bug would explain those.
+  if (!report.findings.empty())
+    std::erase_if(report.notes, [](const Note& note) { return note.kind == "unread-input"; });
   for (const Finding& finding : report.findings) {
     if (kind_of(finding.bug) == std::string_view("out-of-bounds") && has_random_integers)
       report.add(Note{"hint",
@@ -214,7 +217,7 @@ ExitStatus run(const Common& common, const Options& options) {
   }
   for (const Finding& suspicion : supervisor.suspicions) report.locate(suspicion);
   report.condense();
-  add_hints(supervisor);
+  revise_notes(supervisor);
   finish_wording(report, supervisor.launch);
   common.json ? print_json(report_json(supervisor, saved)) : print_report(supervisor, saved);
   return report.findings.empty() ? exit_ok : exit_check_failed;

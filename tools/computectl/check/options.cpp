@@ -15,6 +15,7 @@ const char* const example =
     "  in:random:TYPE[SHAPE][:LO:HI]   Seeded values; also for inout\n"
     "  in:zeros:TYPE[SHAPE]            inout:zeros suits a sum, or a partly written output\n"
     "  local:BYTES                     OpenCL's local memory\n"
+    "  null                            A null pointer\n"
     "  TYPE:VALUE[,VALUE...]           A scalar or a vector, as int32:1500";
 
 void add_options(CLI::App& command, Common& common, Options& options) {

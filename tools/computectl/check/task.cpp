@@ -77,7 +77,7 @@ void describe_cuda(const std::string& wanted, Launch& launch, const Emit& emit) 
                             "checking CUDA needs a C++ compiler; install g++ or clang");
   choose_cuda_device(wanted, *compiler, emit);
   const CudaCode code = read_cuda(*compiler, launch.source, launch.kernel, launch.scratch);
-  static_cast<Reading&>(launch) = {code.traits, *compiler, "", code.shared, code.dynamic};
+  static_cast<Reading&>(launch) = {code.traits, *compiler, "", code.shared};
   write_file(launch.scratch + "/for_cpu", code.for_cpu);
   write_file(launch.scratch + "/for_gpu", code.for_gpu);
   const std::string missing = code.missing.empty()
@@ -88,10 +88,29 @@ void describe_cuda(const std::string& wanted, Launch& launch, const Emit& emit) 
                                         fmt::join(code.missing, ", "));
   if (!missing.empty()) emit(event_of(Note{"missing-header", missing}));
   try {
-    emit({{"reading", reading_json(launch)},
-          {"signature", describe_cuda_kernel(launch, Library(launch, {}))}});
+    const Library library(launch, {});
+    // Only those in code that the templates' arguments select.
+    std::vector<std::string> dynamic;
+    for (const std::string& name : code.dynamic) {
+      if (library.types.type_named(name + "_computectl") != 0)
+        launch.dynamic = dynamic.emplace_back(name);
+    }
+    if (dynamic.size() > 1)
+      emit(event_of(Note{
+          "same-array",
+          fmt::format(
+              "All extern __shared__ arrays start at one address, so `{}` are the same memory.",
+              fmt::join(dynamic, "` and `"))}));
+    emit({{"reading", reading_json(launch)}, {"signature", describe_cuda_kernel(launch, library)}});
   } catch (const libcompute::Error& error) {
     if (error.status() != COMPUTE_BUILD_FAILED) throw;
+    const std::string_view log = error.what();
+    if (log.substr(log.rfind('\n', log.find("error:")) + 1).starts_with("--kernel:")) {
+      reject(
+          "--kernel {} does not name one function. Give its namespace and template arguments, and "
+          "for one of several overloads its parameters, as in 'sums::tree<float>(float*, int)'",
+          launch.kernel);
+    }
     reject(
         "the kernel does not build for the CPU, where check knows most of CUDA but not all:\n{}{}",
         error.what(), missing);

@@ -63,7 +63,16 @@ class Bugs {
   }
 
   std::vector<Finding> all() {
-    if (watcher_.divergence) return {divergence(*watcher_.divergence)};
+    if (watcher_.divergence) {
+      // A race on a flag that a condition or a loop tests may be why the work-items part.
+      for (const Region& region : watcher_.memory.regions) {
+        if (region.is_local && region.bytes == region.item_bytes &&
+            (launch_.traits.open_loops || launch_.traits.tested.contains(region.name)))
+          add_races(region);
+      }
+      found_.push_back(divergence(*watcher_.divergence));
+      return found_;
+    }
     for (const Region& region : watcher_.memory.regions) add_strays(region);
     for (const auto& [key, oddity] : watcher_.oddities) add_oddity(key.first, oddity);
     if (watcher_.stop && watcher_.stop->kind == Stop::Kind::wild_access) {
@@ -141,6 +150,11 @@ class Bugs {
     if (what == odd_alignment) {
       add(Bug::crash, misaligned_cause,
           {line_of(watcher_, oddity.where, "makes an access that is not aligned")});
+    } else if (what == odd_private) {
+      add(Bug::stray_in_group, "",
+          {line_of(watcher_, oddity.where,
+                   (oddity.value & access_writes) != 0 ? "writes outside a private array"
+                                                       : "reads outside a private array")});
     } else if (what == odd_index) {
       const SourceLine line =
           line_of(watcher_, oddity.where,
@@ -157,6 +171,26 @@ class Bugs {
       return fmt::format(
           "the barrier between these accesses lacks the flag for `{}`, which is CLK_{}_MEM_FENCE.",
           name, region.is_local ? "LOCAL" : "GLOBAL");
+    }
+    const char* fence = launch_.is_cuda ? "__threadfence()" : "mem_fence(CLK_GLOBAL_MEM_FENCE)";
+    if (facts.updates && launch_.traits.may_wait && launch_.traits.atomics && !region.is_local) {
+      return fmt::format(
+          "several work-items update the same element of `{}`, and no fence orders them. Use an "
+          "atomic operation. Or, if a lock is meant to guard it, put {} after taking that and "
+          "before releasing it.",
+          name, fence);
+    }
+    const bool has_lanes =
+        region.argument && !region.is_local
+            ? region.item_bytes > compute_dtype_size(lane_dtype(
+                                      launch_.arguments[*region.argument].array.dtype())) &&
+                  !launch_.arguments[*region.argument].record
+            : region.item_bytes >= 16;
+    if (facts.updates && has_lanes && !launch_.is_cuda) {
+      return fmt::format(
+          "several work-items update the same vector of `{}`. A store to one component may rewrite "
+          "them all, so give each vector to one work-item, or store through a pointer to scalars.",
+          name);
     }
     if (facts.updates_at_once) {
       return fmt::format(
@@ -191,8 +225,13 @@ class Bugs {
       return fmt::format(
           "one work-group reads a part of `{}` that another writes. Nothing orders the work-groups "
           "of a "
-          "launch, and a barrier waits only within one: use two launches.",
-          name);
+          "launch, and a barrier waits only within one: use two launches.{}",
+          name,
+          launch_.traits.atomics
+              ? fmt::format(
+                    " If an atomic is meant to say that the data is ready, put {} before it.",
+                    fence)
+              : "");
     }
     if (launch_.is_cuda && facts.distance == 1 && product_of(watcher_.plan.group_size) >= 32)
       return lockstep_cause;
@@ -212,9 +251,13 @@ class Bugs {
     conflicts.resize(std::min(conflicts.size(), most_sites / 2));
     for (auto [writing, other, item, number] : conflicts) {
       if ((writing.kind & access_writes) == 0) std::swap(writing, other);
-      add(region.is_local ? Bug::group_race : Bug::watched_race, race_cause(region),
-          {line_of(watcher_, writing,
-                   fmt::format("{} {}", verb_of(writing), item_text(region, item))),
+      const SourceLine write = line_of(
+          watcher_, writing, fmt::format("{} {}", verb_of(writing), item_text(region, item)));
+      const bool is_copy =
+          launch_.traits.copy_lines.contains(write.line) && region.facts.distance < 3;
+      add(region.is_local ? Bug::group_race : Bug::watched_race,
+          is_copy ? unawaited_copy_cause : race_cause(region),
+          {write,
            line_of(watcher_, other, fmt::format("{} it, in no fixed order", verb_of(other)))},
           &region);
     }
@@ -231,7 +274,12 @@ std::string unread_part(const Launch& launch, const Region& region) {
   const std::vector<bool>& read = region.items_read;
   const int64_t count = std::ssize(read);
   const int64_t first = std::ranges::find(read, false) - read.begin();
-  if (first == count || first == 0) return "";
+  // Another input may hold indices, or say what to skip.
+  const bool may_gather = std::ranges::any_of(launch.arguments, [&](const Argument& other) {
+    return other.is_buffer() && other.has_values() && is_integer(other.array.dtype()) &&
+           other.name != region.name && other.array.count() > 1;
+  });
+  if (first == count || first == 0 || may_gather) return "";
   for (const int64_t length : row_lengths(launch, launch.arguments[*region.argument])) {
     int64_t at = first;
     while (at < count && read[at] == (at % length < first)) ++at;
@@ -306,8 +354,9 @@ std::vector<Finding> suspicions(const Watcher& watcher) {
 std::vector<Note> remarks(const Watcher& watcher) {
   std::vector<Note> notes;
   for (const Region& region : watcher.memory.regions) {
-    const std::string unread =
-        region.is_input && watcher.ran_all() ? unread_part(watcher.launch, region) : "";
+    const std::string unread = region.is_input && region.argument && watcher.ran_all()
+                                   ? unread_part(watcher.launch, region)
+                                   : "";
     if (!unread.empty()) {
       notes.push_back(
           {"unread-input",
@@ -325,8 +374,8 @@ std::vector<Note> remarks(const Watcher& watcher) {
     }
     const bool is_given =
         std::ranges::count(watcher.launch.arguments, region.name, &Argument::name) > 0;
-    if (watcher.launch.is_cuda && !is_given && !region.is_local && region.was_read &&
-        !region.was_written &&
+    if (watcher.launch.is_cuda && !is_given && !region.is_local && !region.is_input &&
+        region.was_read && !region.was_written &&
         std::count(region.start, region.start + region.bytes, std::byte{0}) == region.bytes) {
       notes.push_back({"unset-symbol",
                        fmt::format("The kernel reads `{0}`, which holds zeros. If the host sets "

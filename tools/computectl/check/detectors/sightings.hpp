@@ -14,7 +14,7 @@ SourceLine line_of(const Watcher& watcher, const Stamp& stamp, const std::string
 std::vector<SourceLine> lines_of(const Watcher& watcher, const Region& region,
                                  const std::map<uint32_t, Sighting>& sightings, const char* deed);
 
-// The bugs, of which a barrier that only some reach comes alone.
+// After a barrier that only some reach, most other sightings mean nothing, and are left out.
 std::vector<Finding> bugs_seen(const Watcher& watcher);
 // What may be harmless. Each adds its lines to a finding of its bug, if there turns out to be one.
 std::vector<Finding> suspicions(const Watcher& watcher);

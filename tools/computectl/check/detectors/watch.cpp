@@ -26,9 +26,11 @@ void judge_unset_local(Examination& exam, const Watcher& watcher, const Emit& em
       finding.lines.push_back(std::move(line));
   }
   std::string source = "what local memory held";
-  if (finding.lines.empty() && watcher.absent_lane_read) {
-    finding.lines = {
-        line_of(watcher, *watcher.absent_lane_read, "takes a value from a lane that is not there")};
+  const std::optional<Stamp> shuffle =
+      watcher.absent_lane_read ? watcher.absent_lane_read : watcher.masked_lane_read;
+  const bool is_masked = finding.lines.empty() && !watcher.absent_lane_read;
+  if (finding.lines.empty() && shuffle) {
+    finding.lines = {line_of(watcher, *shuffle, "takes a value from a lane that is not there")};
     finding.cause = absent_source_cause;
     source = "that value";
   }
@@ -41,7 +43,14 @@ void judge_unset_local(Examination& exam, const Watcher& watcher, const Emit& em
   } catch (const Stopped& stopped) {
     finding.evidence = {fmt::format("With poison there, {}", stopped.what())};
   }
-  if (!finding.evidence.empty()) emit_seen(emit, finding);
+  if (finding.evidence.empty()) return;
+  if (!is_masked) return emit_seen(emit, finding);
+  emit(event_of(Note{
+      "masked-lane",
+      fmt::format(
+          "At {}:{} a shuffle reads from a lane that its mask leaves out, and the output depends "
+          "on that. CUDA leaves the value undefined. It is 0 here, as much code assumes.",
+          finding.lines[0].file, finding.lines[0].line)}));
 }
 
 // The offset of the first byte that differs, and that is no struct's padding.
@@ -97,6 +106,16 @@ void judge_unset_variables(Examination& exam, WatchedLaunch& cpu, const Emit& em
       const Stamp& store = word.atomic.item != 0 ? word.atomic : word.write;
       if (store.item != 0 && finding.lines.empty())
         finding.lines = {line_of(watcher, store, "stores a value that was never set")};
+    }
+    // A test sees only the lowest bit of a bool, which the poison leaves 0.
+    const auto odd_bool_in = [](const Watcher& run) {
+      return std::ranges::find(run.oddities, odd_bool,
+                               [](const auto& entry) { return entry.first.first; });
+    };
+    if (const auto odd = odd_bool_in(*cpu.last);
+        odd != cpu.last->oddities.end() && odd_bool_in(watcher) == watcher.oddities.end()) {
+      finding.evidence.emplace_back("The kernel uses a bool that is never set");
+      finding.lines = {line_of(*cpu.last, odd->second.where, "uses it here")};
     }
   } catch (const Stopped& stopped) {
     finding.evidence = {

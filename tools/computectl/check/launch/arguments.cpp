@@ -1,4 +1,5 @@
 // The text of --arg, --global and --local.
+#include <filesystem>
 #include <random>
 
 #include "check/launch/launch.hpp"
@@ -94,12 +95,13 @@ Array random_array(std::string_view text, size_t seed, const std::string& title)
 }  // namespace
 
 Argument parse_argument(const std::string& spec, size_t index) {
+  if (spec == "null") return {.array = zeros_like(Array(COMPUTE_UINT64, {1})), .spec = spec};
   const std::string title = "--arg " + spec;
   const size_t colon = spec.find(':');
   if (colon == npos || colon + 1 == spec.size()) {
     reject(
         "{} must be one of in:FILE, inout:FILE, out:TYPE[SHAPE], in:random:TYPE[SHAPE], "
-        "inout:zeros:TYPE[SHAPE], local:BYTES, or a value such as int32:1500",
+        "inout:zeros:TYPE[SHAPE], local:BYTES, null, or a value such as int32:1500",
         title);
   }
   const std::string head = spec.substr(0, colon);
@@ -110,6 +112,9 @@ Argument parse_argument(const std::string& spec, size_t index) {
     argument.array = array_for(rest, title);
   } else if (head == "in" || head == "inout") {
     argument.role = head == "in" ? Role::in : Role::inout;
+    if (rest.ends_with(']') && rest.find(':') == npos && !std::filesystem::exists(rest))
+      reject("{0} names no file; for made-up values write {1}:random:{2} or {1}:zeros:{2}", title,
+             head, rest);
     argument.random = rest.starts_with("random:");
     const std::string made = rest.substr(rest.find(':') + 1);
     argument.array = argument.random              ? random_array(made, index, title)

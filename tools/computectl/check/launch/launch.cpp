@@ -8,7 +8,7 @@ namespace computectl::check {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory, barriers, atomics,
                                    open_loops, may_wait, built_ins, rough_built_ins, casts_pointers,
-                                   names_infinity, names_nan, prints, tested)
+                                   copy_lines, names_infinity, names_nan, prints, tested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, is_symbol, name, passed_as, parameter,
                                    offset, item_bytes, record, padding, members, sum_error)

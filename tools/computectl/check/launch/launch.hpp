@@ -42,6 +42,7 @@ struct Argument {
   // What the order of atomic additions can change an element by, once it is seen to matter.
   double sum_error = 0;
 
+  [[nodiscard]] bool is_null() const { return spec == "null"; }
   [[nodiscard]] bool is_buffer() const { return role != Role::local && role != Role::value; }
   [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }
   [[nodiscard]] bool has_values() const { return role != Role::out && role != Role::local; }

@@ -92,6 +92,11 @@ void bind_argument(const Json& parameter, Argument& argument) {
   }
   std::string mismatch = role_mismatch(parameter, argument);
   if (mismatch.empty()) mismatch = type_mismatch(parameter, type, argument);
+  if (argument.is_null()) {
+    const bool points = parameter["kind"] == COMPUTE_PARAMETER_GLOBAL ||
+                        parameter["kind"] == COMPUTE_PARAMETER_CONSTANT;
+    mismatch = points ? "" : "it is no pointer to a buffer";
+  }
   if (!mismatch.empty()) {
     reject(
         "{} {} does not suit {}`{}`: {}", argument.is_symbol ? "--symbol" : "--arg", argument.spec,

@@ -10,7 +10,15 @@ enum : unsigned {
 };
 
 // What the compiler's own checks can see.
-enum : int { odd_index, odd_alignment, odd_overflow, odd_shift, odd_conversion };
+enum : int {
+  odd_index,
+  odd_alignment,
+  odd_overflow,
+  odd_shift,
+  odd_conversion,
+  odd_bool,
+  odd_private
+};
 
 // As OpenCL's flags.
 enum : int { fence_local = 1, fence_global = 2 };
@@ -22,6 +30,7 @@ constexpr unsigned long converged_lanes = 1UL << 32;
 struct WatcherCalls {
   // Accesses from the first address on, for so many bytes, are of no interest.
   unsigned long ignored, ignored_bytes;
+  bool sees_gaps;  // Except those between private arrays.
   void (*access)(unsigned long address, unsigned long bytes, unsigned kind, const void* site);
   void (*odd)(int what, long value, const char* type, const void* site);
   // Gives the sum of the group's votes.

@@ -10,10 +10,11 @@
 
 #include "contract.h"
 
-#define __global__
+// g++ makes no call for a struct that is copied into or out of a function, until that is inlined.
+#define __global__ __attribute__((flatten))
 #define __device__
 #define __host__
-#define __constant__
+#define __constant__ __attribute__((used))
 #define __managed__
 #define __grid_constant__
 #define __noinline__

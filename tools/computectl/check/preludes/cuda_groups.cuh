@@ -74,6 +74,9 @@ inline coalesced_group tiled_partition(const thread_group& parent, unsigned coun
 template <unsigned count>
 thread_block_tile<count> tiled_partition(const thread_group& parent) { return {tiled_partition(parent, count)}; }
 
+CK_INLINE coalesced_group labeled_partition(const coalesced_group& parent, unsigned label) { return {{__match_any_sync(parent.lanes, label)}}; }
+CK_INLINE coalesced_group binary_partition(const coalesced_group& parent, bool side) { return labeled_partition(parent, side); }
+
 #define CK_JOIN(name, value) template <class T> struct name { T operator()(T a, T b) const { return value; } };
 CK_JOIN(plus, a + b) CK_JOIN(less, b < a ? b : a) CK_JOIN(greater, b > a ? b : a)
 CK_JOIN(bit_and, a & b) CK_JOIN(bit_or, a | b) CK_JOIN(bit_xor, a ^ b)

@@ -48,6 +48,15 @@ CK_REAL(computectl_sinpi, x == rint(x) ? 0 : sin(M_PI * remainder(x, 2)))
 CK_REAL(computectl_cospi, sinpi(0.5 - fabs(remainder(x, 2))))
 CK_REAL(rcbrt, 1 / cbrt(x))
 CK_REAL(normcdf, erfc(-x / M_SQRT2) / 2)
+// By bisection, which is slow and short.
+inline double computectl_erfcinv(double x) {
+  double low = -28, high = 28;
+  for (int step = 0; step < 80; ++step) (erfc((low + high) / 2) > x ? low : high) = (low + high) / 2;
+  return x == 0 ? INFINITY : x == 2 ? -INFINITY : x > 0 && x < 2 ? low : NAN;
+}
+CK_REAL(erfcinv, computectl_erfcinv(x))
+CK_REAL(erfinv, fabs(x) < 1e-8 ? x / M_2_SQRTPI : erfcinv(1 - x))
+CK_REAL(normcdfinv, -M_SQRT2 * erfcinv(2 * x))
 CK_REAL(erfcx, expl((long double)x * x) * erfcl(x))
 template <class T> CK_INLINE void sincospi(double x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); }
 #define sincospif sincospi
@@ -146,5 +155,11 @@ inline bool __hgt(__half a, __half b) { return a > b; }
 inline bool __hlt(__half a, __half b) { return a < b; }
 inline __half __float2half(float x) { return x; }
 inline __half __float2half_rn(float x) { return x; }
+#define CK_HALF_OF(name) inline __half h##name(__half x) { return name##f(x); }
+CK_HALF_OF(exp) CK_HALF_OF(exp2) CK_HALF_OF(log) CK_HALF_OF(log2) CK_HALF_OF(sqrt) CK_HALF_OF(sin)
+CK_HALF_OF(cos) CK_HALF_OF(floor) CK_HALF_OF(ceil) CK_HALF_OF(rint) CK_HALF_OF(trunc)
+inline __half hrsqrt(__half x) { return rsqrtf(x); }
+inline __half hrcp(__half x) { return 1 / float(x); }
+inline __half __habs(__half x) { return fabsf(x); }
 inline float __half2float(__half x) { return x; }
 // clang-format on

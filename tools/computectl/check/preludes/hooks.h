@@ -12,9 +12,22 @@ unsigned computectl_item[3], computectl_group[3], computectl_group_size[3], comp
 unsigned computectl_axes;
 [[gnu::section(".bss.shared")]] char computectl_shared[2 * most_dynamic_bytes];
 
-static inline void watch(const void* at, Size bytes, unsigned kind, const void* site) {
-  if ((Size)at - computectl_watcher.ignored >= computectl_watcher.ignored_bytes && bytes > 0)
-    computectl_watcher.access((Size)at, bytes, kind, site);
+// The address sanitizer surrounds each private array with gaps, and keeps a byte for each 8 of the
+// stack: 0 if all are in use, or else how many are.
+Size __asan_shadow_memory_dynamic_address;
+
+static inline bool is_gap(Size at) {
+  const signed char used = *(signed char*)(at / 8 + __asan_shadow_memory_dynamic_address);
+  return used != 0 && (int)(at % 8) >= used;
+}
+
+static inline void watch(const void* address, Size bytes, unsigned kind, const void* site) {
+  const Size at = (Size)address;
+  if (at - computectl_watcher.ignored >= computectl_watcher.ignored_bytes) {
+    if (bytes > 0) computectl_watcher.access(at, bytes, kind, site);
+  } else if (computectl_watcher.sees_gaps && bytes > 0 && (is_gap(at) || is_gap(at + bytes - 1))) {
+    computectl_watcher.odd(odd_private, kind, "", site);
+  }
 }
 
 #define HOOK(name, bytes, kind) \
@@ -36,6 +49,14 @@ void __tsan_write_range(void* at, Size bytes) { watch(at, bytes, access_writes, 
 void __asan_loadN_noabort(void* at, Size bytes) { watch(at, bytes, 0, SITE); }
 void __asan_storeN_noabort(void* at, Size bytes) { watch(at, bytes, access_writes, SITE); }
 void __asan_handle_no_return() {}
+void* __real_memset(void* to, int byte, Size bytes);
+#define MARK(byte) \
+  void __asan_set_shadow_##byte(void* at, Size count) { __real_memset(at, 0x##byte, count); }
+MARK(00)
+MARK(f1)
+MARK(f2)
+MARK(f3)
+MARK(f8)
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit(void*) {}
@@ -43,7 +64,6 @@ void __tsan_vptr_update(void*, void*) {}
 void __tsan_vptr_read(void*) {}
 
 void* __real_memmove(void* to, const void* from, Size bytes);
-void* __real_memset(void* to, int byte, Size bytes);
 #define COPY(name)                                     \
   void* name(void* to, const void* from, Size bytes) { \
     watch(from, bytes, 0, SITE);                       \
@@ -79,6 +99,7 @@ void __ubsan_handle_out_of_bounds(const CheckedIndex* checked, long index) {
 #define ODD(check, what) \
   void __ubsan_handle_##check(void*, long value) { computectl_watcher.odd(what, value, "", SITE); }
 ODD(type_mismatch_v1, odd_alignment)
+ODD(load_invalid_value, odd_bool)
 ODD(add_overflow, odd_overflow)
 ODD(sub_overflow, odd_overflow)
 ODD(mul_overflow, odd_overflow)

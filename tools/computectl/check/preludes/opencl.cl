@@ -10,7 +10,7 @@
 #define CK_CHOOSE(...) CK_SECOND(__VA_ARGS__)
 #define CK_NOTHING(...)
 #define CK(FORM, name, ...) CK_CHOOSE(USES_##name CK_##FORM, CK_NOTHING, ~)(name, __VA_ARGS__)
-#define CK_INLINE static inline __attribute__((overloadable, always_inline))
+#define CK_INLINE static __attribute__((overloadable, always_inline))
 
 ulong computectl_place(int which, uint axis);
 ulong computectl_load(ulong at, ulong bytes, uint kind);
@@ -247,4 +247,14 @@ CK_TYPES(CK_COPIES, ~)
 #define CK_vstore(...) CK_TYPES(CK_VSTORE_OF, __VA_ARGS__)
 #define CK_vload_half(name, ...) CK_LOADS(name, float, half, __VA_ARGS__, CK_GET_HALF)
 #define CK_vstore_half(...) CK_REALS(CK_VSTORE_HALF_OF, __VA_ARGS__)
-    // clang-format on
+// clang-format on
+
+// C leaves an inline function without a body of its own, which only an optimiser makes up for.
+#define inline
+#define __inline
+#define __inline__
+
+// The compiler's own calls must not reach a kernel's functions of these names.
+#define memcpy computectl_own_memcpy
+#define memmove computectl_own_memmove
+#define memset computectl_own_memset

@@ -182,6 +182,14 @@ std::string short_launch(const Launch& launch, const Argument& argument, const M
     }
   }
   if (shortfalls.empty()) return "";
+  if (shape.size() == 2 && launch.global.size() == 2 &&
+      std::ranges::min(launch.global) >= std::ranges::min(shape) &&
+      std::ranges::max(launch.global) >= std::ranges::max(shape)) {
+    return fmt::format(
+        "{}, but the launch would cover `{}` with its two axes exchanged. They are swapped, in the "
+        "launch or in an index.",
+        shortfalls[0], argument.name);
+  }
   return fmt::format(
       "{}. Round it up, to {}, and not down.", fmt::join(shortfalls, ", and "),
       launch.is_cuda
@@ -204,16 +212,20 @@ std::string stray_cause(const Launch& launch, size_t index, bool before, int64_t
   std::string spectrum = swapped_spectrum(launch, argument, bytes + reach);
   if (!spectrum.empty()) return spectrum;
   if (std::string lanes = counted_in_lanes(launch, argument, reach); !lanes.empty()) return lanes;
+  std::vector<Size> sizes = sizes_of(launch, argument);
+  std::ranges::stable_sort(sizes, std::greater<>(), &Size::value);
   for (size_t axis = 0; axis < launch.global.size(); ++axis) {
-    for (const Size& size : sizes_of(launch, argument)) {
+    for (const Size& size : sizes) {
       const int64_t surplus = launch.global[axis] - size.value;
       const bool rounded_up = !launch.local.empty() && surplus < launch.local[axis];
-      if (surplus <= 0 || !(rounded_up || surplus * (bytes / size.value) == reach)) continue;
+      if (surplus <= 0 ||
+          !(!culprit.empty() || rounded_up || surplus * (bytes / size.value) == reach))
+        continue;
       // Without a culprit, a kernel that tests the size may well stop them.
       const bool is_tested = std::ranges::any_of(integer_arguments(launch), [&](const Size& other) {
         return other.value == size.value && launch.traits.tested.contains(other.name);
       });
-      if (culprit.empty() ? is_tested : culprit[axis] < size.value) continue;
+      if (culprit.empty() ? is_tested : culprit[axis] != size.value) continue;
       return fmt::format(
           "{} is more than {}, and the work-items beyond them are not stopped. Check the index "
           "against the bound, with >=, before using it.",

@@ -35,6 +35,9 @@ inline constexpr const char* missing_barrier_cause =
 inline constexpr const char* group_race_cause =
     "the work-items of one work-group share memory in no fixed order. Where they take turns, a "
     "barrier is missing. Where they update one element together, they need an atomic operation.";
+inline constexpr const char* unawaited_copy_cause =
+    "an asynchronous copy overlaps other uses of its destination. Put a barrier before it starts, "
+    "and call wait_group_events before using its data.";
 inline constexpr const char* lockstep_cause =
     "the kernel counts on the threads of a warp running in lockstep, which they need not. Put "
     "__syncwarp() between each write and another thread's read of it, and between a read and the "
@@ -46,7 +49,7 @@ inline constexpr const char* absent_lane_cause =
     "the mask names a thread that never makes this call. Let the whole warp make it, or take the "
     "mask from __ballot_sync before the branch.";
 inline constexpr const char* absent_source_cause =
-    "a shuffle reads from a thread that has left, or is outside the mask or the block, and that "
+    "a shuffle reads from a thread that has left, or lies beyond the block, and that "
     "value is undefined. Let the whole warp take part, with a neutral value beyond the data.";
 inline constexpr const char* stale_local_cause =
     "local memory is read before it is written, and it does not start as zeros. Set all of it, in "

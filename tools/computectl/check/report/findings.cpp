@@ -46,6 +46,7 @@ constexpr std::array explanations{
     // What is read before another work-item writes it is also unset.
     Explanation{Bug::watched_race, Bug::stale_output, Link::misleading},
     Explanation{Bug::observed_race, Bug::stale_output, Link::misleading},
+    Explanation{Bug::group_race, Bug::divergence},
     Explanation{Bug::group_race, Bug::stale_local},
     Explanation{Bug::group_race, Bug::observed_race},
     Explanation{Bug::watched_race, Bug::observed_race},
@@ -143,6 +144,9 @@ void Report::add(Finding finding) {
 void Report::add_seen(Finding finding) {
   const auto earlier = std::ranges::find(findings, finding.bug, &Finding::bug);
   if (earlier == findings.end()) return findings.push_back(std::move(finding));
+  // It counts in the kernel's own type, and in both directions.
+  if (finding.bug == Bug::stray_write && !finding.evidence.empty())
+    earlier->evidence = finding.evidence;
   finding.evidence.clear();
   absorb(*earlier, finding);
   earlier->cause = finding.cause;

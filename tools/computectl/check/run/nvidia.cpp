@@ -143,7 +143,7 @@ NvidiaProgram compile_for_gpu(const Launch& launch, int ordinal, Build build) {
     if (argument.is_symbol) compiled.names[argument.name];
   }
   for (const auto& entry : compiled.names)
-    call_nvrtc("nvrtcAddNameExpression", program, ('&' + entry.first).c_str());
+    call_nvrtc("nvrtcAddNameExpression", program, address_of_kernel(entry.first).c_str());
 
   std::vector<std::string> options = launch.source.flags;
   std::erase_if(options, [](const std::string& flag) {
@@ -165,7 +165,7 @@ NvidiaProgram compile_for_gpu(const Launch& launch, int ordinal, Build build) {
   compiled.binary = fetched("nvrtcGetCUBINSize", "nvrtcGetCUBIN", program);
   for (auto& [given, own] : compiled.names) {
     const char* lowered = "";
-    call_nvrtc("nvrtcGetLoweredName", program, ('&' + given).c_str(), &lowered);
+    call_nvrtc("nvrtcGetLoweredName", program, address_of_kernel(given).c_str(), &lowered);
     own = lowered;
   }
   call_nvrtc("nvrtcDestroyProgram", &program);

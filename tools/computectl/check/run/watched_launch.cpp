@@ -60,12 +60,12 @@ std::vector<Region> WatchedLaunch::regions_of(Loaded& loaded) {
   };
   for (size_t at = 0; const DebugInfo::Named& variable : library.variables()) {
     const std::vector<std::byte>& initial = loaded.initial[at++];
-    const bool is_local =
-        launch_.is_cuda ? launch_.shared.contains(variable.name) : variable.in_function;
+    const bool is_local = launch_.is_cuda ? launch_.shared.contains(variable.name)
+                                          : variable.in_function && !library.is_constant(variable);
     const int64_t gap = -std::ssize(initial) & (variable_spacing - 1);
     regions.push_back({variable.name, library.base + variable.offset, std::ssize(initial),
                        item_bytes(variable.type), variable_spacing / 4, gap * 2 / 3, std::nullopt,
-                       is_local, false, is_local});
+                       is_local, library.is_constant(variable), is_local});
     std::ranges::copy(initial, regions.back().start);
     for (const Argument& argument : launch_.arguments) {
       if (argument.is_symbol && argument.name == variable.name)

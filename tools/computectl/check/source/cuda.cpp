@@ -41,6 +41,7 @@ constexpr std::array refusals{
     Refusal{"cub thrust", "CUB or Thrust"},
     Refusal{"malloc new", "memory that the kernel allocates"},
     Refusal{"memcpy_async __pipeline_*", "asynchronous copies"},
+    Refusal{"block_tile_memory", "tiles that are larger than a warp"},
     Refusal{"this_cluster", "clusters of blocks"}};
 
 void refuse_unsupported(Phrase code) {
@@ -107,20 +108,24 @@ std::string preprocessed(const Compiler& compiler, const Source& source, const s
   return printed.text;
 }
 
-// `name` is as ns::sum<float, 256>.
+// `name` is as ns::sum<float, 256>, or for one of several overloads as sum(float*, int).
 void require_kernel(Phrase file, Phrase name, const std::string& given) {
-  const auto is_plain = [](const Token& token) {
+  const Token* list = first_of(name, "(");
+  const auto is_plain = [&](const Token& token) {
+    if (list != nullptr && name.back() == ")" && (&token == list || &token == &name.back()))
+      return true;
     return token.is_name() || is_digit(token[0]) || token.is_one_of(":: < > , * -");
   };
   if (name.empty() || !std::ranges::all_of(name, is_plain) || given.find_first_of("/\n\r#") != npos)
     reject("--kernel is {}; write a name such as sum, or sum<float>", excerpt(given));
-  const Token* open = first_of(name, "<");
+  const Token* open = first_of(name, "< (");
   const Token& last = open == nullptr || open == name.data() ? name.back() : open[-1];
   std::set<std::string_view> names;
   for (const Declaration& kernel : functions_with(file, "__global__")) {
     names.insert(kernel.names.back());
     if (kernel.names.back() == last && open == nullptr && kernel.tokens[0] == "template")
-      reject("{0} is a template; give its arguments, as in --kernel '{0}<float>'", given);
+      reject("{0} is a template; give its arguments, as in --kernel '{0}<float>' or '{0}<256>'",
+             given);
   }
   if (!names.contains(last)) {
     reject("the file has no kernel named '{}'; it has {}", std::string_view(last),
@@ -150,9 +155,10 @@ void append_shared(const Declaration& statement, CudaCode& code, Tokens& tokens)
     }
   }
   if (!is_dynamic) return code.shared.insert(statement.names.begin(), statement.names.end());
-  code.dynamic = name;
-  for (const std::string_view text : std::array<std::string_view, 8>{
-           "static auto&", name, "= (", name, "_computectl", "&)", "computectl_shared", ";"}) {
+  code.dynamic.emplace(name);
+  for (const std::string_view text :
+       std::array<std::string_view, 8>{"static __attribute__((used)) auto&", name, "= (", name,
+                                       "_computectl", "&)", "computectl_shared", ";"}) {
     add(text);
     tokens.back().spaced = text != "_computectl";
   }
@@ -176,6 +182,12 @@ std::string for_cpu(Phrase code, CudaCode& found) {
 }
 
 }  // namespace
+
+std::string address_of_kernel(const std::string& kernel) {
+  const size_t open = kernel.find('(');
+  if (open == npos) return '&' + kernel;
+  return fmt::format("static_cast<void (*){}>(&{})", kernel.substr(open), kernel.substr(0, open));
+}
 
 std::string standard_of(const Source& source) {
   for (const std::string& flag : source.flags) {

@@ -50,6 +50,9 @@ Traits opencl_traits(Phrase code) {
   traits.barriers = calls(code, "barrier work_group_barrier");
   traits.atomics = assembly || calls(code, "atomic_* atom_*");
   traits.open_loops |= assembly;
+  for (const Token& token : code) {
+    if (token.starts_with("async_work_group_")) traits.copy_lines.insert(token.line);
+  }
   traits.rough_built_ins = calls(
       code,
       "native_* fast_length fast_distance fast_normalize half_sin half_cos half_tan half_exp* "

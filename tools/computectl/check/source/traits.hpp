@@ -18,9 +18,11 @@ struct Traits {
   bool built_ins = false;        // Functions such as sin, which each device rounds its own way.
   bool rough_built_ins = false;  // Those that trade digits for speed.
   bool casts_pointers = false;
+
   bool names_infinity = false;
   bool names_nan = false;
   bool prints = false;
+  std::set<int64_t> copy_lines;  // Those that start an asynchronous copy.
   std::set<std::string> tested;  // The words in its conditions and clamps.
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "check/launch/members.hpp"
+#include "common/errors.hpp"
 #include "formats/base/cells.hpp"
 
 namespace computectl::check {
@@ -84,10 +85,16 @@ Json describe_cuda_kernel(const Launch& launch, const Library& library) {
     signature["parameter_bytes"].push_back(types.bytes_of(parameter.type));
     ++index;
   }
+  int64_t shared_bytes = 0;
   for (const DebugInfo::Named& variable : library.variables()) {
-    if (!launch.shared.contains(variable.name))
+    if (launch.shared.contains(variable.name)) {
+      shared_bytes = std::max(shared_bytes, types.bytes_of(variable.type));
+    } else if (!library.is_constant(variable)) {
       signature["variables"].push_back(parameter_json(types, {variable.name, variable.type}, 0));
+    }
   }
+  if (shared_bytes > 48 << 10)
+    reject("a __shared__ array has {} bytes, and CUDA allows 48 KiB; make it extern", shared_bytes);
   return signature;
 }
 

@@ -15,11 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The compiler's own data stays together.
 constexpr const char* layout = R"(SECTIONS {{
-  .data.apart : SUBALIGN({0}) {{ computectl_start = .; *(.data .data.*) }}
+  .data.together : {{ *(.data*..L* .rodata*..L* .data*.Lubsan* .rodata.str* .rodata.cst*) }}
+  .data.apart : SUBALIGN({0}) {{ computectl_constants = .; *(.rodata.*) computectl_variables = .; *(.data .data.*) }}
 }} INSERT BEFORE .data;
 SECTIONS {{
-  .bss.apart : SUBALIGN({0}) {{ *(.bss .bss.*) . += {0}; computectl_end = .; }}
+  .bss.apart : SUBALIGN({0}) {{ computectl_zeros = .; *(.bss .bss.*) . += {0}; computectl_end = .; }}
 }} INSERT BEFORE .bss;
 )";
 
@@ -36,10 +38,10 @@ std::string cuda_text(const Launch& launch, const std::string& code) {
   }
   return fmt::format(
       "{}#include \"cuda.cuh\"\n#include \"cuda_math.cuh\"\n#include \"cuda_groups.cuh\"\n{}"
-      "#line 1 \"--kernel\"\nextern \"C\" {{ auto computectl_kernel = &{}; }}\n"
+      "#line 1 \"--kernel\"\nextern \"C\" {{ auto computectl_kernel = {}; }}\n"
       "extern \"C\" void computectl_entry(void** values) {{ computectl::call(computectl_kernel, "
       "values); }}\n",
-      text, code, launch.kernel);
+      text, code, address_of_kernel(launch.kernel));
 }
 
 // The line that has opencl.cl define a built-in function, in case `name` is one.
@@ -92,11 +94,18 @@ std::string instrumentation(const Launch& launch, Build build) {
   const Compiler& compiler = launch.compiler;
   std::string flags =
       "-fsanitize=alignment,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,"
-      "shift-exponent ";
+      "shift-exponent,bool ";
+  // g++ inlines only from -Og on. There it must not merge accesses, or make copies of a barrier.
+  if (!compiler.is_clang)
+    flags +=
+        "-Og -fno-tree-fre -fno-thread-jumps -fno-tree-dominator-opts -fno-ipa-pure-const "
+        "-fno-semantic-interposition ";
   if (build.optimised) flags = "-O2 -fno-strict-aliasing -Wuninitialized ";
+  if (!compiler.is_clang) flags += "-fno-ipa-reference-addressable ";
   if (!launch.is_cuda) {
     flags +=
-        "-x cl -O0 -fsanitize=kernel-address,array-bounds -mllvm -asan-opt=0 -mllvm -asan-stack=0 "
+        "-x cl -O0 -fsanitize=kernel-address,array-bounds -mllvm -asan-opt=0 -mllvm -asan-stack=1 "
+        "-mllvm -asan-force-dynamic-shadow "
         "-mllvm -asan-globals=0 -mllvm -asan-instrumentation-with-call-threshold=0";
     for (const std::string& flag : launch.source.flags) {
       if (Token{flag}.is_one_of("-cl-std=CL2* -cl-std=CL3* -cl-single-precision-constant"))
@@ -194,7 +203,7 @@ std::vector<DebugInfo::Named> Library::parameters() const {
 std::vector<DebugInfo::Named> Library::variables() const {
   std::vector<DebugInfo::Named> all = types.variables();
   std::erase_if(all, [&](const DebugInfo::Named& variable) {
-    return base + variable.offset < symbol<std::byte>("computectl_start") ||
+    return base + variable.offset < symbol<std::byte>("computectl_constants") ||
            variable.offset % variable_spacing != 0 || variable.name.starts_with("computectl_");
   });
   return all;

@@ -20,8 +20,12 @@ class Library {
     return reinterpret_cast<T*>(find(name));
   }
   [[nodiscard]] std::vector<DebugInfo::Named> parameters() const;
-  // Those that the kernel can change. An offset counts from `base`.
+  // An offset counts from `base`.
   [[nodiscard]] std::vector<DebugInfo::Named> variables() const;
+
+  [[nodiscard]] bool is_constant(const DebugInfo::Named& variable) const {
+    return base + variable.offset < symbol<std::byte>("computectl_variables");
+  }
 
   std::string path;
   std::string log;

@@ -37,6 +37,7 @@ Watcher::Watcher(const Launch& launch, const Library& library, std::vector<Regio
       memory(std::move(regions), ordering, launch.traits.may_wait),
       size_(product_of(plan.group_size)),
       fibers_(size_, [this] { serve_items(); }),
+      stack_marks_(fibers_.memory().size() / 8 + 1),
       lane_values_(size_),
       item_coordinates_(library.symbol<unsigned>("computectl_item")),
       group_coordinates_(library.symbol<unsigned>("computectl_group")),
@@ -53,6 +54,7 @@ void Watcher::connect() {
   *library.symbol<WatcherCalls>("computectl_watcher") = {
       .ignored = sees_accesses ? reinterpret_cast<uintptr_t>(fibers_.memory().data()) : 0,
       .ignored_bytes = sees_accesses ? fibers_.memory().size() : ~0UL,
+      .sees_gaps = plan.watches && !launch.is_cuda,
       .access =
           [](uintptr_t address, size_t bytes, unsigned kind, const void* site) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be no object's.
@@ -61,9 +63,9 @@ void Watcher::connect() {
       .odd =
           [](int what, long value, const char* type, const void* site) {
             const uint32_t offset = active->offset_of(site);
-            // A GPU's compiler aligns a private array as its uses need.
+            // nvcc aligns a private array as its uses need, and the host's compiler may not.
             const std::span<std::byte> stacks = active->fibers_.memory();
-            if (what == odd_alignment &&
+            if (what == odd_alignment && active->launch.is_cuda &&
                 value - reinterpret_cast<uintptr_t>(stacks.data()) < stacks.size())
               return;
             if (!active->oddities.contains({what, offset}))
@@ -88,6 +90,9 @@ void Watcher::connect() {
           }};
   std::ranges::copy(plan.groups, library.symbol<unsigned>("computectl_groups"));
   std::ranges::copy(plan.group_size, library.symbol<unsigned>("computectl_group_size"));
+  *library.symbol<uintptr_t>("__asan_shadow_memory_dynamic_address") =
+      reinterpret_cast<uintptr_t>(stack_marks_.data()) -
+      reinterpret_cast<uintptr_t>(fibers_.memory().data()) / 8;
   *library.symbol<unsigned>("computectl_axes") = launch.global.size();
 
   static const Pages signal_stack(1 << 18);
@@ -306,7 +311,10 @@ void Watcher::wait(State state, uint64_t mask, uint64_t value, const void* site)
 
 uint64_t Watcher::lane_value(int lane, const void* site) {
   if ((items_[ordering.running].met >> lane & 1) != 0) return lane_values_[ordering.running][lane];
-  if (!absent_lane_read) absent_lane_read = here(ordering.running, offset_of(site));
+  const uint64_t mask = items_[ordering.running].mask;
+  std::optional<Stamp>& first =
+      mask == converged_lanes || (mask >> lane & 1) != 0 ? absent_lane_read : masked_lane_read;
+  if (!first) first = here(ordering.running, offset_of(site));
   return plan.local_fill * 0x0101010101010101UL;
 }
 

@@ -59,7 +59,8 @@ class Watcher {
   Memory memory;
   std::vector<int64_t> groups_run;
   std::map<std::pair<int, uint32_t>, Oddity> oddities;  // By contract.h's kind, and by site.
-  std::optional<Stamp> absent_lane_read;
+  // Shuffles from a lane that the mask names in vain, and from one that it leaves out.
+  std::optional<Stamp> absent_lane_read, masked_lane_read;
   std::optional<Divergence> divergence;
   std::optional<Stop> stop;
 
@@ -98,6 +99,7 @@ class Watcher {
 
   uint32_t size_;
   Fibers fibers_;
+  Pages stack_marks_;  // For the address sanitizer.
   std::vector<Item> items_;
   std::vector<std::array<unsigned, 3>> coordinates_;
   std::vector<std::array<uint64_t, 32>> lane_values_;
