@@ -261,7 +261,9 @@ void SourceKernel::check_arguments(const std::vector<KernelArgument>& arguments)
       return kind == COMPUTE_PARAMETER_LOCAL ? "local memory" : "a buffer";
     }();
     const auto given = [&]() -> std::string_view {
-      if (arguments[n].buffer != nullptr) return "a buffer";
+      if (arguments[n].buffer != nullptr ||
+          (arguments[n].value == nullptr && arguments[n].bytes == 0))
+        return "a buffer";
       return arguments[n].value != nullptr ? "a value" : "local memory";
     }();
     if (given != wanted) {
@@ -285,6 +287,11 @@ void SourceKernel::launch(const Shape& global, const Shape& local,
   for (const auto& [buffer, value, bytes] : arguments) {
     if (buffer != nullptr && &buffer->device() != device_.get()) {
       reject("argument {} is a buffer of another device handle", passed.size());
+    }
+    if (buffer == nullptr && value == nullptr && bytes == 0 && !parameters_.empty()) {
+      static constexpr uint64_t null = 0;
+      passed.push_back({nullptr, &null, sizeof null});
+      continue;
     }
     if (buffer == nullptr && bytes < 1) reject("argument {} has no buffer or size", passed.size());
     passed.push_back({buffer != nullptr ? buffer->memory() : nullptr, value, bytes});

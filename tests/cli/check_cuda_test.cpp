@@ -76,6 +76,12 @@ TEST_CASE_FIXTURE(WithCuda, "variables get their values, and outputs are saved")
               command + " --symbol s=int32:1");
 }
 
+TEST_CASE_FIXTURE(WithCuda, "a missing header may lie in any folder") {
+  const std::string source =
+      "#include \"../common/timer.h\"\n__global__ void k(int* out) { out[threadIdx.x] = 1; }";
+  CHECK(contains(unwrapped(succeed(check(source)).out), "taken to be empty: ../common/timer.h"));
+}
+
 TEST_CASE_FIXTURE(WithCuda, "a launch that is too slow is sampled, and is no hang") {
   write("slow.cu",
         "__global__ void k(float* out, const float* in, int n) {\n"

@@ -73,6 +73,8 @@ TEST_CASE_FIXTURE(WithSaxpy, "bad specifications and sizes are refused") {
   check_fails(2, "is empty", saxpy + " --arg 'out:float32[0]'");
   check_fails(2, "a range that uint8 can hold", saxpy + " --arg 'in:random:uint8[4]:0:300'");
   check_fails(2, "a number of bytes", saxpy + " --arg local:many");
+  check_fails(2, "write in:random:float32[4]", saxpy + " --arg 'in:float32[4]'");
+  check_fails(2, "it is no pointer", saxpy + " --arg null --arg null --arg null --arg null");
   check_fails(2, "y.npy", saxpy + " --arg in:y.npy");
   check_fails(2, "one to three positive whole numbers", program + " --kernel saxpy --global 4,0");
   check_fails(2, "the same number of axes", whole + " --local 2,2");
@@ -133,6 +135,14 @@ TEST_CASE_FIXTURE(WithSaxpy, "sources may be from Windows, and include files fro
   REQUIRE(kinds_in(findings) == "out-of-bounds");
   CHECK(findings[0]["lines"] == nlohmann::json::parse(R"([{"file": "my kernels/near.h", "line": 4,
     "text": "out[get_global_id(0)] = FAR * SCALE;", "what": "work-item 3 writes out[3]"}])"));
+}
+
+TEST_CASE_FIXTURE(WithSaxpy, "a pointer may be null") {
+  write("optional.cl",
+        "kernel void k(global int* out, global const int* in) { *out = in ? *in : 3; }");
+  succeed("check optional.cl --kernel k --global 1 --arg 'out:int32[1]' --arg null --save ." +
+          on_test_device());
+  CHECK(vector_of<int32_t>(load("out.npy")) == std::vector{3});
 }
 
 TEST_CASE_FIXTURE(WithSaxpy, "the verdict says when no run was watched") {

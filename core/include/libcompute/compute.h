@@ -501,7 +501,8 @@ COMPUTE_API compute_status compute_convolve_plan(const compute_call* call,
 
 typedef struct compute_kernel compute_kernel;
 
-/** One argument of a launch: a buffer, else `bytes` of `value`, else `bytes` of local memory. */
+/** One argument of a launch: a buffer, else `bytes` of `value`, else `bytes` of local memory.
+ *  With none of them it is a null pointer, if the kernel's parameters are described. */
 typedef struct compute_argument {
   compute_buffer* buffer;
   const void* value;

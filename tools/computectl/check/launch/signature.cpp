@@ -93,8 +93,8 @@ void bind_argument(const Json& parameter, Argument& argument) {
   std::string mismatch = role_mismatch(parameter, argument);
   if (mismatch.empty()) mismatch = type_mismatch(parameter, type, argument);
   if (argument.is_null()) {
-    const bool points = parameter["kind"] == COMPUTE_PARAMETER_GLOBAL ||
-                        parameter["kind"] == COMPUTE_PARAMETER_CONSTANT;
+    const int32_t kind = parameter["kind"];
+    const bool points = kind == COMPUTE_PARAMETER_GLOBAL || kind == COMPUTE_PARAMETER_CONSTANT;
     mismatch = points ? "" : "it is no pointer to a buffer";
   }
   if (!mismatch.empty()) {

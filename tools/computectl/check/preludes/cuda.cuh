@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "contract.h"

@@ -43,6 +43,7 @@ constexpr std::array explanations{
     Explanation{Bug::stray_in_group, Bug::stale_private, Link::misleading},
     Explanation{Bug::stray_in_group, Bug::group_race, Link::misleading},
     Explanation{Bug::stray_in_group, Bug::observed_race},
+    Explanation{Bug::stray_in_group, Bug::crash},
     // What is read before another work-item writes it is also unset.
     Explanation{Bug::watched_race, Bug::stale_output, Link::misleading},
     Explanation{Bug::observed_race, Bug::stale_output, Link::misleading},

@@ -35,7 +35,8 @@ void OpenClLaunch::execute(const Trial& trial) {
   std::vector<compute_argument> arguments;
   for (const Argument& argument : launch_.arguments) {
     const void* value = argument.role == Role::value ? argument.array.memory().data() : nullptr;
-    arguments.push_back(argument.is_buffer()
+    arguments.push_back(argument.is_null() ? compute_argument{}
+                        : argument.is_buffer()
                             ? compute_argument{buffers_.at(arguments.size()).array.get()}
                             : compute_argument{nullptr, value, argument.array.bytes()});
   }

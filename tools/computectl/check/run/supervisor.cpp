@@ -215,6 +215,14 @@ std::optional<Contents> Supervisor::examine(bool wanted) {
   } else if (std::ranges::count(seen_, Bug::divergence, &Finding::bug) > 0) {
     report.not_tried.push_back(
         fmt::format("Any run on {}, where such a barrier could do anything", name()));
+  } else if (!is_cpu(name()) && !rehearsal_.empty() &&
+             std::ranges::any_of(seen_, [](const Finding& seen) {
+               return seen.bug == Bug::stray_in_group || seen.bug == Bug::crash;
+             })) {
+    report.not_tried.push_back(
+        fmt::format("Any run on {}, where no guard band would catch such an access; --no-rehearsal "
+                    "takes that risk",
+                    name()));
   } else {
     contents = examine_opencl();
   }

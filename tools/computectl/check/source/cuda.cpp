@@ -64,6 +64,7 @@ std::vector<std::string> supply_headers(const Compiler& compiler, const Source& 
                                         std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-M", "-MG"});
   const Printed rule = preprocess(compiler, source, scratch, flags);
+  std::filesystem::create_directories(scratch + "/missing/a/b/c/d");
   std::vector<std::string> missing;
   std::istringstream names(rule.succeeded ? rule.text.substr(rule.text.find(':') + 1) : "");
   for (std::string name, last; names >> name; last = name) {
