@@ -27,7 +27,7 @@ target_compile_definitions(libcompute_tests PRIVATE
   COMPUTECTL="$<TARGET_FILE:computectl>" DATA_FOLDER="${LIBCOMPUTE_DATA}"
   MOCKS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/mocks" FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver mock_bus
-                 mock_calls mock_cuda mock_device mock_disk)
+                 mock_calls mock_cuda mock_device mock_disk mock_faulty_unit mock_nvml)
 
 option(LIBCOMPUTE_NO_SKIPS "Fail a suite that skips for want of what tools/setup installs" OFF)
 set(may_skip julia verdicts)  # These need micromamba and PoCL 3.1.

@@ -1,5 +1,6 @@
 // AMD GPUs, through ROCm or Mesa's rusticl. The schedules were chosen by the machine code that they
 // compile to (docs/portability.md), and have not been timed on hardware.
+#include "amd/rocm_drivers.hpp"
 #include "opencl/tuning/profile.hpp"
 
 using namespace libcompute::opencl;
@@ -7,6 +8,7 @@ using namespace libcompute::opencl;
 namespace {
 
 constexpr uint32_t pci_vendor = 0x1002;
+constexpr std::string_view rocm = "AMD Accelerated Parallel Processing";
 
 // GCN and CDNA run waves of 64 items, one on each of a compute unit's four SIMDs. ROCm allows
 // groups of 256 at most, and a group may take all 64 KiB of the unit's local memory. That memory is
@@ -52,12 +54,16 @@ constexpr Profile profile{
     .variants = variants,
     .quirks = quirks_of,
     // Both drivers may offer one card, and only ROCm promises correctly rounded division.
-    .preferred_platform = "AMD Accelerated Parallel Processing",
+    .preferred_platform = rocm,
     .advice =
-        "install the OpenCL runtime of ROCm and get access to /dev/kfd (the render group), or "
+        "install the OpenCL runtime of ROCm and get access to /dev/kfd and /dev/dri (the render "
+        "group), or "
         "install Mesa's rusticl and set RUSTICL_ENABLE=radeonsi",
     // ROCm's own folder is not on the library path, and containers often lack its .icd file.
-    .unregistered_drivers = {"libamdocl64.so", "/opt/rocm/lib/libamdocl64.so"}};
+    .unregistered_drivers = libcompute::rocm_drivers,
+    // On RDNA, ROCm counts pairs of compute units.
+    .lanes_per_unit =
+        [](const Identity& d) { return d.wave == 32 && d.platform == rocm ? 128 : 64; }};
 
 }  // namespace
 

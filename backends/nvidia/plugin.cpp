@@ -19,9 +19,10 @@ constexpr Profile profile{
                .fft_block = 4},
     .advice = "install the NVIDIA driver with its OpenCL library, libnvidia-opencl.so.1",
     // Containers often have this library without the nvidia.icd file that names it.
-    .unregistered_drivers = {"libnvidia-opencl.so.1"},
+    .unregistered_drivers = [] { return std::vector<std::string>{"libnvidia-opencl.so.1"}; },
     .accurate_native_math = true,
-    .inline_ptx = true};
+    .inline_ptx = true,
+    .lanes_per_unit = [](const Identity&) { return 128; }};
 
 }  // namespace
 

@@ -35,16 +35,18 @@ std::string plugin_notes(bool with_advice) {
 // GPUs before CPUs, a GPU with memory of its own first, then the larger; `cpu:0` among CPUs.
 auto merit(const compute_device_info& info) {
   const bool gpu = info.kind == COMPUTE_KIND_GPU;
-  return std::tuple(gpu, gpu && info.shares_host_memory == 0,
-                    gpu ? int64_t{info.compute_units} * info.clock_mhz : 0,
-                    std::string_view(info.name) == "cpu:0");
+  return std::tuple(
+      gpu, gpu && info.shares_host_memory == 0,
+      gpu ? int64_t{info.compute_units} * std::max(info.lanes_per_unit, 8) * info.clock_mhz : 0,
+      std::string_view(info.name) == "cpu:0");
 }
 
 // The best first.
 std::vector<compute_device_info> eligible_devices() {
   std::vector<compute_device_info> all = list_devices();
   std::erase_if(all, [](const compute_device_info& info) {
-    return info.kind != COMPUTE_KIND_GPU && info.kind != COMPUTE_KIND_CPU;
+    return (info.kind != COMPUTE_KIND_GPU && info.kind != COMPUTE_KIND_CPU) ||
+           info.is_duplicate != 0;
   });
   if (all.empty()) {
     fail(COMPUTE_NO_DEVICE, "no OpenCL GPU or CPU device was found. {}{}", available_text(),

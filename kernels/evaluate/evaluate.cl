@@ -52,9 +52,10 @@ PACK(ResultPack, RESULT)
 #define NUMBER(n, type) , number##n
 #define AT(n, reach, i) array##n[offset##n + PASTE(PLACE_, reach)(n, i)]
 
+// Bytes go one by one, since rusticl 22 crashes in compiling a pack of them.
 #define DECLARE(n, type, reach) Pack##n packs##n[STEPS];
 #define LOAD(n, type, reach)                                                    \
-  if (reach == SAME) {                                                          \
+  if (reach == SAME && sizeof(type) > 1) {                                      \
     packs##n[step] = *(__global const Pack##n*)(array##n + offset##n + i);      \
   } else {                                                                      \
     UNROLLED for (int lane = 0; lane < CELLS; ++lane) packs##n[step].of[lane] = \
@@ -89,8 +90,13 @@ __kernel GROUP_OF(GROUP) void evaluate(ulong first, ulong end, __global OUTPUT* 
 #endif
       }
 #ifndef REDUCING
-      *(__global ResultPack*)(out + out_offset + tile + (step * GROUP + get_local_id(0)) * CELLS) =
-          results;
+      __global RESULT* const to =
+          out + out_offset + tile + (step * GROUP + get_local_id(0)) * CELLS;
+      if (sizeof(RESULT) > 1) {
+        *(__global ResultPack*)to = results;
+      } else {
+        UNROLLED for (int lane = 0; lane < CELLS; ++lane) to[lane] = results.of[lane];
+      }
 #endif
     }
   }

@@ -54,6 +54,13 @@ __constant ulong two_over_pi[] = {0,
                                   0x56033046fc7b6babUL,
                                   0xf0cfbc209af4361dUL};
 
+// As mul_hi, which some drivers get wrong.
+INLINE ulong high_product(ulong a, ulong b) {
+  const ulong middle = (a >> 32) * (uint)b + ((ulong)(uint)a * (uint)b >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) +
+         (((ulong)(uint)a * (b >> 32) + (uint)middle) >> 32);
+}
+
 INLINE ulong digits_from(uint bit) {
   return two_over_pi[bit / 64] << bit % 64 | two_over_pi[bit / 64 + 1] >> 1 >> (63 - bit % 64);
 }
@@ -151,8 +158,8 @@ INLINE T F(reduce_large)(T x, uint* quadrant) {
   const ulong one = 1UL << FRACTION_BITS, m = (AS_U(x) & (one - 1)) | one;
   const uint bit = (AS_U(x) >> FRACTION_BITS) + 62 - (EXPONENT_BIAS + FRACTION_BITS);
   const ulong middle = digits_from(bit + 64);
-  const ulong low = m * middle + mul_hi(m, digits_from(bit + 128));
-  const ulong high = m * digits_from(bit) + mul_hi(m, middle) + (low < m * middle);
+  const ulong low = m * middle + high_product(m, digits_from(bit + 128));
+  const ulong high = m * digits_from(bit) + high_product(m, middle) + (low < m * middle);
   *quadrant = (high + (1UL << 61)) >> 62;
   const long whole = high - ((ulong)*quadrant << 62);
   const T head = whole, rest = fma((T)(long)(low >> 1), L(0x1p-63), (T)(whole - (long)head));

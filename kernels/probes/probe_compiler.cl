@@ -75,3 +75,18 @@ __kernel void branches(__global const int* choices, __global const int* a, __glo
     default: out[i] = d[i];
   }
 }
+
+// All clear a local scalar, through which one then hands a value to the rest at each turn.
+__kernel void hand_over(__global const int* turns, __global int* out) {
+  __local int baton;
+  baton = 0;
+  int taken = 0;
+  for (int turn = 0; turn < *turns; ++turn) {
+    const int own = taken + get_global_id(0);
+    out[turn * get_global_size(0) + get_global_id(0)] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) + 1 == get_local_size(0)) baton = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    taken = baton;
+  }
+}

@@ -53,6 +53,21 @@ TEST_CASE_FIXTURE(Host, "an AMD GPU gets the schedule for its waves, from ROCm o
   CHECK(programs("MOCK_WAVE=0 MOCK_MULTIPLE=32") == narrow);
 }
 
+TEST_CASE_FIXTURE(Host, "a card that two drivers offer is used once, through ROCm") {
+  write("drivers/a.icd", "libRusticlOpenCL.so.1");
+  write("drivers/b.icd", "libpocl.so.2");
+  const std::string twice =
+      with_mesa + as_gpu + "OCL_ICD_VENDORS=drivers RUSTICL_ENABLE=llvmpipe MOCK_ROCM=1 MOCK_BUS=3";
+  const auto devices = nlohmann::json::parse(succeed("devices --json", twice).out)["devices"];
+  CHECK(contains(devices[0]["platform"], "AMD"));
+  CHECK(devices[1]["pci_address"] == "0000:03:00.0");
+  CHECK(devices[1]["duplicate"] == true);
+  CHECK(nlohmann::json::parse(
+            succeed("selftest --device all --only driver --json", twice).out)["devices"]
+            .size() == 1);
+  CHECK(!contains(succeed("stencil grid.npy -o out.npy --device all --json", twice).out, "amd:1"));
+}
+
 TEST_CASE_FIXTURE(Host, "ROCm's driver is found without its .icd file") {
   void* pocl = dlopen("libpocl.so.2", RTLD_LAZY);
   const link_map* loaded = nullptr;

@@ -68,6 +68,16 @@ TEST_CASE_FIXTURE(Machine, "rusticl that is not enabled") {
   CHECK(finding("rusticl-not-enabled", 0, "RUSTICL_ENABLE=iris").empty());
 }
 
+TEST_CASE_FIXTURE(Machine, "an AMD GPU without its render node, and WSL2") {
+  write("sys/class/drm/renderD128/device/vendor", "0x1002\n");
+  CHECK(contains(finding("no-render-access", 1), "--device /dev/dri"));
+  write("dev/dri/renderD128", "");
+  CHECK(finding("no-render-access", 0).empty());
+  write("dev/dxg", "");
+  write("usr/lib/wsl/lib/libcuda.so.1", "");
+  CHECK(contains(finding("wsl", 1), "no OpenCL"));
+}
+
 TEST_CASE_FIXTURE(Machine, "an AMD GPU without /dev/kfd, or without access to it") {
   write("sys/bus/pci/devices/0000:03:00.0/vendor", "0x1002\n");
   write("sys/bus/pci/devices/0000:03:00.0/class", "0x030000\n");

@@ -5,8 +5,11 @@
 //   MOCK_WAVE        the width that ROCm's extension reports; 0 leaves the extension out
 //   MOCK_MULTIPLE    the preferred multiple of a group, which is how rusticl reports that width
 //   MOCK_FP64        0 hides float64, and refuses programs that use it
+//   MOCK_BUS         a PCI bus, which all devices then share
+//   MOCK_ROCM        1 gives PoCL the name of ROCm
 #include <CL/cl_ext.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <functional>
@@ -40,6 +43,7 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t r
   };
   const auto give = [&](auto answer) { return give_bytes(&answer, sizeof answer); };
   constexpr cl_device_info preferred_group_multiple = 0x1067;
+  constexpr cl_device_info pci_bus_info = 0x410f;
   switch (name) {
     case CL_DEVICE_TYPE: return give(cl_device_type{CL_DEVICE_TYPE_GPU});
     case CL_DEVICE_VENDOR_ID: return give(static_cast<cl_uint>(setting("MOCK_VENDOR_ID", 0x1002)));
@@ -49,14 +53,30 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t r
     case CL_DEVICE_WAVEFRONT_WIDTH_AMD: return wave() > 0 ? give(wave()) : CL_INVALID_VALUE;
     case CL_DEVICE_BOARD_NAME_AMD: return give_bytes("mock", 5);
     case preferred_group_multiple: return give(setting("MOCK_MULTIPLE", 64));
+    case pci_bus_info:
+      return give(std::array{0U, static_cast<cl_uint>(setting("MOCK_BUS", 0)), 0U, 0U});
     case CL_DEVICE_EXTENSIONS: {
       const std::string names = std::string("cl_khr_byte_addressable_store") +
                                 (has_fp64() ? " cl_khr_fp64" : "") +
+                                (setting("MOCK_BUS", 0) > 0 ? " cl_khr_pci_bus_info" : "") +
                                 (wave() > 0 ? " cl_amd_device_attribute_query" : "");
       return give_bytes(names.c_str(), names.size() + 1);
     }
     default: return REAL(clGetDeviceInfo)(device, name, room, value, size);
   }
+}
+
+EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room,
+                                void* value, size_t* size) {
+  constexpr std::string_view rocm = "AMD Accelerated Parallel Processing";
+  std::array<char, 256> own{};
+  REAL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, own.size(), own.data(), nullptr);
+  if (name != CL_PLATFORM_NAME || setting("MOCK_ROCM", 0) == 0 ||
+      !std::string_view(own.data()).starts_with("Portable"))
+    return REAL(clGetPlatformInfo)(platform, name, room, value, size);
+  if (value != nullptr) std::strncpy(static_cast<char*>(value), rocm.data(), room);
+  if (size != nullptr) *size = rocm.size() + 1;
+  return CL_SUCCESS;
 }
 
 EXPORT cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,

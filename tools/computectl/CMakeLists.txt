@@ -24,8 +24,10 @@ add_custom_command(
   DEPENDS ${preludes} ${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake
   COMMENT "Embedding the preludes of check")
 target_sources(computectl_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/preludes.cpp)
+# doctor looks for ROCm where the backend does.
+target_include_directories(computectl_commands PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(computectl_commands PUBLIC computectl_files)
-target_link_libraries(computectl_commands PRIVATE CLI11::CLI11 system::png Threads::Threads)
+target_link_libraries(computectl_commands PRIVATE compute_kernels CLI11::CLI11 system::png Threads::Threads)
 # Options and reports are never hot, and their libraries take minutes to optimise fully.
 target_compile_options(computectl_commands PUBLIC $<$<CONFIG:Release>:-O1>)
 

@@ -147,13 +147,21 @@ class CommandLine {
                                     [this] { return run_selftest(common_, selftest_); });
     add(command, "--device", common_.device, "NAMES", "auto, all, or names with commas");
     add_profile(command);
-    add_choice(command, "--level", selftest_.full, {{"default", false}, {"full", true}},
-               "full adds large and sustained memory checks");
+    add(command, "--level", selftest_.level, "",
+        "quick suits a job's prolog; full adds large and sustained memory checks")
+        ->check(CLI::IsMember({"quick", "default", "full"}));
+    add(command, "--burn", selftest_.burn, "DURATION",
+        "Load the device for so long, and check every result");
     add(command, "--only", selftest_.only, "NAMES", "Checks, groups or layers, with commas");
     add(command, "--soak", selftest_.soak, "DURATION", "Repeat the checks for 90s, 10m, 2h, ...");
     add(command, "--deadline", selftest_.deadline, "DURATION",
         "When a check counts as hung; default 120s");
     add(command, "--junit", selftest_.junit, "FILE", "Also write the results as JUnit XML");
+    add(command, "--prometheus", selftest_.prometheus, "FILE",
+        "Also write them for the node exporter");
+    add(command, "--html", selftest_.html, "FILE", "Also write a page, with charts of a burn");
+    command->add_option("--root", selftest_.root, "Read the counters of the /sys under this folder")
+        ->group("");
     command->add_flag("--verbose", selftest_.verbose, "List every check");
   }
 

@@ -5,6 +5,7 @@
 
 #include <boost/compute/platform.hpp>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/error.hpp"
@@ -88,6 +89,35 @@ int wave_of(const bc::device& device) {
   return static_cast<int>(multiple);
 }
 
+template <class Value>
+std::optional<Value> offered(const bc::device& device, const char* extension, cl_device_info name) {
+  Value value{};
+  if (!device.supports_extension(extension) ||
+      clGetDeviceInfo(device.id(), name, sizeof value, &value, nullptr) != CL_SUCCESS)
+    return std::nullopt;
+  return value;
+}
+
+std::string uuid_text(const bc::device& device) {
+  const auto bytes = offered<std::array<uint8_t, 16>>(device, "cl_khr_device_uuid", 0x106a);
+  std::string text;
+  for (size_t at = 0; bytes && at < bytes->size(); ++at)
+    text += fmt::format("{}{:02x}", at >= 4 && at <= 10 && at % 2 == 0 ? "-" : "", (*bytes)[at]);
+  return text;
+}
+
+std::string pci_address_of(const bc::device& device) {
+  // The domain, the bus, the device and the function.
+  auto place = offered<std::array<cl_uint, 4>>(device, "cl_khr_pci_bus_info", 0x410f);
+  if (const auto amd =
+          offered<std::array<uint8_t, 24>>(device, "cl_amd_device_attribute_query", 0x4037);
+      amd && !place)
+    place = {0, (*amd)[21], (*amd)[22], (*amd)[23]};
+  return place ? fmt::format("{:04x}:{:02x}:{:02x}.{:x}", (*place)[0], (*place)[1], (*place)[2],
+                             (*place)[3])
+               : "";
+}
+
 Tuning tuning_for(const Profile& profile, const Identity& identity) {
   for (const Variant& variant : profile.variants) {
     if (variant.suits(identity)) return variant.tuning;
@@ -110,6 +140,9 @@ Hardware inspect(const bc::device& device, const bc::platform& platform, const I
           std::min(device.max_work_group_size(),
                    device.get_info<std::vector<size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0))),
       .shares_host_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 ? 1 : 0};
+  set_text(info.uuid, uuid_text(device));
+  set_text(info.pci_address, pci_address_of(device));
+  info.lanes_per_unit = profile.lanes_per_unit(identity);
   set_text(info.model, device.name());
   set_text(info.platform, platform.name());
   set_text(info.driver, device.driver_version());
@@ -134,15 +167,24 @@ class Machine {
       return registered;
     });
     for (const Profile* profile : registered_profiles()) {
-      for (const char* driver : profile->unregistered_drivers) {
-        if (driver != nullptr && std::ranges::count(all, profile, &Hardware::profile) == 0) {
-          add([&] { return platforms_of_driver(driver); });
+      for (const std::string& driver : profile->unregistered_drivers()) {
+        if (std::ranges::count(all, profile, &Hardware::profile) == 0) {
+          add([&] { return platforms_of_driver(driver.c_str()); });
         }
       }
     }
     std::stable_partition(all.begin(), all.end(), [](const Hardware& h) {
       return h.info.platform == h.profile->preferred_platform;
     });
+    // One driver's devices at one address are the parts of a divided card.
+    for (auto later = all.begin(); later != all.end(); ++later) {
+      const std::string_view address = later->info.pci_address;
+      later->info.is_duplicate =
+          !address.empty() && std::any_of(all.begin(), later, [&](const Hardware& earlier) {
+            return earlier.info.pci_address == address &&
+                   std::string_view(earlier.info.platform) != later->info.platform;
+          });
+    }
   }
 
   std::vector<Hardware> all;

@@ -5,7 +5,9 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #define OPENCL_LAYER_API __attribute__((visibility("default")))
 
@@ -102,12 +104,14 @@ struct Profile {
   // What to do when it finds no device, or null if that is normal.
   const char* advice = nullptr;
   // Drivers to try, in turn, while the ICD loader lists none of this profile's devices.
-  std::array<const char*, 2> unregistered_drivers{};
+  std::vector<std::string> (*unregistered_drivers)() = [] { return std::vector<std::string>(); };
   // Whether native_rsqrt, native_sin and native_cos are good to a few units of 2^-24 on its own
   // devices. OpenCL promises nothing, so elsewhere fast mode keeps to the reproducible kernels.
   bool accurate_native_math = false;
   // Whether its own devices' compiler takes PTX in asm statements.
   bool inline_ptx = false;
+  // The float32 lanes of what the driver counts as a compute unit. Intel counts units of 8.
+  int (*lanes_per_unit)(const Identity& device) = [](const Identity&) { return 8; };
 };
 
 // Registers the profile, and gives a table that lacks the slots below.

@@ -53,6 +53,17 @@ Finding branches(const Subject& subject, const std::string& options) {
   return {"each branch reads its own input"};
 }
 
+// PoCL 3.1 loses the value. None of our kernels has all work-items store to one local scalar.
+Finding hand_over(const Subject& subject) {
+  constexpr int32_t turns = 4;
+  const auto last_in_group = static_cast<int32_t>(Probe().group - 1);
+  const Array expected(Layout::dense(COMPUTE_INT32, {turns, items}));
+  for (int32_t n = 0; n < turns * items; ++n)
+    expected.values<int32_t>()[n] = n / items * (n % items | last_in_group) + n % items;
+  require_kernel(subject, "hand_over", "", {scalar(turns)}, expected);
+  return {"a value passes through a local scalar that all work-items have set"};
+}
+
 Finding unoptimised(const Subject& subject) {
   for (const auto check : {loop_bounds, check_private_structs, branches})
     check(subject, "-cl-opt-disable");
@@ -92,6 +103,7 @@ std::vector<Check> compiler_checks() {
   return {{"compiler/loop-bounds", optimised(loop_bounds)},
           {"compiler/private-structs", optimised(check_private_structs)},
           {"compiler/branches", optimised(branches)},
+          {"compiler/local-scalar", hand_over, true},
           {"compiler/unoptimised", unoptimised, true},
           {"compiler/reloaded-binary", reloaded}};
 }

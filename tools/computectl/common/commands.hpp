@@ -32,8 +32,9 @@ ExitStatus run_doctor(const Common& common, const std::string& root);
 struct SelftestArguments {
   std::string only;
   std::string deadline = "120s";
-  std::optional<std::string> soak, junit;
-  bool full = false;
+  std::optional<std::string> soak, burn, junit, prometheus, html;
+  std::string level;  // Empty unless it was given.
+  std::string root = "/";
   bool verbose = false;
 };
 ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments);

@@ -21,7 +21,10 @@ Json device_json(const libcompute::DeviceInfo& info) {
           {"memory_bytes", info.memory_bytes},
           {"max_buffer_bytes", info.max_buffer_bytes},
           {"local_memory_bytes", info.local_memory_bytes},
-          {"max_group_size", info.max_group_size}};
+          {"max_group_size", info.max_group_size},
+          {"uuid", text(info.uuid)},
+          {"pci_address", text(info.pci_address)},
+          {"duplicate", info.is_duplicate != 0}};
 }
 
 std::string device_title(const Json& device) {

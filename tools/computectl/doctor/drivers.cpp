@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 
+#include "amd/rocm_drivers.hpp"
 #include "doctor/doctor.hpp"
 #include "process/worker.hpp"
 
@@ -15,19 +16,21 @@ namespace fs = std::filesystem;
 
 struct KnownDriver {
   const char* stem;  // Part of every name that its library goes by.
-  const char* library;
+  std::string library;
   const char* icd;
   const char* backend = nullptr;  // One that loads it even without that file.
 };
 
-constexpr std::array<KnownDriver, 6> known_drivers{{
-    {"nvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd", "nvidia"},
-    {"amdocl", "libamdocl64.so", "amdocl64.icd", "amd"},
-    {"amdocl", "/opt/rocm/lib/libamdocl64.so", "amdocl64.icd", "amd"},
-    {"pocl", "libpocl.so.2", "pocl.icd"},
-    {"Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"},
-    {"igdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so", "intel.icd"},
-}};
+std::vector<KnownDriver> known_drivers() {
+  std::vector<KnownDriver> drivers{
+      {"nvidia-opencl", "libnvidia-opencl.so.1", "nvidia.icd", "nvidia"},
+      {"pocl", "libpocl.so.2", "pocl.icd"},
+      {"Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"},
+      {"igdrcl", "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so", "intel.icd"}};
+  for (const std::string& library : libcompute::rocm_drivers())
+    drivers.push_back({"amdocl", library, "amdocl64.icd", "amd"});
+  return drivers;
+}
 
 struct Registration {
   std::string origin;
@@ -134,7 +137,7 @@ void examine_drivers(Examination& examination) {
 
   std::string seen;
   for (const Registration& driver : registered) seen += driver.library;
-  for (const KnownDriver& known : known_drivers) {
+  for (const KnownDriver& known : known_drivers()) {
     if (seen.find(known.stem) != std::string::npos || DriverTrial(known.library).devices == 0)
       continue;
     seen += known.stem;

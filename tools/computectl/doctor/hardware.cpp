@@ -52,25 +52,51 @@ std::optional<Diagnosis> examine_node(const fs::path& node, const char* id) {
                   name, node.string())};
 }
 
+// ROCm needs these as well as /dev/kfd, and rusticl needs only these.
+std::optional<Diagnosis> examine_render_nodes(const fs::path& root) {
+  std::error_code error;
+  for (const fs::directory_entry& node : fs::directory_iterator(root / "sys/class/drm", error)) {
+    const std::string name = node.path().filename();
+    if (!name.starts_with("renderD") || first_word(node.path() / "device/vendor") != "0x1002")
+      continue;
+    const fs::path file = root / "dev/dri" / name;
+    if (!fs::exists(file)) {
+      return Diagnosis{"no-render-access", true,
+                       fmt::format("The AMD GPU's render node {} is missing.", file.string()),
+                       "For a container, pass --device /dev/dri."};
+    }
+    if (auto closed = examine_node(file, "no-render-access")) return closed;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void examine_hardware(Examination& examination) {
   const fs::path& root = examination.root;
   auto& findings = examination.findings;
   if (!examination.has_backend("amd")) {
-    const auto closed = examine_node(root / "dev/kfd", "no-kfd-access");
+    auto closed = examine_node(root / "dev/kfd", "no-kfd-access");
+    if (!closed) closed = examine_render_nodes(root);
     if (closed) findings.push_back(*closed);
     if (!closed && has_gpu_of(root, "0x1002")) {
       findings.push_back(
           {"gpu-without-device", true,
            "There is an AMD GPU on the PCI bus, but no driver offers it.",
            fs::exists(root / "dev/kfd")
-               ? "Install ROCm's OpenCL runtime (rocm-opencl-icd), or Mesa's rusticl."
+               ? "Install ROCm's OpenCL runtime (rocm-opencl-runtime, from AMD's repository), or "
+                 "Mesa's rusticl (mesa-opencl-icd)."
                : "/dev/kfd is missing. Load the amdgpu module or, for a container, pass "
                  "--device /dev/kfd --device /dev/dri."});
     }
   }
   if (!examination.has_backend("nvidia")) {
+    if (fs::exists(root / "dev/dxg") && fs::exists(root / "usr/lib/wsl/lib/libcuda.so.1")) {
+      findings.push_back({"wsl", true,
+                          "This is WSL2, for which NVIDIA's driver has CUDA but no OpenCL.",
+                          "Run libcompute on Linux itself to use the GPU. Here it can use the CPU, "
+                          "and `computectl check` can use the GPU for CUDA."});
+    }
     const auto closed = examine_node(root / "dev/nvidiactl", "no-nvidia-access");
     if (closed) findings.push_back(*closed);
     if (!closed && has_gpu_of(root, "0x10de")) {

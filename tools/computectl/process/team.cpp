@@ -25,6 +25,7 @@ std::string device_for_rank(const std::string& wanted, const Json& devices, int 
     const size_t known = names.size();
     for (const Json& device : devices) {
       const std::string name = device["name"];
+      if (device["duplicate"] == true) continue;
       const bool is_gpu = device["kind"] == "gpu";
       if (name.starts_with(word + ":") || (word == "auto" && is_gpu) ||
           (word == "all" && (is_gpu || device["kind"] == "cpu"))) {

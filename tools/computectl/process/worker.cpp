@@ -149,6 +149,7 @@ void serve(const char* request) {
     const Json asked = Json::parse(request);
     const std::string task = asked.at("task");
     (task == "selftest" ? selftest_task
+     : task == "burn"   ? burn_task
      : task == "check"  ? check_task
      : task == "driver" ? load_driver_task
                         : list_devices_task)(asked, emit);

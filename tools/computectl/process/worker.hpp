@@ -27,6 +27,7 @@ inline constexpr std::string_view worker_flag = "--worker";
 // The tasks.
 void list_devices_task(const Json& request, const Emit& emit);
 void selftest_task(const Json& request, const Emit& emit);
+void burn_task(const Json& request, const Emit& emit);
 void check_task(const Json& request, const Emit& emit);
 void load_driver_task(const Json& request, const Emit& emit);
 

@@ -20,7 +20,8 @@ std::vector<std::string> device_names(const std::string& list, double deadline) 
   std::vector<std::string> names;
   if (list == "all") {
     for (const Json& device : listed_devices(deadline)) {
-      if (device["kind"] != "reference") names.push_back(device["name"]);
+      if (device["kind"] != "reference" && device["duplicate"] == false)
+        names.push_back(device["name"]);
     }
     // With no device, or a driver that dies in listing them, trying `auto` tells the user why.
     if (names.empty()) names.emplace_back("auto");
@@ -53,10 +54,12 @@ std::vector<DeviceResult> test_devices(const Common& common, const Regime& regim
     if (name == "auto" && !result.device.is_null() && result.device["kind"] != "gpu") {
       fmt::print(stderr, "No GPU was found; `computectl doctor` says why.\n");
     }
-    if (common.json) continue;
-    if (results.size() > 1) fmt::print("\n");
-    print_verdict(result, verbose);
-    std::fflush(stdout);
+    if (!common.json) {
+      if (results.size() > 1) fmt::print("\n");
+      print_verdict(result, verbose);
+      std::fflush(stdout);
+    }
+    if (result.burn.interrupted) break;
   }
   return results;
 }
@@ -70,19 +73,61 @@ std::vector<DeviceResult> test_fleet(const Common& common, const Regime& regime,
   return ranks;
 }
 
+// The files that a run writes beside its output.
+class Reports {
+ public:
+  Reports(const SelftestArguments& arguments, bool wanted) {
+    if (!wanted) return;
+    if (arguments.junit) withdraw_junit(junit_.emplace(*arguments.junit));
+    if (arguments.prometheus) prometheus_.emplace(*arguments.prometheus);
+    if (arguments.html) {
+      html_.emplace(*arguments.html)
+          .withdraw_report(
+              selftest_page_start,
+              std::string(selftest_page_start) + "<p>The run did not finish.</p></body></html>\n");
+    }
+  }
+
+  void write(const std::vector<DeviceResult>& results) const {
+    if (junit_) junit_->write(junit_xml(results));
+    if (prometheus_) prometheus_->write(prometheus_text(results));
+    if (html_) html_->write(selftest_html(results));
+  }
+
+ private:
+  std::optional<OutputFile> junit_, prometheus_, html_;
+};
+
+std::string level_of(const SelftestArguments& arguments) {
+  return !arguments.level.empty() ? arguments.level : arguments.burn ? "quick" : "default";
+}
+
+Regime regime_of(const Common& common, const SelftestArguments& arguments) {
+  // One check of each kind that compiles little. A short burn then reaches every compute unit.
+  constexpr const char* quick_checks =
+      "driver,memory/transfer,arithmetic/fma,arithmetic/contraction,arithmetic/division,arithmetic/"
+      "denormals,"
+      "local-memory/sums,field/1025x31,stencil/37x1024,scale/4x4x1025,convolve/same";
+  const bool is_quick = level_of(arguments) == "quick" && arguments.only.empty();
+  const double deadline = seconds_in(arguments.deadline, "--deadline");
+  const double burn = arguments.burn ? seconds_in(*arguments.burn, "--burn") : is_quick ? 0.3 : 0;
+  return {is_quick ? quick_checks : arguments.only,
+          common.profile,
+          arguments.level == "full",
+          deadline,
+          arguments.soak ? seconds_in(*arguments.soak, "--soak") : 0,
+          {"", burn, arguments.burn.has_value(), deadline, arguments.root}};
+}
+
 std::vector<DeviceResult> test(const Common& common, const SelftestArguments& arguments,
-                               const std::optional<OutputFile>& junit) {
-  if (junit) withdraw_junit(*junit);
-  const Regime regime{arguments.only, common.profile, arguments.full,
-                      seconds_in(arguments.deadline, "--deadline"),
-                      arguments.soak ? seconds_in(*arguments.soak, "--soak") : 0};
+                               const Reports& reports) {
   try {
-    return (common.team->has_ranks() ? test_fleet : test_devices)(common, regime,
-                                                                  arguments.verbose);
+    return (common.team->has_ranks() ? test_fleet : test_devices)(
+        common, regime_of(common, arguments), arguments.verbose);
   } catch (const libcompute::Error& error) {
-    if (junit && exit_status_for(error.status()) == exit_device) {
+    if (exit_status_for(error.status()) == exit_device) {
       const auto diagnosis = error.status() == COMPUTE_NO_DEVICE ? no_device : "driver-error";
-      junit->write(junit_xml({{common.device, nullptr, {failed_start(error.what(), diagnosis)}}}));
+      reports.write({{common.device, nullptr, {failed_start(error.what(), diagnosis)}}});
     }
     throw;
   }
@@ -97,13 +142,13 @@ void withdraw_junit(const OutputFile& file) {
 
 ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments) {
   const bool is_fleet = common.team->has_ranks();
-  const std::optional<OutputFile> junit(common.team->leads() ? arguments.junit : std::nullopt);
-  const std::vector<DeviceResult> results = test(common, arguments, junit);
+  const Reports reports(arguments, common.team->leads());
+  const std::vector<DeviceResult> results = test(common, arguments, reports);
   if (!common.team->leads()) return exit_ok;
   const bool passed = std::ranges::all_of(results, &DeviceResult::passed);
   if (common.json) {
     Json report{{"passed", passed},
-                {"level", arguments.full ? "full" : "default"},
+                {"level", level_of(arguments)},
                 {"numerics_revision", compute_numerics_revision()},
                 {"environment", driver_environment()}};
     if (is_fleet) {
@@ -113,7 +158,7 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
     }
     print_json(report);
   }
-  if (junit) junit->write(junit_xml(results));
+  reports.write(results);
   const bool missing = std::ranges::any_of(results, [](const DeviceResult& result) {
     return !result.checks.empty() && result.checks.front().diagnosis == no_device;
   });

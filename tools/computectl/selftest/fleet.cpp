@@ -63,6 +63,25 @@ std::vector<std::string> odd_ones(const std::vector<RankGroup>& groups) {
   return names;
 }
 
+// Those whose burn ran at under three quarters of the median speed of their model.
+std::vector<std::string> slow_ones(const std::vector<DeviceResult>& ranks) {
+  std::map<std::string, std::vector<double>> rates;
+  for (const DeviceResult& rank : ranks) {
+    if (rank.burn.steady_rate > 0) rates[rank.device["model"]].push_back(rank.burn.steady_rate);
+  }
+  for (auto& entry : rates) std::ranges::sort(entry.second);
+  std::vector<std::string> slow;
+  for (const DeviceResult& rank : ranks) {
+    if (rank.burn.steady_rate == 0) continue;
+    const std::vector<double>& like = rates[rank.device["model"]];
+    const double share = rank.burn.steady_rate / like[like.size() / 2];
+    if (share < 0.75)
+      slow.push_back(fmt::format("{}{}, at {:.0f}%", rank.name,
+                                 rank.card().empty() ? "" : ", " + rank.card(), 100 * share));
+  }
+  return slow;
+}
+
 std::string listed(std::vector<std::string> names, bool verbose) {
   constexpr size_t most = 8;
   if (names.size() > most && !verbose) {
@@ -82,9 +101,10 @@ std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own) {
                     {"checks", Json(nlohmann::json(own.checks))},
                     {"not_run", own.not_run},
                     {"rounds", own.rounds},
-                    {"seconds", own.seconds}})) {
+                    {"seconds", own.seconds},
+                    {"burn", Json(nlohmann::json(own.burn))}})) {
     ranks.push_back({sent["name"], sent["device"], nlohmann::json(sent["checks"]), sent["not_run"],
-                     sent["rounds"], sent["seconds"]});
+                     sent["rounds"], sent["seconds"], nlohmann::json(sent["burn"])});
   }
   return ranks;
 }
@@ -107,6 +127,8 @@ void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose) {
   if (const std::vector<std::string> odd = odd_ones(groups); !odd.empty()) {
     fmt::print("The odd one{} out: {}.\n", odd.size() > 1 ? "s" : "", listed(odd, verbose));
   }
+  for (const std::string& slow : slow_ones(ranks))
+    fmt::print("Much slower than others of its model: {}.\n", slow);
 }
 
 Json fleet_json(const std::vector<DeviceResult>& ranks) {
@@ -117,7 +139,7 @@ Json fleet_json(const std::vector<DeviceResult>& ranks) {
                    {"answers", answers_of(*group.first)},
                    {"first", selftest_json(*group.first)}});
   }
-  return {{"groups", all}, {"odd_ones_out", odd_ones(groups)}};
+  return {{"groups", all}, {"odd_ones_out", odd_ones(groups)}, {"slow_ones", slow_ones(ranks)}};
 }
 
 }  // namespace computectl

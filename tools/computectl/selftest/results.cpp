@@ -52,6 +52,9 @@ void print_faults(const DeviceResult& result, int32_t outcome, bool verbose) {
 
 std::string conclusion(const DeviceResult& result) {
   const int64_t warnings = result.count(COMPUTE_CHECK_WARN);
+  if (result.passed() && result.count(COMPUTE_CHECK_WARN, "burn") > 0)
+    return "PASSED, with a warning from the card's counters.";
+  if (result.passed() && result.burn.interrupted) return "PASSED, as far as it got.";
   if (result.passed()) {
     return warnings == 0 ? "PASSED."
                          : fmt::format(
@@ -108,13 +111,24 @@ std::string DeviceResult::title() const {
   return device_title(named);
 }
 
+std::string DeviceResult::card() const {
+  std::string text;
+  for (const auto& [key, label] : {std::pair("uuid", "UUID"), {"pci_address", "PCI"}}) {
+    const std::string value = device.is_null() ? "" : device.value(key, "");
+    if (!value.empty()) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", label, value);
+  }
+  return text;
+}
+
 void print_verdict(const DeviceResult& result, bool verbose) {
   fmt::print("{}\n", result.title());
+  if (result.burn.seconds > 0 && !result.card().empty()) fmt::print("{}\n", result.card());
   for (const CheckResult& check : result.checks) {
     if (!verbose || check.is_fault()) continue;
     fmt::print("  {:<8} {:<38} {}\n", outcome_names.at(check.outcome), check.name, check.detail);
   }
   print_layers(result);
+  if (result.burn.seconds > 0) fmt::print("\n{}\n", burn_summary(result.burn));
   print_faults(result, COMPUTE_CHECK_FAIL, verbose);
   print_faults(result, COMPUTE_CHECK_WARN, verbose);
   fmt::print("\n{} {} ({}{:.1f} s)\n", result.name, conclusion(result),
@@ -140,10 +154,14 @@ Json selftest_json(const DeviceResult& result) {
     checks.push_back(entry);
   }
   const std::string layer = result.layer_at_fault();
-  return {{"name", result.name},       {"device", result.device},
-          {"passed", result.passed()}, {"layer_at_fault", layer.empty() ? Json() : Json(layer)},
-          {"not_run", result.not_run}, {"seconds", result.seconds},
-          {"checks", checks}};
+  return {{"name", result.name},
+          {"device", result.device},
+          {"passed", result.passed()},
+          {"layer_at_fault", layer.empty() ? Json() : Json(layer)},
+          {"not_run", result.not_run},
+          {"seconds", result.seconds},
+          {"checks", checks},
+          {"burn", result.burn.seconds > 0 ? Json(nlohmann::json(result.burn)) : Json()}};
 }
 
 std::string junit_xml(const std::vector<DeviceResult>& results) {

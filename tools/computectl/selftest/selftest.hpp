@@ -1,6 +1,7 @@
 // The parts of `computectl selftest`, and what they share.
 #pragma once
 
+#include "burn/burn.hpp"
 #include "common/commands.hpp"
 #include "common/report.hpp"
 #include "process/team.hpp"
@@ -43,6 +44,7 @@ struct DeviceResult {
   int64_t not_run = 0;
   int64_t rounds = 0;
   double seconds = 0;
+  Burn burn;
 
   [[nodiscard]] int64_t count(int32_t outcome, std::string_view layer = "") const;
   // No check failed, and at least one ran to its end.
@@ -50,6 +52,8 @@ struct DeviceResult {
   // The lowest layer with a failure, or empty.
   [[nodiscard]] std::string layer_at_fault() const;
   [[nodiscard]] std::string title() const;
+  // Its UUID and PCI address, as far as they are known.
+  [[nodiscard]] std::string card() const;
 };
 
 void print_verdict(const DeviceResult& result, bool verbose);
@@ -58,12 +62,24 @@ inline constexpr std::string_view junit_start =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"computectl selftest\">\n";
 std::string junit_xml(const std::vector<DeviceResult>& results);
 
+std::string prometheus_text(const std::vector<DeviceResult>& results);
+inline constexpr std::string_view selftest_page_start = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>computectl selftest</title>
+<style>body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 54rem; margin: 2rem auto }</style>
+</head><body><h1>Self-test</h1>
+)";
+std::string selftest_html(const std::vector<DeviceResult>& results);
+
+std::vector<CheckResult> burn_checks(const Burn& burn, const ExitReason& exit_reason);
+std::string burn_summary(const Burn& burn);
+
 struct Regime {
   std::string only;
   std::string profile;
   bool full = false;
   double deadline = 0;  // Seconds for one check.
   double soak = 0;      // Seconds for which to start new rounds.
+  BurnRequest burn;     // After the checks, if it has any seconds.
 };
 
 DeviceResult supervise(const std::string& device, const Regime& regime);

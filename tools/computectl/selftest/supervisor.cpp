@@ -36,6 +36,13 @@ class Supervisor {
       result_.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     } while (alive && result_.seconds < regime_.soak);
+    if (alive && regime_.burn.seconds > 0 && !result_.device.is_null()) {
+      regime_.burn.device = result_.name;
+      const ExitReason exit_reason = run_burn(regime_.burn, result_.burn);
+      for (const CheckResult& check : burn_checks(result_.burn, exit_reason)) add(check);
+      result_.seconds =
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
     return result_;
   }
 
@@ -109,6 +116,9 @@ class Supervisor {
                       replay_name(check), regime_.full ? " --level full" : "",
                       regime_.profile.empty() ? "" : " --profile " + shell_word(regime_.profile));
     }
+    if (check.is_fault() && check.layer == "burn")
+      check.replay = fmt::format("computectl selftest --device {} --burn {:g}s",
+                                 shell_word(result_.name), regime_.burn.seconds);
     const auto earlier = std::ranges::find(result_.checks, check.name, &CheckResult::name);
     if (earlier == result_.checks.end()) return result_.checks.push_back(check);
     CheckResult merged = earlier->is_fault() ? *earlier : check;

@@ -1,0 +1,105 @@
+// `computectl selftest --burn`, the cards' counters, and the reports for clusters.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/command.hpp"
+
+using namespace tests;
+
+namespace {
+
+struct Burning : Folder {
+  [[nodiscard]] nlohmann::json report(const std::string& options, const std::string& prefix,
+                                      int status) const {
+    const Outcome outcome = run("selftest --only driver --json " + options, prefix);
+    REQUIRE_MESSAGE(outcome.status == status, outcome.out << outcome.err);
+    return nlohmann::json::parse(outcome.out)["devices"][0];
+  }
+
+  const std::string faulty =
+      "LIBCOMPUTE_CACHE_DIR=cache LD_PRELOAD=" MOCKS_FOLDER "/libmock_faulty_unit.so ";
+  const std::string as_card =
+      "OCL_ICD_VENDORS=libpocl.so.2 MOCK_BUS=0x3b LD_PRELOAD=" MOCKS_FOLDER "/libmock_device.so ";
+  const std::string as_nvidia = as_card + "MOCK_VENDOR_ID=0x10de LD_LIBRARY_PATH=" MOCKS_FOLDER " ";
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Burning, "a sound device passes, and a faulty unit or word is named") {
+  const auto sound = report("--device cpu --burn 1s", "", 0)["burn"];
+  CHECK(sound["fault_count"] == 0);
+  CHECK(sound["operations"] > 0);
+
+  const int64_t byte = sound["memory_bytes"].get<int64_t>() - 32;
+  const auto word =
+      report("--device cpu --burn 1s", faulty + fmt::format("FAULTY_BYTE={}", byte), 1);
+  CHECK(word["layer_at_fault"] == "burn");
+  CHECK(contains(
+      word["checks"].dump(),
+      fmt::format("The word at byte {} of the {} tested had bit 5 wrong", byte, byte + 32)));
+
+  if (!have_or_skip(!sound["units"].empty(), "this processor does not name its cores")) return;
+  // Long enough for about twelve faults.
+  const int64_t unit = sound["units"].back();
+  const double seconds =
+      16e9 * sound["device_units"].get<double>() / sound["steady_rate"].get<double>();
+  const auto core = report(fmt::format("--device cpu --burn {:.1f}s", seconds),
+                           faulty + fmt::format("FAULTY_UNIT={}", unit), 1);
+  CHECK(contains(core["checks"].dump(),
+                 fmt::format("float32 work on compute unit {} had bit 17 wrong", unit)));
+}
+
+TEST_CASE_FIXTURE(Burning, "NVML's counters are reported, and a new uncorrected error fails") {
+  const Outcome sound =
+      succeed("selftest --only driver --burn 2s --prometheus m.prom --html p.html", as_nvidia);
+  CHECK(contains(sound.out, "PCI 0000:3b:00.0"));
+  CHECK(contains(sound.out, "a median of 630 W (90% of the limit), up to 71 C"));
+  CHECK(contains(read("m.prom"), "pci_address=\"0000:3b:00.0\"} 1\n"));
+  CHECK(contains(read("m.prom"), "# TYPE computectl_burn_power_watts gauge\n"));
+  CHECK(contains(read("p.html"), "<polyline"));
+
+  const auto hot = report("--burn 0.3s", as_nvidia + "MOCK_NVML=hot", 0);
+  CHECK(hot["burn"]["memory_bytes"] == 9 << 20);
+  CHECK(hot["checks"].back()["diagnosis"] == "throttled");
+  CHECK(contains(report("--burn 0.3s", as_nvidia + "MOCK_NVML=ecc", 1)["checks"].back()["detail"],
+                 "2 new errors"));
+}
+
+TEST_CASE_FIXTURE(Burning, "amdgpu's counters are read from its files") {
+  for (const auto& [name, text] :
+       std::map<std::string, std::string>{{"hwmon/hwmon3/power1_average", "250000000"},
+                                          {"hwmon/hwmon3/temp1_input", "64000"},
+                                          {"hwmon/hwmon3/freq1_input", "2100000000"},
+                                          {"current_link_width", "8"},
+                                          {"max_link_width", "16"},
+                                          {"mem_info_vram_total", "30000000"},
+                                          {"mem_info_vram_used", "10000000"},
+                                          {"ras/umc_err_count", "ue: 1\nce: 7"},
+                                          {"ras/gfx_err_count", "ue: 0\nce: 2"}})
+    write("sys/bus/pci/devices/0000:3b:00.0/" + name, text + '\n');
+  const auto device = report("--burn 0.3s --root .", as_card, 0);
+  const auto counters = device["burn"]["samples"][0]["counters"];
+  CHECK(counters["power_watts"] == 250);
+  CHECK(counters["temperature_celsius"] == 64);
+  CHECK(counters["clock_mhz"] == 2100);
+  CHECK(counters["corrected_errors"] == 9);
+  CHECK(device["burn"]["memory_bytes"] == 18000000);
+  CHECK(device["checks"].back()["diagnosis"] == "narrow-link");
+}
+
+TEST_CASE_FIXTURE(Burning, "an interrupted burn reports what it has") {
+  succeed("selftest --device cpu --only driver --burn 0.1s");
+  const auto device = report("--device cpu --burn 1h", "timeout --preserve-status -s INT 8", 0);
+  CHECK(device["burn"]["interrupted"] == true);
+  CHECK(device["burn"]["operations"] > 0);
+}
+
+TEST_CASE_FIXTURE(Burning, "the quick level has a short burn, and a missing device is no pass") {
+  CHECK(contains(succeed("selftest --device cpu --level quick --prometheus m.prom").out,
+                 "Burn of 0."));
+  CHECK(run("selftest --device amd:9 --level quick --prometheus m.prom").status == 3);
+  CHECK(contains(
+      read("m.prom"),
+      "computectl_selftest_passed{device=\"amd:9\",model=\"\",uuid=\"\",pci_address=\"\"} 0\n"));
+}
