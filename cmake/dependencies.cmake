@@ -32,6 +32,8 @@ find_package(fmt 9 REQUIRED)
 if(LIBCOMPUTE_TOOLS OR LIBCOMPUTE_TESTS)
   require_library(system::zip zip.h zip libzip-dev)
   require_library(system::png png.h png libpng-dev)
+  # In a prefix such as conda's, GNU libiconv's header hides the C library's.
+  find_library(iconv_LIBRARY iconv)
   find_package(CLI11 2 REQUIRED)
   find_package(nlohmann_json 3.11 REQUIRED)
 endif()

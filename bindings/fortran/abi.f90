@@ -30,7 +30,9 @@ module libcompute_abi
     character(kind=c_char) :: name(64), model(256), platform(128), driver(128)
     integer(c_int32_t) :: kind, has_float64, compute_units, clock_mhz
     integer(c_int64_t) :: memory_bytes, max_buffer_bytes, local_memory_bytes, max_group_size
-    integer(c_int32_t) :: shares_host_memory, reserved
+    integer(c_int32_t) :: shares_host_memory, is_duplicate
+    character(kind=c_char) :: uuid(40), pci_address(20)
+    integer(c_int32_t) :: lanes_per_unit
   end type
 
   type, bind(c) :: c_call

@@ -1,7 +1,7 @@
 // The exception that the core and the backends throw, and its translation at a C boundary.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libcompute/compute.h>
 
 #include <new>

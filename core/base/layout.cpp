@@ -1,6 +1,6 @@
 #include "base/layout.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "devices/registry.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <tuple>

@@ -1,6 +1,6 @@
 #include "engine/split_call.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/host_call.hpp"
 #include "job/report.hpp"

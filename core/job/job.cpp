@@ -1,6 +1,6 @@
 #include "job/job.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace libcompute::core {
 namespace {

@@ -1,6 +1,6 @@
 #include "job/request.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "workloads/list.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "job/request.hpp"
 

@@ -1,7 +1,7 @@
 // Plans work on amd:0, so that dry_driver.cpp prints the kernels that the backend chooses for it.
 // Before each plan it prints "work" and a title. With --all it prints "rare", and goes on from the
 // common work to every type, option and transform length that selects another program.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <libcompute/compute.hpp>
 

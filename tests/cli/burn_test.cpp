@@ -1,5 +1,5 @@
 // `computectl selftest --burn`, the cards' counters, and the reports for clusters.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -40,14 +40,15 @@ TEST_CASE_FIXTURE(Burning, "a sound device passes, and a faulty unit or word is 
       fmt::format("The word at byte {} of the {} tested had bit 5 wrong", byte, byte + 32)));
 
   if (!have_or_skip(!sound["units"].empty(), "this processor does not name its cores")) return;
-  // Long enough for about twelve faults.
+  // The faults come at random, one in a few seconds. A thread may change cores before it reports.
   const int64_t unit = sound["units"].back();
-  const double seconds =
-      16e9 * sound["device_units"].get<double>() / sound["steady_rate"].get<double>();
-  const auto core = report(fmt::format("--device cpu --burn {:.1f}s", seconds),
-                           faulty + fmt::format("FAULTY_UNIT={}", unit), 1);
-  CHECK(contains(core["checks"].dump(),
-                 fmt::format("float32 work on compute unit {} had bit 17 wrong", unit)));
+  const std::string named = fmt::format("float32 work on compute unit {} had bit 17 wrong", unit);
+  Outcome outcome;
+  for (int tries = 0; tries < 40 && !contains(outcome.out, named); ++tries)
+    outcome = run("selftest --device cpu --only driver --burn 3s",
+                  faulty + fmt::format("FAULTY_UNIT={}", unit));
+  CHECK_MESSAGE(contains(outcome.out, named), outcome.out);
+  CHECK(outcome.status == 1);
 }
 
 TEST_CASE_FIXTURE(Burning, "NVML's counters are reported, and a new uncorrected error fails") {

@@ -16,14 +16,15 @@ TEST_CASE("twenty clean runs raise no alarm") {
         Json::parse(Folder().succeed(command, with_fault("none")).out)["devices"][0];
     CHECK(device["passed"] == true);
     for (const Json& check : device["checks"]) {
-      const bool known_fault =
-          contains(check["name"], "arithmetic/vector/") && check["outcome"] == "warning";
+      const bool known_fault = (contains(check["name"], "arithmetic/vector/") ||
+                                check["name"] == "compiler/local-scalar") &&
+                               check["outcome"] == "warning";
       if (!known_fault) CHECK_MESSAGE(check["outcome"] == "pass", check.dump());
     }
   }
 }
 
-TEST_CASE("the vector sin of PoCL 3.1 is found") {
+TEST_CASE("the faults of PoCL 3.1 are found") {
   const Outcome outcome =
       Folder().succeed("selftest --device cpu --only arithmetic/vector/sin,arithmetic/float32/sin");
   const std::string driver = Device("cpu").info().driver;
@@ -31,6 +32,8 @@ TEST_CASE("the vector sin of PoCL 3.1 is found") {
   CHECK(contains(outcome.out, "WARNING arithmetic/vector/sin: wrong-values, permanent"));
   CHECK(contains(outcome.out, "1 warned, 1 passed"));
   CHECK(contains(outcome.out, "PASSED, with 1 warning"));
+  CHECK(contains(Folder().succeed("selftest --device cpu --only compiler").out,
+                 "WARNING compiler/local-scalar"));
 }
 
 TEST_CASE("nothing run is never a pass") {

@@ -1,6 +1,6 @@
 #include "support/check.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <regex>

@@ -3,6 +3,9 @@ file(GLOB format_sources CONFIGURE_DEPENDS formats/*.cpp formats/*/*.cpp)
 add_library(computectl_files STATIC ${format_sources})
 compile_by_folder(computectl_files)
 target_include_directories(computectl_files PUBLIC .)
+if(iconv_LIBRARY)
+  target_link_libraries(computectl_files PRIVATE ${iconv_LIBRARY})
+endif()
 target_link_libraries(computectl_files PUBLIC libcompute::compute fmt::fmt
                                               nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 

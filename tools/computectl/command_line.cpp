@@ -1,7 +1,7 @@
 // The command line: options, help and exit status.
 #include "command_line.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <set>

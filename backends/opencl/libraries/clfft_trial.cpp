@@ -1,6 +1,6 @@
 // Noise goes forward and back, and every cell must return. Two faults could undo each other, so a
 // few frequencies are also summed on the host.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <complex>

@@ -3,7 +3,7 @@
 #include "opencl/runtime/binary_cache.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #include "bench/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -1,6 +1,6 @@
 #include "bench/rows.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <future>
 #include <random>

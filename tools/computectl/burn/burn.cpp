@@ -1,7 +1,7 @@
 // The supervisor's side of a burn-in.
 #include "burn/burn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 

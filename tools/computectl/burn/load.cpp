@@ -1,5 +1,5 @@
 // The worker's side of a burn-in.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <random>

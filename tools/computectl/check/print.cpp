@@ -1,6 +1,6 @@
 #include "check/print.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,5 +1,5 @@
 // The worker's side of a check.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

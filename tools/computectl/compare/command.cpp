@@ -1,5 +1,5 @@
 // Works out what the two sides are, and pairs their outputs.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 

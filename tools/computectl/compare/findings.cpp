@@ -1,5 +1,5 @@
 // The outcome of `computectl compare`, and the forms in which it is reported.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

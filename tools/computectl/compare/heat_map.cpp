@@ -1,5 +1,5 @@
 // Pictures of magnitudes, for the HTML report.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

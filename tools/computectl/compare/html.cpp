@@ -1,5 +1,5 @@
 // The report as one page that needs no other file and runs no script.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/commands.hpp"
 #include "common/markup.hpp"

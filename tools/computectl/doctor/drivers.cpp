@@ -1,6 +1,6 @@
 // Each driver is loaded alone in a worker, so that one that crashes can be named.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "formats/dataset.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"

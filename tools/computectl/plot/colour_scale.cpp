@@ -1,6 +1,6 @@
 #include "plot/colour_scale.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

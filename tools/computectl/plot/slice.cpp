@@ -1,6 +1,6 @@
 #include "plot/slice.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // A burn-in as checks of the self-test, and as a few lines of figures.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <set>
@@ -32,7 +32,7 @@ CheckResult operation_check(const Burn& burn, int64_t operation) {
       : first.unit < 0 ? fmt::format("A result of {} work", name)
                        : fmt::format("A result of {} work on compute unit {}", name, first.unit);
   check.detail =
-      fmt::format("{} had {} wrong, at {:.1f} s, under {} load. There were {}{} such faults", what,
+      fmt::format("{} had {} wrong, at {:.1f} s, under {} load. Faults of this kind: {}{}", what,
                   bits_text(first.wrong_bits), first.seconds, first.pulsed ? "pulsed" : "steady",
                   burn.fault_count > std::ssize(burn.faults) ? "at least " : "", faults.size());
   if (name != "memory" && first.unit >= 0)

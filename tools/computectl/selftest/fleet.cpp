@@ -1,5 +1,5 @@
 // The self-test on every rank of a job, in one report.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,5 +1,5 @@
 // What the self-test found on each device, and the forms in which that is reported.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

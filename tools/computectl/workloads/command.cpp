@@ -1,6 +1,6 @@
 #include "workloads/command.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include <cstring>

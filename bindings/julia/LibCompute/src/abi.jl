@@ -44,7 +44,10 @@ struct CDeviceInfo
     local_memory_bytes::Int64
     max_group_size::Int64
     shares_host_memory::Int32
-    reserved::Int32
+    is_duplicate::Int32
+    uuid::Chars{40}
+    pci_address::Chars{20}
+    lanes_per_unit::Int32
 end
 
 struct CFigure

@@ -1,6 +1,6 @@
 #include "check/detectors/examination.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/detectors/rounding.hpp"
 #include "check/report/causes.hpp"

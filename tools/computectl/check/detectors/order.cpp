@@ -1,5 +1,5 @@
 // Races: whether the output changes between runs, or with the order or grouping of work-items.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "check/detectors/examination.hpp"
 #include "check/detectors/rounding.hpp"

@@ -1,5 +1,5 @@
 // Whether the outputs keep, or depend on, what they held before the launch.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

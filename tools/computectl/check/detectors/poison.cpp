@@ -1,5 +1,5 @@
 // Whether the output depends on the memory around the buffers, or on what local memory held.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/detectors/examination.hpp"
 #include "check/report/causes.hpp"

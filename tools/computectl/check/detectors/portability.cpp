@@ -1,5 +1,5 @@
 // Whether the output changes, by more than rounding, with the optimiser or the device.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/detectors/rounding.hpp"
 #include "check/detectors/values.hpp"

@@ -1,6 +1,6 @@
 #include "check/detectors/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/detectors/rounding.hpp"
 #include "check/launch/elements.hpp"

@@ -1,6 +1,6 @@
 #include "check/detectors/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <regex>
 

@@ -1,6 +1,6 @@
 #include "check/launch/elements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

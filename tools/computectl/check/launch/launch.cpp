@@ -1,6 +1,6 @@
 #include "check/launch/launch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
@@ -10,8 +10,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory
                                    open_loops, may_wait, built_ins, rough_built_ins, casts_pointers,
                                    copy_lines, names_infinity, names_nan, prints, tested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, random, is_symbol, name, passed_as, parameter,
-                                   offset, item_bytes, record, padding, members, sum_error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, spec, random, is_symbol, name, passed_as,
+                                   parameter, offset, item_bytes, record, padding, members,
+                                   sum_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, program, is_clang, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, name, folders, flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, traits, compiler, version, shared, dynamic)

@@ -1,6 +1,6 @@
 #include "check/launch/reading.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "check/launch/signature.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

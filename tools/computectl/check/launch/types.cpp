@@ -1,5 +1,5 @@
 // The types of OpenCL C, in the terms of arrays.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/launch/build.hpp"
 #include "check/launch/signature.hpp"

@@ -1,6 +1,6 @@
 #include "check/report/causes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "formats/base/cells.hpp"
 #include "formats/base/text.hpp"

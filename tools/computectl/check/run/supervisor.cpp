@@ -1,6 +1,6 @@
 #include "check/run/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/launch/signature.hpp"
 #include "check/report/causes.hpp"

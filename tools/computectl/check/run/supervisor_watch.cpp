@@ -1,5 +1,5 @@
 // The supervisor's dealings with the watcher.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <regex>
 

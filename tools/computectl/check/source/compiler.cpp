@@ -1,6 +1,6 @@
 #include "check/source/compiler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

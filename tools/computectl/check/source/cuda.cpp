@@ -1,6 +1,6 @@
 #include "check/source/cuda.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>

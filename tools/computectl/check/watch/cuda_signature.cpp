@@ -1,6 +1,6 @@
 #include "check/watch/cuda_signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "check/launch/members.hpp"
 #include "common/errors.hpp"

@@ -1,5 +1,5 @@
 // Where a raster's cells lie, and how large they are.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

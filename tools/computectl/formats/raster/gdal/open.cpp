@@ -1,7 +1,7 @@
 // From a file's name to GDAL's datasets: which format it is in, which files it has, and which of
 // its pages, variables or bands are meant.
 #include <cpl_conv.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cinttypes>
 #include <filesystem>
