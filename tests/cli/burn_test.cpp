@@ -17,8 +17,8 @@ struct Burning : Folder {
     return nlohmann::json::parse(outcome.out)["devices"][0];
   }
 
-  const std::string faulty =
-      "LIBCOMPUTE_CACHE_DIR=cache LD_PRELOAD=" MOCKS_FOLDER "/libmock_faulty_unit.so ";
+  // Each fault needs a cache of its own, since programs are kept by their unspoilt source.
+  const std::string faulty = "LD_PRELOAD=" MOCKS_FOLDER "/libmock_faulty_unit.so ";
   const std::string as_card =
       "OCL_ICD_VENDORS=libpocl.so.2 MOCK_BUS=0x3b LD_PRELOAD=" MOCKS_FOLDER "/libmock_device.so ";
   const std::string as_nvidia = as_card + "MOCK_VENDOR_ID=0x10de LD_LIBRARY_PATH=" MOCKS_FOLDER " ";
@@ -33,7 +33,8 @@ TEST_CASE_FIXTURE(Burning, "a sound device passes, and a faulty unit or word is 
 
   const int64_t byte = sound["memory_bytes"].get<int64_t>() - 32;
   const auto word =
-      report("--device cpu --burn 1s", faulty + fmt::format("FAULTY_BYTE={}", byte), 1);
+      report("--device cpu --burn 1s",
+             faulty + fmt::format("LIBCOMPUTE_CACHE_DIR=word FAULTY_BYTE={}", byte), 1);
   CHECK(word["layer_at_fault"] == "burn");
   CHECK(contains(
       word["checks"].dump(),
@@ -46,7 +47,7 @@ TEST_CASE_FIXTURE(Burning, "a sound device passes, and a faulty unit or word is 
   Outcome outcome;
   for (int tries = 0; tries < 40 && !contains(outcome.out, named); ++tries)
     outcome = run("selftest --device cpu --only driver --burn 3s",
-                  faulty + fmt::format("FAULTY_UNIT={}", unit));
+                  faulty + fmt::format("LIBCOMPUTE_CACHE_DIR=unit FAULTY_UNIT={}", unit));
   CHECK_MESSAGE(contains(outcome.out, named), outcome.out);
   CHECK(outcome.status == 1);
 }
