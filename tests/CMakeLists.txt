@@ -30,7 +30,12 @@ add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver 
                  mock_calls mock_cuda mock_device mock_disk mock_faulty_unit mock_nvml)
 
 option(LIBCOMPUTE_NO_SKIPS "Fail a suite that skips for want of what tools/setup installs" OFF)
-set(may_skip julia verdicts)  # These need micromamba and PoCL 3.1.
+set(may_skip julia amd_rocm_code verdicts)  # These need micromamba, or PoCL 3.1.
+# Debian 13 has no Oclgrind, no clang 15, and no Clover in its Mesa.
+find_program(TEST_OCLGRIND oclgrind)
+if(NOT TEST_OCLGRIND)
+  list(APPEND may_skip oclgrind oclgrind_selftest commands amd_machine_code discovery)
+endif()
 if(NOT EXISTS ${LIBCOMPUTE_DATA})
   list(APPEND may_skip known_answers real_files real_terrain scipy)
 endif()

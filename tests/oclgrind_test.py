@@ -6,6 +6,7 @@ kernels that are neither optimised nor inlined. The whole route has no case that
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -122,4 +123,7 @@ class SmallCases(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    if not shutil.which("oclgrind"):
+        print("skipped: there is no oclgrind")
+        sys.exit(77)
     unittest.main()

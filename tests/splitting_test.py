@@ -246,6 +246,14 @@ class Ranks(Work):
         self.assertEqual(done.returncode, 0)
         self.assertTrue(done.stdout.endswith("2 of 2 ranks passed.\n"), done.stdout)
 
+    def test_the_fleet_report_names_a_slow_card(self):
+        words = [MPI_PROGRAM, "selftest", "--only", "driver", "--device", "cpu", "--burn", "1s"]
+        slow = ["env", f"LD_PRELOAD={MOCKS}/libmock_faulty_unit.so", "FAULTY_PACE=1"]
+        slow += ["LIBCOMPUTE_CACHE_DIR=off"]
+        done = self.attempt(*MPIRUN, "-n", 1, *words, ":", "-n", 1, *slow, *words)
+        self.assertEqual(done.returncode, 0, done.stdout)
+        self.assertRegex(done.stdout, r"passed.\nMuch slower than others of its model: rank 1 ")
+
 
 if __name__ == "__main__":
     if "Ranks" in sys.argv and not (MPI_PROGRAM.exists() and shutil.which("mpirun")):

@@ -10,8 +10,8 @@ namespace {
 constexpr uint32_t pci_vendor = 0x1002;
 constexpr std::string_view rocm = "AMD Accelerated Parallel Processing";
 
-// GCN and CDNA run waves of 64 items, one on each of a compute unit's four SIMDs. ROCm allows
-// groups of 256 at most, and a group may take all 64 KiB of the unit's local memory. That memory is
+// GCN and CDNA run waves of 64 items, one on each of a compute unit's four SIMDs. A group of 256
+// gives each a wave, and a group may take all 64 KiB of the unit's local memory. That memory is
 // what limits the waves of a transform, so it is split. More rows or more unrolling would spill
 // registers.
 constexpr Tuning wave64{.max_group = 256,
@@ -53,7 +53,7 @@ constexpr Profile profile{
     .tuning = wave64,
     .variants = variants,
     .quirks = quirks_of,
-    // Both drivers may offer one card, and only ROCm promises correctly rounded division.
+    // Both drivers may offer one card, and only ROCm keeps denormals.
     .preferred_platform = rocm,
     .advice =
         "install the OpenCL runtime of ROCm and get access to /dev/kfd and /dev/dri (the render "

@@ -50,7 +50,8 @@ int32_t probe_arithmetic(const std::shared_ptr<Device>& device) {
   Buffer out_buffer(device, bytes);
   in_buffer.write(0, in.data(), bytes);
   out_buffer.write(0, out.data(), bytes);
-  SourceKernel(device, kernel_source("probe_arithmetic"), "probe_arithmetic")
+  SourceKernel(device, kernel_source("common") + kernel_source("probe_arithmetic"),
+               "probe_arithmetic", "-w -DREAL_BITS=32")
       .launch({rows}, {16}, {{&in_buffer}, {&out_buffer}});
   out_buffer.read(0, out.data(), bytes);
 

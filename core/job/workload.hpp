@@ -71,6 +71,13 @@ struct Case {
   double typical_error = 0;
   bool also_in_library_mode = false;
   int32_t precision = COMPUTE_PRECISION_OF_INPUT;
+  bool has_denormals = false;  // In float32.
+
+  [[nodiscard]] Case with_denormals() const {
+    Case marked = *this;
+    marked.has_denormals = true;
+    return marked;
+  }
 };
 
 struct Workload : compute_workload {

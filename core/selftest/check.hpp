@@ -34,6 +34,8 @@ struct Check {
   // Whether a fault is only a warning, because our own kernels do not depend on what it shows.
   bool advisory = false;
   bool only_at_full_level = false;
+  // Whether a fault is only a warning on a device that flushes denormals, and declares it.
+  bool needs_denormals = false;
 };
 
 // The layers, from the bottom up.

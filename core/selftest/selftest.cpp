@@ -63,6 +63,12 @@ Result attempt(const Check& check, const Subject& subject) {
   try {
     return {COMPUTE_CHECK_PASS, check.run(subject)};
   } catch (const Fault& fault) {
+    if (check.needs_denormals && subject.device->info().lacks_denormals != 0 &&
+        (subject.device->flaws() & COMPUTE_FLAW_FLUSHED_DENORMALS) != 0) {
+      return {COMPUTE_CHECK_WARN,
+              {"This check has float32 denormals, and the driver declares that it has none."},
+              "no-denormals"};
+    }
     return {bad, {fault.what(), fault.digest}, fault.diagnosis, fault.intermittent};
   } catch (const Failure& failure) {
     switch (failure.status()) {

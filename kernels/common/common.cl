@@ -57,3 +57,45 @@ typedef VECTOR(BITS) lane_bits;
 // Devices give NaNs different signs and payloads.
 INLINE real canonical(real x) { return x == x ? x : CANONICAL_NAN; }
 INLINE lanes canonical_lanes(lanes x) { return x == x ? x : (lanes)CANONICAL_NAN; }
+
+#ifdef LIBCOMPUTE_OWN_DIVISION
+// A correctly rounded a / b, for a driver that does not offer one. Its own division of the 24-bit
+// significands is only a guess, up to 8 ULP off, which the exact remainder then corrects.
+INLINE float divide_32(float a, float b) {
+  const uint infinity = 0x7f800000U, sign = (as_uint(a) ^ as_uint(b)) & 0x80000000U;
+  const uint2 size = as_uint2((float2)(a, b)) & 0x7fffffffU;
+  if (max(size.x, size.y) > infinity || (size.x == size.y && size.x % infinity == 0)) return NAN;
+  if (size.x == infinity || size.y == 0) return as_float(sign | infinity);
+  if (size.x == 0 || size.y == infinity) return as_float(sign);
+
+  const uint2 power = max(size >> 23, 1U), digits = size - ((power - 1) << 23);
+  const uint2 lead = clz(digits) - 8, normal = digits << lead;
+  const uint doubled = normal.x < normal.y, top = normal.x << doubled;
+  const int exponent = (int)(power.x - lead.x - doubled - power.y + lead.y) + 127;
+  const uint guess = (uint)((float)top * 0x1p25f / (float)normal.y) - 40;
+  const uint rest = (top << 25) - guess * normal.y;
+  // 26 bits, of which the last also stands for all that follow.
+  const uint quotient = (guess + rest / normal.y) | (rest % normal.y != 0);
+  const uint dropped = 2 + clamp(1 - exponent, 0, 26);
+  const uint rounded =
+      (quotient + (1U << (dropped - 1)) - 1 + (quotient >> dropped & 1)) >> dropped;
+  return as_float(sign | (exponent > 254 ? infinity : ((max(exponent, 1) - 1) << 23) + rounded));
+}
+#else
+#define divide_32(a, b) ((a) / (b))
+#endif
+#define divide_64(a, b) ((a) / (b))
+
+#if defined(LIBCOMPUTE_OWN_DIVISION) && REAL_BITS == 32
+INLINE real divide(real a, real b) { return divide_32(a, b); }
+INLINE lanes divide_lanes(lanes a, lanes b) {
+  real tops[LANES], bottoms[LANES];
+  STORE_LANES(a, tops);
+  STORE_LANES(b, bottoms);
+  UNROLLED for (int n = 0; n < LANES; ++n) tops[n] = divide_32(tops[n], bottoms[n]);
+  return LOAD_LANES(tops);
+}
+#else
+INLINE real divide(real a, real b) { return a / b; }
+#define divide_lanes(a, b) ((a) / (b))
+#endif

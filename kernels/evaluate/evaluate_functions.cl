@@ -124,8 +124,8 @@ INLINE T F(taylor)(T z, int first, int step, int last) {
 
 // 1/3 + z/5 + z^2/7 + ..., up to the term of 1/last.
 INLINE T F(odd_series)(T z, int last) {
-  T sum = (T)1 / last;
-  UNROLLED for (int n = last - 2; n >= 3; n -= 2) sum = fma(sum, z, (T)1 / n);
+  T sum = F(divide)((T)1, last);
+  UNROLLED for (int n = last - 2; n >= 3; n -= 2) sum = fma(sum, z, F(divide)((T)1, n));
   return sum;
 }
 
@@ -146,7 +146,7 @@ INLINE T F(log)(T x) {
   const U shifted = AS_U(is_tiny ? x * F(two_to)(60) : x) + (AS_U((T)1) - root_half);
   const T e = (int)(shifted >> FRACTION_BITS) - EXPONENT_BIAS - (is_tiny ? 60 : 0);
   const T f = AS_T((shifted & (((U)1 << FRACTION_BITS) - 1)) + root_half) - 1;
-  const T s = f / (2 + f), z = s * s;
+  const T s = F(divide)(f, 2 + f), z = s * s;
   const T lack = s * fma(-2 * z, F(odd_series)(z, BY_WIDTH(11, 23)), f);
   const T y = fma(e, LN_2, f - fma(-e, LN_2_REST, lack));
   return x > 0 && x < INFINITY ? y : x == 0 ? -INFINITY : x < 0 ? NAN : x;
@@ -205,11 +205,11 @@ INLINE T F(cabs)(T2 z) {
 // The angle of z. Ratios above tan(pi / 8) are measured from the diagonal.
 INLINE T F(carg)(T2 z) {
   const T x = fabs(z.x), y = fabs(z.y);
-  const T ratio = x == y ? (x == 0 ? 0 : 1) : y < x ? y / x : x / y;
+  const T ratio = x == y ? (x == 0 ? 0 : 1) : y < x ? F(divide)(y, x) : F(divide)(x, y);
   const bool is_steep = ratio > L(0x1.a8p-2);
-  const T t = is_steep ? (ratio - 1) / (ratio + 1) : ratio;
+  const T t = is_steep ? F(divide)(ratio - 1, ratio + 1) : ratio;
   const T small = fma(-t * t * t, F(odd_series)(-t * t, BY_WIDTH(19, 43)), t);
-  const T octant = is_steep ? HALF_PI / 2 + (small + HALF_PI_REST / 2) : small;
+  const T octant = is_steep ? HALF_PI * L(0.5) + (small + HALF_PI_REST * L(0.5)) : small;
   const T quarter = y > x ? HALF_PI - (octant - HALF_PI_REST) : octant;
   return copysign(AS_U(z.x) >> (WIDTH - 1) ? 2 * HALF_PI - (quarter - 2 * HALF_PI_REST) : quarter,
                   z.y);
@@ -219,18 +219,21 @@ INLINE T2 F(cmultiply)(T2 a, T2 b) {
   return (T2)(fma(a.x, b.x, -(a.y * b.y)), fma(a.x, b.y, a.y * b.x));
 }
 
+INLINE T2 F(cdivide_by_real)(T2 a, T b) { return (T2)(F(divide)(a.x, b), F(divide)(a.y, b)); }
+
 // By the ratio of the divisor's parts (Smith), which needs no squares.
 INLINE T2 F(cdivide)(T2 a, T2 b) {
   if (fabs(b.x) < fabs(b.y)) a = (T2)(a.y, -a.x), b = (T2)(b.y, -b.x);
-  const T ratio = b.y == 0 ? 0 : b.y / b.x, divisor = fma(b.y, ratio, b.x);
-  return (T2)(fma(a.y, ratio, a.x) / divisor, fma(-a.x, ratio, a.y) / divisor);
+  const T ratio = b.y == 0 ? 0 : F(divide)(b.y, b.x), divisor = fma(b.y, ratio, b.x);
+  return F(cdivide_by_real)((T2)(fma(a.y, ratio, a.x), fma(-a.x, ratio, a.y)), divisor);
 }
 
 INLINE T2 F(csqrt)(T2 z) {
   const int power = F(safe_power)(z);
   const T2 w = z * F(two_to)(power);
   const T larger = F(sqrt)((fabs(w.x) + F(cabs)(w)) * L(0.5)) * F(two_to)(-power / 2);
-  const T other = larger == 0 || fabs(z.y) == INFINITY ? fabs(z.y) : fabs(z.y) / (2 * larger);
+  const T other =
+      larger == 0 || fabs(z.y) == INFINITY ? fabs(z.y) : F(divide)(fabs(z.y), 2 * larger);
   return z.x < 0 ? (T2)(other, copysign(larger, z.y)) : (T2)(larger, copysign(other, z.y));
 }
 
@@ -252,14 +255,16 @@ INLINE T2 F(clog)(T2 z) {
   const int power = F(safe_power)(z);
   const T t = fma(larger - 1, larger + 1, smaller * smaller);
   const T y = F(log)(is_near ? 1 + t : F(cabs)(z * F(two_to)(power)));
-  return (T2)(is_near ? (y + (t - ((1 + t) - 1)) / (1 + t)) * L(0.5) : fma((T)-power, LN_2, y),
+  return (T2)(is_near ? (y + F(divide)(t - ((1 + t) - 1), 1 + t)) * L(0.5)
+                      : fma((T)-power, LN_2, y),
               F(carg)(z));
 }
 
 // a cosh(y), then b sinh(y).
 INLINE T2 F(hyperbolic)(T a, T b, T y) {
-  if (fabs(y) > 40) return (T2)(F(grown)(a / 2, fabs(y)), F(grown)((y < 0 ? -b : b) / 2, fabs(y)));
-  const T up = F(exp)(y) * L(0.5), down = L(0.25) / up;
+  if (fabs(y) > 40)
+    return (T2)(F(grown)(a * L(0.5), fabs(y)), F(grown)((y < 0 ? -b : b) * L(0.5), fabs(y)));
+  const T up = F(exp)(y) * L(0.5), down = F(divide)(L(0.25), up);
   const T series = fma(y * y * y, F(taylor)(y * y, 3, 2, BY_WIDTH(11, 19)), y);
   return (T2)(a * (up + down), b * (fabs(y) < 1 ? series : up - down));
 }

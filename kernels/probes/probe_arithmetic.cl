@@ -1,6 +1,5 @@
 // The operations on which the same bits depend, in float, on values that the compiler cannot see.
 // With a = 1 + 2^-12 and c = -(1 + 2^-11), a * a + c is 2^-24 if fused and 0 if not.
-#pragma OPENCL FP_CONTRACT OFF
 
 __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void probe_arithmetic(
     __global const float* in, __global float* out) {
@@ -13,8 +12,8 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1))) void probe_arithmetic(
   out[2] = product + c;
   const float2 both = vload2(0, in) * vload2(0, in).yx + c;
   out[3] = both.x + both.y;
-  out[4] = in[4] / in[5];
-  out[5] = in[6] / in[7];
+  out[4] = divide(in[4], in[5]);
+  out[5] = divide(in[6], in[7]);
   out[6] = tiny * a;
   out[7] = fma(tiny, b, tiny) + tiny;
 }

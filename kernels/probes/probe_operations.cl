@@ -13,7 +13,7 @@ __kernel void operations(__global const real* in, __global real* out) {
   OUT(1, a - b);
   OUT(2, a * b);
   OUT(3, fma(a, b, c));
-  OUT(4, a / b);
+  OUT(4, divide_lanes(a, b));
   OUT(5, rint(a));
   // The rounding errors of a product and of a sum with it, which a compiler must not simplify.
   const lanes product = a * b;

@@ -20,7 +20,8 @@ INLINE ulong scale_elements(__global const real* from, __global real* to, ulong 
   for (; position + LANES <= stop; position += LANES) {
     lanes factor = by_step ? LOAD_LANES(by + by_offset + position) : by[by_offset];
     if (has_over)
-      factor /= over_step ? LOAD_LANES(over + over_offset + position) : over[over_offset];
+      factor = divide_lanes(
+          factor, over_step ? LOAD_LANES(over + over_offset + position) : (lanes)over[over_offset]);
     STORE_LANES(canonical_lanes(factor * LOAD_LANES(from + position)), to + position);
   }
   return position;

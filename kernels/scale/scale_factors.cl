@@ -8,5 +8,5 @@
 
 INLINE real factor_of(ulong block, FACTOR_PARAMETERS) {
   const real numerator = by[by_offset + block * by_step];
-  return has_over ? numerator / over[over_offset + block * over_step] : numerator;
+  return has_over ? divide(numerator, over[over_offset + block * over_step]) : numerator;
 }

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 # Instructions that round otherwise than IEEE 754 asks. v_mad and v_mac round the product too, and
 # flush denormals.
 INEXACT = re.compile(
-    r"v_(pk_)?(mad|mac|madak|madmk|mad_mix|rcp|rcp_iflag|rsq|sqrt|sin|cos|exp|log|\w+_legacy)"
+    r"v_(pk_|s_)?(mad|mac|madak|madmk|mad_mix|rcp|rcp_iflag|rsq|sqrt|sin|cos|exp|log|\w+_legacy)"
     r"_f(16|32|64)(_\w+)?"
 )
 # What the compiler builds an integer division's first guess from.
 GUESSING = re.compile(r"v_(mul|fma|fmac|fmamk|fmaak|trunc)_f32\w*|v_mov_b32\w*")
 ACCUMULATING = re.compile(r"v_f?mac_\w+")
 WITHOUT_RESULT = re.compile(r"s_\w+|\w+_store\w*|ds_write\w*")
+# gfx12 converts in scalar registers too. Here their numbers follow those of the vector ones.
+SCALARS = 1000
 LABEL = r"\.LBB\d+_\d+"
 LEAVING = ("s_branch", "s_setpc", "s_endpgm")
 
@@ -54,11 +56,14 @@ def read_blocks(code: str) -> list[Block]:
     return blocks
 
 
-def registers_in(operand: str) -> frozenset[int]:
-    found = re.search(r"\bv(?:(\d+)|\[(\d+):(\d+)\])", operand)
+def registers_in(operand: str, kind: str = "v") -> frozenset[int]:
+    found = re.search(rf"\b{kind}(?:(\d+)|\[(\d+):(\d+)\])", operand)
     if not found:
         return frozenset()
-    return frozenset(range(int(found[1] or found[2]), int(found[1] or found[3]) + 1))
+    first = SCALARS if kind == "s" else 0
+    return frozenset(
+        range(first + int(found[1] or found[2]), first + int(found[1] or found[3]) + 1)
+    )
 
 
 def follow(block: Block, known: Known) -> tuple[Known, list[str]]:
@@ -67,13 +72,22 @@ def follow(block: Block, known: Known) -> tuple[Known, list[str]]:
     inexact = []
     for line in block.lines:
         name, _, rest = line.partition(" ")
+        written, *read = (registers_in(operand, "s") for operand in rest.split(","))
+        read += [written] if name.startswith("s_fmac") else []
+        continues = GUESSING.fullmatch("v" + name[1:]) and set[int]().union(*read) <= guesses
+        if name.startswith(("s_cvt_f32_u32", "s_cvt_f32_i32")) or (name[0] == "s" and continues):
+            guesses |= written
+        elif not name.startswith(("s_cmp", "s_bitcmp", "v_s_rcp")):
+            guesses -= written
         if WITHOUT_RESULT.fullmatch(name):
             continue
         result, *operands = map(registers_in, rest.split(","))
         sources = set[int]().union(*operands, result if ACCUMULATING.fullmatch(name) else ())
+        if name.startswith(("v_rcp", "v_s_rcp")) and not sources:
+            sources = set(read[0])
         is_guess = sources <= guesses
         if INEXACT.fullmatch(name):
-            is_guess &= bool(sources) and name.startswith(("v_rcp", "v_ma"))
+            is_guess &= bool(sources) and name.startswith(("v_rcp", "v_s_rcp", "v_ma"))
             divides = name.startswith("v_rcp_f") and bool(sources) and sources <= scaled
             if not is_guess and not divides:
                 inexact.append(line)

@@ -19,6 +19,12 @@ class Exactness(unittest.TestCase):
         self.assertEqual(search(CONVERT, RECIPROCAL), [])
         self.assertEqual(search(CONVERT, OVERWRITE, RECIPROCAL), [RECIPROCAL])
 
+    def test_a_division_of_integers_may_begin_in_a_scalar_register(self):
+        convert, reciprocal = "s_cvt_f32_u32 s4, s9", "v_rcp_iflag_f32_e32 v1, s4"
+        self.assertEqual(search(convert, reciprocal), [])
+        self.assertEqual(search(convert, "s_add_f32 s4, s2, s3", reciprocal), [reciprocal])
+        self.assertEqual(search("v_s_sqrt_f32 s4, s2"), ["v_s_sqrt_f32 s4, s2"])
+
     def test_a_division_of_floats_is_exact(self):
         reciprocal = "v_rcp_f32_e32 v5, v4"
         self.assertEqual(search("v_div_scale_f32 v4, vcc, v2, v2, v3", reciprocal), [])

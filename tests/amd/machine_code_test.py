@@ -19,6 +19,7 @@ from programs import (
     Target,
     allows_contraction,
     compile_program,
+    lacking,
     programs_for,
 )
 
@@ -28,7 +29,7 @@ SIMDS = 4
 NOT_ON_A_GPU = re.compile(r"probe_.*|.*_cpu|convolve_library")
 FOR_LIBRARY = {"spread_factors", "store_products"}
 
-QUOTIENT = "numerator / over[over_offset + block * over_step]"
+QUOTIENT = "divide(numerator, over[over_offset + block * over_step])"
 # LLVM's name for a multiply-add that rounds twice.
 UNFUSED = 'float unfused(float, float, float) __asm("llvm.amdgcn.fmad.ftz.f32");'
 # More values than there are registers, all loaded before the first is stored.
@@ -127,6 +128,9 @@ def main() -> None:
     faults: list[str] = []
     rows: dict[tuple[str, str], list[str]] = {}
     targets = [target for target in TARGETS if target.name in (arguments.target or [target.name])]
+    if lacks := {lacking(target) for target in targets} - {""}:
+        print(f"skipped: this needs {' and '.join(lacks)}")
+        sys.exit(77)
     for target in targets:
         programs = programs_for(target, build, arguments.all)
         if target == TARGETS[0]:

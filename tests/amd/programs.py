@@ -2,12 +2,18 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+import conda
+
+HERE = Path(__file__).resolve().parent
 CLANG = "clang-15"
 
 
@@ -21,12 +27,16 @@ class Target:
     wave: int
     # RDNA pairs its compute units, and a group may use either one's SIMDs and local memory.
     shared_local_bytes: int
+    by_rocm: bool = False  # ROCm's own compiler, and not the system's clang.
 
 
 TARGETS = [
     Target("gfx900", 64, 64 * 1024),
     Target("gfx90a", 64, 64 * 1024),
     Target("gfx1030", 32, 128 * 1024),
+    Target("gfx942", 64, 64 * 1024, by_rocm=True),
+    Target("gfx1100", 32, 128 * 1024, by_rocm=True),
+    Target("gfx1201", 32, 128 * 1024, by_rocm=True),
 ]
 
 
@@ -70,42 +80,64 @@ def programs_for(target: Target, build: Path, everything: bool) -> list[Program]
     return list(programs.values())
 
 
-def clang(arguments: list[str], text: str) -> str:
-    done = subprocess.run(
-        [CLANG, "-target", "amdgcn-amd-amdhsa", *arguments, "-"],
-        input=text,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+def run(command: list[str], text: str) -> str:
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise CompileError(done.stderr)
     return done.stdout
 
 
-@cache
-def device_libraries() -> Path:
-    for place in Path("/usr/lib").glob("*/amdgcn/bitcode"):
-        return place
-    raise SystemExit("AMD's device libraries are missing; install rocm-device-libs")
+def clang(arguments: list[str], text: str, program: str = CLANG) -> str:
+    return run([program, "-target", "amdgcn-amd-amdhsa", *arguments, "-"], text)
 
 
 @cache
-def compiler_version() -> str:
-    return subprocess.check_output([CLANG, "--version"], text=True)
+def device_libraries() -> Path | None:
+    return next(Path("/usr/lib").glob("*/amdgcn/bitcode"), None)
+
+
+@cache
+def rocm_library() -> Path | None:
+    prefix = conda.installed("comgr", "rocm-comgr=6.3.3")
+    return prefix and prefix / "lib/libamd_comgr.so"
+
+
+def lacking(target: Target) -> str:
+    """What this system lacks to compile for the target, if anything."""
+    if target.by_rocm:
+        return "" if rocm_library() else "micromamba, to install rocm-comgr"
+    return "" if shutil.which(CLANG) and device_libraries() else "clang-15 and rocm-device-libs"
+
+
+@cache
+def clang_headers() -> str:
+    return run(["clang", "-print-resource-dir"], "").strip() + "/include"
+
+
+def by_rocm(program: Program, target: Target) -> str:
+    # The precompiled header in conda-forge's build is damaged, so clang's declarations stand in.
+    header = ["-include", clang_headers() + "/opencl-c-base.h"]
+    options = [*header, "-Xclang", "-fdeclare-opencl-builtins", *program.options.split()]
+    command = [sys.executable, str(HERE / "comgr.py"), str(rocm_library()), target.name, *options]
+    return run(command, program.source)
+
+
+def by_clang(program: Program, target: Target) -> str:
+    common = [f"-mcpu={target.name}", f"--rocm-device-lib-path={device_libraries()}"]
+    arguments = ["-x", "cl", "-O3", "-S", "-o", "-", *common, *program.options.split()]
+    assembly = clang(arguments, program.source)
+    linking = ["-B/usr/lib/llvm-15/bin", "-Wl,--no-undefined", "-o", os.devnull]
+    clang(["-x", "assembler", *common, *linking], assembly)
+    return assembly
 
 
 def compile_program(program: Program, target: Target, saved: Path) -> str:
     """Gives the assembly, once it has been assembled and linked with nothing left undefined."""
-    common = [f"-mcpu={target.name}", f"--rocm-device-lib-path={device_libraries()}"]
-    arguments = ["-x", "cl", "-O3", "-S", "-o", "-", *common, *program.options.split()]
-    key = hashlib.sha256(repr((compiler_version(), arguments, program.source)).encode())
+    key = hashlib.sha256(repr((target, program.options, program.source)).encode())
     path = saved / f"{key.hexdigest()[:32]}.s"
     if not path.exists():
-        assembly = clang(arguments, program.source)
+        assembly = (by_rocm if target.by_rocm else by_clang)(program, target)
         with tempfile.TemporaryDirectory(dir=saved) as folder:
-            linking = ["-B/usr/lib/llvm-15/bin", "-Wl,--no-undefined", "-o", f"{folder}/code"]
-            clang(["-x", "assembler", *common, *linking], assembly)
             (Path(folder) / "text").write_text(assembly)
             (Path(folder) / "text").replace(path)
     return path.read_text()
@@ -114,5 +146,5 @@ def compile_program(program: Program, target: Target, saved: Path) -> str:
 def allows_contraction(program: Program) -> bool:
     """A fused instruction looks the same whoever asked for it, so this asks the front end."""
     arguments = ["-x", "cl", "-O0", "-S", "-emit-llvm", "-nogpulib", "-o", "-"]
-    code = clang(arguments + program.options.split(), program.source)
+    code = clang(arguments + program.options.split(), program.source, "clang")
     return any(sign in code for sign in ("llvm.fmuladd", " contract ", " fast ", "@_Z3mad"))

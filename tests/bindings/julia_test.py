@@ -3,7 +3,6 @@
 Usage: julia_test.py FOLDER, as harness.py prepared it
 """
 
-import fcntl
 import os
 import shutil
 import sys
@@ -15,6 +14,9 @@ from pathlib import Path
 import harness
 from harness import run
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+import conda
+
 FOLDER = Path(sys.argv.pop(1))
 PREFIX = FOLDER / "moved"
 PACKAGES = "share/libcompute/julia"
@@ -23,21 +25,10 @@ PACKAGES = "share/libcompute/julia"
 def find_julia():
     if found := shutil.which("julia"):
         return Path(found)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "libcompute-tests"
-    home = cache / "julia"
-    done = home / "complete"
-    if not done.exists():
-        if not shutil.which("micromamba"):
-            harness.skip("there is no julia, and no micromamba to install it")
-        cache.mkdir(parents=True, exist_ok=True)
-        with (cache / "lock").open("w") as lock:  # Other checkouts share the cache.
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not done.exists():
-                shutil.rmtree(home, ignore_errors=True)
-                channel = ["--override-channels", "-c", "conda-forge"]
-                run("micromamba", "create", "-y", "-p", home, *channel, "julia>=1.10")
-                done.touch()
-    return home / "bin/julia"
+    home = conda.installed("julia", "julia>=1.10")
+    return (
+        home or harness.skip("there is no julia, and no micromamba to install it")
+    ) / "bin/julia"
 
 
 class Julia(unittest.TestCase):

@@ -24,7 +24,7 @@ TEST_CASE("correct kernels get no finding") { run_check_cases(false, Aid::cuda);
 TEST_CASE("clang serves as well as g++") {
   run_cuda_cases({"sum-without-atomic", "lockstep", "tile-too-small", "sum-not-set", "built-ins",
                   "struct-stored-whole", "sample-multiply", "sample-sum-in-one-launch"},
-                 "CXX=clang++-15");
+                 "CXX=clang++");
 }
 
 TEST_CASE_FIXTURE(WithCuda, "what cannot run is refused by name") {

@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(WithGrid, "a missing device or driver gives status 3, the reme
 
 TEST_CASE_FIXTURE(WithGrid, "auto never picks a simulator") {
   const std::string simulator = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
-  REQUIRE_MESSAGE(fs::exists(simulator), "install the package oclgrind");
+  if (!have_or_skip(fs::exists(simulator), "there is no oclgrind")) return;
   const std::string only_simulator = "OCL_ICD_VENDORS=" + simulator;
   const auto listing = nlohmann::json::parse(run("devices --json", only_simulator).out);
   CHECK(listing["devices"][0]["name"] == "generic:0");

@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <nlohmann/json.hpp>
+#include <random>
 #include <set>
 
 #include "support/command.hpp"
@@ -80,9 +81,67 @@ TEST_CASE_FIXTURE(Host, "ROCm's driver is found without its .icd file") {
   // PoCL looks for its devices beside itself.
   fs::create_symlink(fs::path(loaded->l_name).replace_filename("pocl"), path("pocl"));
   succeed(command, unregistered + " LD_LIBRARY_PATH=" + path(""));
+  fs::create_directories(path("rocm/lib/opencl"));
+  for (const std::string name : {"libamdocl64.so", "pocl"})
+    fs::rename(path(name), path("rocm/lib/opencl/" + name));
+  succeed(command, unregistered + " ROCM_PATH=" + path("rocm"));
+}
+
+TEST_CASE_FIXTURE(Host, "an Arc A750 does not outrank an H100") {
+  write("drivers/a.icd", "libRusticlOpenCL.so.1");
+  write("drivers/b.icd", "libpocl.so.2");
+  const auto listing = nlohmann::json::parse(
+      succeed("devices --json",
+              with_mesa + as_gpu +
+                  "OCL_ICD_VENDORS=drivers RUSTICL_ENABLE=llvmpipe MOCK_A750_AND_H100=1")
+          .out);
+  CHECK(contains(listing.dump(), "generic:0"));
+  CHECK(listing["auto"] == "nvidia:0");
+}
+
+TEST_CASE_FIXTURE(
+    Host, "under ROCm a kernel may require a larger group, and bad options are the user's") {
+  write("wide.cl",
+        "__kernel __attribute__((reqd_work_group_size(512, 1, 1))) void k(__global int* a) { "
+        "a[get_global_id(0)] = 1; }");
+  const std::string command =
+      "check wide.cl --kernel k --device amd --global 512 --local 512 --arg 'out:int32[512]' "
+      "--no-watcher";
+  succeed(command, as_gpu + "MOCK_ROCM=1");
+  check_fails(2, "CL_INVALID_COMPILER_OPTIONS", command + " --options=-no-such-option",
+              as_gpu + "MOCK_ROCM=1");
+}
+
+TEST_CASE_FIXTURE(
+    Host, "a device that declares no denormals passes with that limit, and still divides exactly") {
+  const std::string as_radeon = as_gpu + "MOCK_IEEE=0";
+  const Outcome outcome = succeed(
+      "selftest --only "
+      "arithmetic/denormals,arithmetic/division,arithmetic/vector/divide,scale/denormal,scale/"
+      "4x4x1025",
+      as_radeon);
+  CHECK(contains(outcome.out, "LIMIT: The driver declares that it has no float32 denormals"));
+  CHECK(contains(outcome.out, "PASSED, with that limit."));
+
+  // Any bits, and then quotients near the least and greatest numbers, where many are ties.
+  std::mt19937 random(1);
+  std::array<Array, 2> operands{Array(COMPUTE_FLOAT32, {1 << 20}),
+                                Array(COMPUTE_FLOAT32, {1 << 20})};
+  constexpr std::array masks{0xffffffffU, 0x80ffffffU, 0xff800000U,
+                             0xffc00003U, 0x4180000fU, 0x7f800000U};
+  for (Array& operand : operands) {
+    for (float& x : operand.values<float>())
+      x = std::bit_cast<float>(static_cast<uint32_t>(random() & masks.at(random() % masks.size())));
+  }
+  save("a.npy", operands[0]);
+  save("b.npy", operands[1]);
+  succeed("evaluate 'a / b' a=a.npy b=b.npy -o own.npy", as_radeon);
+  succeed("evaluate 'a / b' a=a.npy b=b.npy -o native.npy --device cpu");
+  CHECK(same_bits(load("own.npy"), load("native.npy")));
 }
 
 TEST_CASE_FIXTURE(Host, "Mesa's Clover, which has only OpenCL C 1.1, is passed over by name") {
+  if (!have_or_skip(fs::exists("/etc/OpenCL/vendors/mesa.icd"), "this Mesa has no Clover")) return;
   check_fails(3, "with only OpenCL C 1.1, and 1.2 is needed",
               "stencil grid.npy -o out.npy --device cpu",
               with_mesa + "LP_CL=1 OCL_ICD_VENDORS=libMesaOpenCL.so.1");

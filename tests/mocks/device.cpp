@@ -6,7 +6,10 @@
 //   MOCK_MULTIPLE    the preferred multiple of a group, which is how rusticl reports that width
 //   MOCK_FP64        0 hides float64, and refuses programs that use it
 //   MOCK_BUS         a PCI bus, which all devices then share
-//   MOCK_ROCM        1 gives PoCL the name of ROCm
+//   MOCK_ROCM        1 gives PoCL the name of ROCm, whose limit on groups a kernel can raise
+//   MOCK_IEEE        0 declares neither denormals nor exact division, as rusticl does, and flushes
+//   MOCK_A750_AND_H100   if set, PoCL has the vendor and size of the first, and others of the
+//   second
 #include <CL/cl_ext.h>
 
 #include <array>
@@ -30,6 +33,14 @@ cl_ulong local_bytes() { return 1024 * setting("MOCK_LOCAL_KIB", 64); }
 cl_uint wave() { return setting("MOCK_WAVE", 64); }
 bool has_fp64() { return setting("MOCK_FP64", 1) != 0; }
 
+bool is_pocl(cl_device_id device) {
+  std::array<char, 256> version{};
+  REAL(clGetDeviceInfo)(device, CL_DEVICE_VERSION, version.size(), version.data(), nullptr);
+  return std::strstr(version.data(), "PoCL") != nullptr;
+}
+
+bool is_ieee() { return setting("MOCK_IEEE", 1) != 0; }
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): named by OpenCL.
@@ -45,12 +56,22 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t r
   constexpr cl_device_info preferred_group_multiple = 0x1067;
   constexpr cl_device_info pci_bus_info = 0x410f;
   switch (name) {
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+      if (std::getenv("MOCK_A750_AND_H100") == nullptr) break;
+      return give(is_pocl(device) ? 448U : 132U);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY: return give(is_pocl(device) ? 2400U : 1980U);
     case CL_DEVICE_TYPE: return give(cl_device_type{CL_DEVICE_TYPE_GPU});
-    case CL_DEVICE_VENDOR_ID: return give(static_cast<cl_uint>(setting("MOCK_VENDOR_ID", 0x1002)));
+    case CL_DEVICE_VENDOR_ID:
+      if (std::getenv("MOCK_A750_AND_H100") != nullptr)
+        return give(is_pocl(device) ? 0x8086U : 0x10deU);
+      return give(static_cast<cl_uint>(setting("MOCK_VENDOR_ID", 0x1002)));
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return give(cl_bool{CL_FALSE});
     case CL_DEVICE_LOCAL_MEM_SIZE: return give(local_bytes());
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return give(max_group());
     case CL_DEVICE_WAVEFRONT_WIDTH_AMD: return wave() > 0 ? give(wave()) : CL_INVALID_VALUE;
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+      if (is_ieee()) break;
+      return give(cl_device_fp_config{CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST});
     case CL_DEVICE_BOARD_NAME_AMD: return give_bytes("mock", 5);
     case preferred_group_multiple: return give(setting("MOCK_MULTIPLE", 64));
     case pci_bus_info:
@@ -62,8 +83,9 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t r
                                 (wave() > 0 ? " cl_amd_device_attribute_query" : "");
       return give_bytes(names.c_str(), names.size() + 1);
     }
-    default: return REAL(clGetDeviceInfo)(device, name, room, value, size);
+    default: break;
   }
+  return REAL(clGetDeviceInfo)(device, name, room, value, size);
 }
 
 EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room,
@@ -84,14 +106,22 @@ EXPORT cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_
   if (!has_fp64() && options != nullptr && std::strstr(options, "REAL_BITS=64") != nullptr) {
     return CL_BUILD_PROGRAM_FAILURE;
   }
-  return REAL(clBuildProgram)(program, count, devices, options, notify, user);
+  std::string all = options != nullptr ? options : "";
+  // PoCL would flush float64 too.
+  if (!is_ieee() && all.find("REAL_BITS=64") == std::string::npos) all += " -cl-denorms-are-zero";
+  const cl_int code = REAL(clBuildProgram)(program, count, devices, all.c_str(), notify, user);
+  return code == CL_INVALID_BUILD_OPTIONS ? CL_INVALID_COMPILER_OPTIONS : code;
 }
 
 EXPORT cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                                      const size_t* offset, const size_t* global,
                                      const size_t* local, cl_uint waits, const cl_event* events,
                                      cl_event* event) {
-  if (local != nullptr &&
+  std::array<size_t, 3> required{};
+  REAL(clGetKernelWorkGroupInfo)
+  (kernel, nullptr, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required.data(), nullptr);
+  const bool raised = setting("MOCK_ROCM", 0) != 0 && required[0] > 0;
+  if (local != nullptr && !raised &&
       std::accumulate(local, local + rank, size_t{1}, std::multiplies()) > max_group()) {
     return CL_INVALID_WORK_GROUP_SIZE;
   }

@@ -2,6 +2,7 @@
 //
 //   FAULTY_UNIT   that unit flips bit 17 of a float32 product, once in about 1e9 of them
 //   FAULTY_BYTE   bit 5 of the word at that byte of the tested memory is stored wrong
+//   FAULTY_PACE   if set, the work is right and many times slower
 #include <CL/cl.h>
 
 #include <cstdlib>
@@ -28,6 +29,9 @@ EXPORT cl_program clCreateProgramWithSource(cl_context context, cl_uint count, c
   if (const char* byte = std::getenv("FAULTY_BYTE"))
     insert_before("const ulong2 halves",
                   std::string("if (chunk_start + 16UL * at == ") + byte + "UL) chunk[at].x ^= 32;");
+  if (std::getenv("FAULTY_PACE") != nullptr)
+    insert_before("const ulong folds[]",
+                  "for (volatile int n = 0; n < 40 * STEPS * SIDE * SIDE; ++n) {}");
   const char* whole = text.c_str();
   return REAL(clCreateProgramWithSource)(context, 1, &whole, nullptr, error);
 }

@@ -28,7 +28,8 @@ std::string pattern_of(const compute_step& step, compute_dtype a, compute_dtype 
     case COMPUTE_STEP_SUBTRACT: return "{0} - {1}";
     case COMPUTE_STEP_MULTIPLY:
       return complex && is_complex(b) ? call("multiply", "({0}, {1})") : "{0} * {1}";
-    case COMPUTE_STEP_DIVIDE: return is_complex(b) ? call("divide", "({0}, {1})") : "{0} / {1}";
+    case COMPUTE_STEP_DIVIDE:
+      return call(complex && !is_complex(b) ? "divide_by_real" : "divide", "({0}, {1})");
     case COMPUTE_STEP_NEGATE: return "-{0}";
     case COMPUTE_STEP_LESS: return "{0} < {1}";
     case COMPUTE_STEP_LESS_EQUAL: return "{0} <= {1}";

@@ -82,7 +82,10 @@ bc::program Context::compile(const std::string& source, const std::string& optio
   } catch (const bc::opencl_error& error) {
     const cl_int code = error.error_code();
     if (code == CL_OUT_OF_HOST_MEMORY) throw;
-    fail(code == CL_INVALID_BUILD_OPTIONS ? COMPUTE_INVALID_ARGUMENT : COMPUTE_BUILD_FAILED,
+    // ROCm gives the second code.
+    const bool bad_options =
+        code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS;
+    fail(bad_options ? COMPUTE_INVALID_ARGUMENT : COMPUTE_BUILD_FAILED,
          "a kernel failed to build ({}) with the options '{}':\n{}", error.what(), options,
          log_of(program, device_));
   }

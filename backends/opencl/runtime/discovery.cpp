@@ -147,6 +147,7 @@ Hardware inspect(const bc::device& device, const bc::platform& platform, const I
   set_text(info.platform, platform.name());
   set_text(info.driver, device.driver_version());
   const auto single = device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  info.lacks_denormals = (single & CL_FP_DENORM) == 0 ? 1 : 0;
   return {device.id(),
           &profile,
           tuning_for(profile, identity),

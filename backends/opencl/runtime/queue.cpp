@@ -145,8 +145,9 @@ void OpenClQueue::copy(const Memory& from, int64_t from_offset, const Memory& to
 void OpenClQueue::finish() { check(clFinish(get()), "queued work"); }
 
 Kernel Queue::build(const std::string& source, const std::string& name, std::string options) const {
-  if (hardware().exact_division && !options.starts_with(COMPUTE_PLAIN_BUILD)) {
-    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (!options.starts_with(COMPUTE_PLAIN_BUILD)) {
+    options += hardware().exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                         : " -DLIBCOMPUTE_OWN_DIVISION";
   }
   return make_kernel(source, name, options);
 }

@@ -123,10 +123,11 @@ typedef struct compute_device_info {
   int64_t local_memory_bytes;
   int64_t max_group_size;
   int32_t shares_host_memory;
-  int32_t is_duplicate;   /**< An earlier device is the same card, under another driver. */
-  char uuid[40];          /**< These two are empty if the driver does not tell. */
-  char pci_address[20];   /**< As "0000:3b:00.0". */
-  int32_t lanes_per_unit; /**< The float32 lanes of a compute unit, or 0 if unknown. */
+  int32_t is_duplicate;    /**< An earlier device is the same card, under another driver. */
+  char uuid[40];           /**< These two are empty if the driver does not tell. */
+  char pci_address[20];    /**< As "0000:3b:00.0". */
+  int32_t lanes_per_unit;  /**< The float32 lanes of a compute unit, or 0 if unknown. */
+  int32_t lacks_denormals; /**< The driver declares that it may flush float32 denormals to zero. */
 } compute_device_info;
 
 /** Counts the devices of all plugins, and `reference`, which is listed last. */

@@ -150,12 +150,14 @@ Finding integer_operation(const Subject& subject, size_t row) {
 }
 
 Check promise_check(const std::string& name, int32_t flaw, const char* diagnosis) {
-  return {"arithmetic/" + name, [=](const Subject& subject) -> Finding {
+  return {.name = "arithmetic/" + name,
+          .run = [=](const Subject& subject) -> Finding {
             if ((probe_arithmetic(subject.device) & flaw) == 0) return {"as the same bits need"};
             throw Fault(diagnosis,
                         fmt::format("The device is outside the promise of the same bits: {}",
                                     flaw_name(flaw)));
-          }};
+          },
+          .needs_denormals = flaw == COMPUTE_FLAW_FLUSHED_DENORMALS};
 }
 
 }  // namespace

@@ -67,8 +67,9 @@ Finding fresh_inputs(const Subject& subject, const Case& seeded) {
 std::vector<Check> workload_checks() {
   std::vector<Check> checks;
   for (const Case& seeded : all_cases()) {
-    checks.push_back(
-        {seeded.name, [&](const Subject& s) { return run_case(s, seeded, reproducible); }});
+    checks.push_back({.name = seeded.name,
+                      .run = [&](const Subject& s) { return run_case(s, seeded, reproducible); },
+                      .needs_denormals = seeded.has_denormals});
   }
   // Only the field has other kernels in fast mode. They alone depend on the native functions.
   for (const char* name : {"field/both-paths", "field/series-edge"}) {

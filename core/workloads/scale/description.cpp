@@ -41,7 +41,7 @@ std::vector<Case> scale_cases() {
       scale_case("c-order-prime", {{6, 7, 251}, Order::c}),
       scale_case("batch-first", {{509, 2, 6}, Order::c, COMPUTE_FLOAT32, true}),
       scale_case("scalar", {.shape = {37, 41}, .scalar = true}, true),
-      scale_case("denormal", {.shape = {4, 4, 127}, .magnitude = 1e-38}),
+      scale_case("denormal", {.shape = {4, 4, 127}, .magnitude = 1e-38}).with_denormals(),
       scale_case("double", {{4, 4, 1021}, Order::fortran, COMPUTE_FLOAT64}, true),
   };
 }

@@ -39,6 +39,7 @@ void print_layers(const DeviceResult& result) {
 void print_faults(const DeviceResult& result, int32_t outcome, bool verbose) {
   int64_t seen = 0;
   for (const CheckResult& check : result.checks) {
+    if (check.diagnosis == "no-denormals" && !verbose) continue;
     if (check.outcome != outcome || (++seen > faults_shown && !verbose)) continue;
     const std::string rate =
         check.runs > 1 ? fmt::format(", in {} of {} rounds", check.faults, check.runs) : "";
@@ -50,11 +51,26 @@ void print_faults(const DeviceResult& result, int32_t outcome, bool verbose) {
     fmt::print("\n... and {} more; --verbose shows them.\n", seen - faults_shown);
 }
 
+int64_t checks_without_denormals(const DeviceResult& result) {
+  return std::ranges::count(result.checks, "no-denormals", &CheckResult::diagnosis);
+}
+
+std::string limit_of(const DeviceResult& result) {
+  return checks_without_denormals(result) == 0
+             ? ""
+             : "The driver declares that it has no float32 denormals. Its bits may differ from "
+               "other devices' "
+               "where a float32 input, intermediate value or result is not zero and is under "
+               "1.18e-38 in size, and nowhere else.";
+}
+
 std::string conclusion(const DeviceResult& result) {
-  const int64_t warnings = result.count(COMPUTE_CHECK_WARN);
+  const int64_t warnings = result.count(COMPUTE_CHECK_WARN) - checks_without_denormals(result);
   if (result.passed() && result.count(COMPUTE_CHECK_WARN, "burn") > 0)
     return "PASSED, with a warning from the card's counters.";
   if (result.passed() && result.burn.interrupted) return "PASSED, as far as it got.";
+  if (result.passed() && warnings == 0 && !limit_of(result).empty())
+    return "PASSED, with that limit.";
   if (result.passed()) {
     return warnings == 0 ? "PASSED."
                          : fmt::format(
@@ -131,6 +147,8 @@ void print_verdict(const DeviceResult& result, bool verbose) {
   if (result.burn.seconds > 0) fmt::print("\n{}\n", burn_summary(result.burn));
   print_faults(result, COMPUTE_CHECK_FAIL, verbose);
   print_faults(result, COMPUTE_CHECK_WARN, verbose);
+  if (const std::string limit = limit_of(result); !limit.empty())
+    fmt::print("\nLIMIT: {}\n", limit);
   fmt::print("\n{} {} ({}{:.1f} s)\n", result.name, conclusion(result),
              result.rounds > 1 ? fmt::format("{} rounds, ", result.rounds) : "", result.seconds);
 }
@@ -158,6 +176,7 @@ Json selftest_json(const DeviceResult& result) {
           {"device", result.device},
           {"passed", result.passed()},
           {"layer_at_fault", layer.empty() ? Json() : Json(layer)},
+          {"limit", limit_of(result).empty() ? Json() : Json(limit_of(result))},
           {"not_run", result.not_run},
           {"seconds", result.seconds},
           {"checks", checks},

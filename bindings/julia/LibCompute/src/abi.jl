@@ -48,6 +48,7 @@ struct CDeviceInfo
     uuid::Chars{40}
     pci_address::Chars{20}
     lanes_per_unit::Int32
+    lacks_denormals::Int32
 end
 
 struct CFigure

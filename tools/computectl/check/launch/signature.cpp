@@ -210,10 +210,14 @@ void require_fit(const libcompute::DeviceInfo& device, const libcompute::Kernel&
   const libcompute::KernelInfo info = kernel.info();
   const Shape limits(info.max_group_shape, info.max_group_shape + launch.local.size());
   // Not the kernel's own limit: NVIDIA's driver states one that is lower than what it launches.
-  if (product_of(launch.local) > device.max_group_size ||
+  // ROCm's limit is only a default, which reqd_work_group_size raises.
+  const int64_t most = info.required_group[0] > 0
+                           ? std::max(device.max_group_size, info.max_group_size)
+                           : device.max_group_size;
+  if (product_of(launch.local) > most ||
       !std::ranges::equal(launch.local, limits, std::less_equal<>())) {
     reject("the local size is {}; on {} a group holds at most {} work-items, within {}",
-           sizes_text(launch.local), device.name, device.max_group_size, sizes_text(limits));
+           sizes_text(launch.local), device.name, most, sizes_text(limits));
   }
   int64_t local_bytes = info.local_memory_bytes;
   const std::vector<libcompute::ParameterInfo> parameters = kernel.parameters();
