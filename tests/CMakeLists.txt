@@ -31,10 +31,10 @@ add_dependencies(libcompute_tests computectl compute-backend-faulty mock_driver 
 
 option(LIBCOMPUTE_NO_SKIPS "Fail a suite that skips for want of what tools/setup installs" OFF)
 set(may_skip julia amd_rocm_code verdicts)  # These need micromamba, or PoCL 3.1.
-# Debian 13 has no Oclgrind, no clang 15, and no Clover in its Mesa.
+# Debian 13 has no Oclgrind, no clang 15, and a PoCL that a few tests cannot use.
 find_program(TEST_OCLGRIND oclgrind)
 if(NOT TEST_OCLGRIND)
-  list(APPEND may_skip oclgrind oclgrind_selftest commands amd_machine_code discovery)
+  list(APPEND may_skip oclgrind oclgrind_selftest commands amd_machine_code api check_bugs)
 endif()
 if(NOT EXISTS ${LIBCOMPUTE_DATA})
   list(APPEND may_skip known_answers real_files real_terrain scipy)
@@ -97,6 +97,12 @@ foreach(name IN ITEMS rasters cells outputs)
   add_project_test(${name} ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/files/${name}_test.py)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "COMPUTECTL=$<TARGET_FILE:computectl>;MOCKS=${CMAKE_CURRENT_BINARY_DIR}/mocks")
+endforeach()
+
+foreach(name IN ITEMS record replay)
+  add_project_test(program_${name} ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay/${name}_test.py)
+  set_tests_properties(program_${name} PROPERTIES ENVIRONMENT
+    "COMPUTECTL=$<TARGET_FILE:computectl>;DATA=${LIBCOMPUTE_DATA}")
 endforeach()
 
 add_subdirectory(bindings)

@@ -32,7 +32,7 @@ module libcompute_abi
     integer(c_int64_t) :: memory_bytes, max_buffer_bytes, local_memory_bytes, max_group_size
     integer(c_int32_t) :: shares_host_memory, is_duplicate
     character(kind=c_char) :: uuid(40), pci_address(20)
-    integer(c_int32_t) :: lanes_per_unit, lacks_denormals
+    integer(c_int32_t) :: lanes_per_unit, lacks_denormals, reserved
   end type
 
   type, bind(c) :: c_call

@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(
       "check wide.cl --kernel k --device amd --global 512 --local 512 --arg 'out:int32[512]' "
       "--no-watcher";
   succeed(command, as_gpu + "MOCK_ROCM=1");
-  check_fails(2, "CL_INVALID_COMPILER_OPTIONS", command + " --options=-no-such-option",
+  check_fails(2, "Invalid Compiler Options", command + " --build-options=-no-such-option",
               as_gpu + "MOCK_ROCM=1");
 }
 
@@ -141,10 +141,8 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE_FIXTURE(Host, "Mesa's Clover, which has only OpenCL C 1.1, is passed over by name") {
-  if (!have_or_skip(fs::exists("/etc/OpenCL/vendors/mesa.icd"), "this Mesa has no Clover")) return;
   check_fails(3, "with only OpenCL C 1.1, and 1.2 is needed",
-              "stencil grid.npy -o out.npy --device cpu",
-              with_mesa + "LP_CL=1 OCL_ICD_VENDORS=libMesaOpenCL.so.1");
+              "stencil grid.npy -o out.npy --device amd", as_gpu + "MOCK_CLOVER=1");
 }
 
 TEST_CASE_FIXTURE(Host, "PoCL stays cpu:0 beside another CPU driver") {

@@ -32,8 +32,8 @@ TEST_CASE_FIXTURE(WithRaster, "a GeoTIFF keeps its type, nodata and place") {
     translate("-a_srs EPSG:32613 -mo AREA_OR_POINT=Point -ot " + type + " holed.asc in.tif");
     succeed("stencil in.tif --max -o out.tif" + on_host);
     CHECK(gdal_facts(*this, "out.tif") == gdal_facts(*this, "in.tif"));
-    CHECK(run_gdal(*this, "printf '1 0\\n2 0\\n2 1\\n' | gdallocationinfo -valonly out.tif") ==
-          "6\n99\n5\n");
+    CHECK(run_gdal(*this, "gdal_translate -q -of XYZ out.tif /vsistdout/ | cut -d ' ' -f 3") ==
+          "5\n6\n99\n5\n6\n5\n");
   }
 }
 

@@ -4,6 +4,7 @@
 #include "support/command.hpp"
 
 using namespace tests;
+using computectl::ZipReader;
 using Json = nlohmann::json;
 
 namespace {
@@ -18,7 +19,7 @@ struct WithRecord : Folder {
 
   // Saves a changed copy as changed.npz.
   void change(const std::function<void(computectl::Record&)>& edit) const {
-    computectl::Record record = computectl::decode_record(read("cpu.npz"), "cpu.npz");
+    computectl::Record record = computectl::decode_record(ZipReader(path("cpu.npz")));
     edit(record);
     write("changed.npz", computectl::encode_record(record));
   }
@@ -41,8 +42,7 @@ void nudge(computectl::Record& record) {
 TEST_CASE_FIXTURE(WithRecord, "a record of format 1 and an older revision still opens whole") {
   const Json found = report("'" + old_fixture + "' cpu:0", 0);
   CHECK(contains(found["notes"][0], "numerics revision"));
-  CHECK(found["cases"].size() ==
-        computectl::decode_record(read(old_fixture), old_fixture).cases.size());
+  CHECK(found["cases"].size() == computectl::decode_record(ZipReader(old_fixture)).cases.size());
   for (const Json& entry : found["cases"]) {
     CHECK((entry["verdict"] == "identical" || entry["verdict"] == "within the bound"));
   }
@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(WithRecord, "the CPU has the bits of the H100's record") {
   const Json found = report("'" + fixture + "' cpu:0", 0);
   CHECK(contains(found["a"], "H100"));
   CHECK(found["notes"].empty());
-  CHECK(found["cases"].size() == computectl::decode_record(read(fixture), fixture).cases.size());
+  CHECK(found["cases"].size() == computectl::decode_record(ZipReader(fixture)).cases.size());
   std::map<std::string, int> inexact;
   for (const Json& entry : found["cases"]) {
     const std::string name = entry["name"];
@@ -106,18 +106,16 @@ TEST_CASE_FIXTURE(WithRecord, "a record that cannot be trusted is refused with t
   check_fails(2, "flipped.npz is damaged", "compare flipped.npz cpu.npz");
 
   const auto with_manifest = [&](const std::string& text) {
-    computectl::ZipEntries entries = computectl::unzip_archive(whole, "cpu.npz");
-    entries["manifest.json"] = text;
-    write("other.npz", computectl::zip_archive(entries));
+    write("other.npz", computectl::zip_archive({{"manifest.json", text}}));
   };
-  with_manifest(R"({"format": 2})");
-  check_fails(2, "other.npz has record format 2, and this computectl reads up to format 1",
+  with_manifest(R"({"format": 3})");
+  check_fails(2, "other.npz has record format 3, and this computectl reads up to format 2",
               "compare cpu.npz other.npz");
   with_manifest(R"({"format": 1e30})");
   check_fails(2, "format is not a whole number", "compare cpu.npz other.npz");
   with_manifest(R"({"format": 1})");
   check_fails(2, "other.npz has a damaged manifest", "compare cpu.npz other.npz");
-  write("other.npz", computectl::zip_archive({{"x.npy", ""}}));
+  write("other.npz", computectl::zip_archive({{"x.txt", ""}}));
   check_fails(2, "not a record", "compare cpu.npz other.npz");
   check_fails(2, "no case in common", "compare cpu.npz cpu.npz --only field");
   check_fails(2, "are for array files", "compare cpu.npz cpu.npz --ulp 1");
@@ -138,4 +136,48 @@ TEST_CASE_FIXTURE(WithRecord, "array files must be identical unless a tolerance 
   CHECK(contains(report("a.npy line.npy", 1)["cases"][0]["remark"], "(2, 2) and (4,)"));
   check_fails(2, "a.npy is an array file and cpu.npz is not", "compare a.npy cpu.npz");
   check_fails(2, "absent.npy: No such file", "compare a.npy absent.npy");
+}
+
+TEST_CASE_FIXTURE(WithRecord,
+                  "folders and .npz files are matched by name, and a missing array differs") {
+  for (const std::string side : {"a/", "b/", "c/"}) {
+    write(side + "log.txt", side);
+    write(side + "deep/table.csv", "1,2\n3,4\n");
+    save(side + "x.npy", array_of<float>({2}, {1, side == "c/" ? 2.001F : 2}));
+  }
+  const Json same = report("a b", 0);
+  CHECK(same["cases"].size() == 2);
+  CHECK(contains(same["notes"][0], "log.txt"));
+  CHECK(report("a c", 1)["cases"][1]["worst"]["index"] == "[1]");
+  CHECK(report("a c --rtol 1e-3", 0)["agree"] == true);
+  write("b/more.csv", "1\n");
+  CHECK(report("a b", 1)["cases"][1]["remark"] == "it is only in B");
+  write("a/more.csv", "");
+  CHECK(contains(report("a b", 1)["cases"][1]["remark"], "a/more.csv"));
+
+  write("one.npz",
+        computectl::zip_archive({{"x.npy", read("a/x.npy")}, {"y.npy", read("a/x.npy")}}));
+  write("two.npz",
+        computectl::zip_archive(
+            {{"x.npy", read("a/x.npy")}, {"y.npy", read("c/x.npy")}, {"z.npy", read("c/x.npy")}}));
+  CHECK(run("compare one.npz two.npz --html page.html")
+            .out.ends_with("Result: 1 identical, 2 different\n"));
+  CHECK(contains(read("page.html"), "it is only in B"));
+  check_fails(2, "a is a folder or .npz file and cpu.npz is not", "compare a cpu.npz");
+}
+
+TEST_CASE_FIXTURE(WithRecord,
+                  "of three or more, those that agree are grouped and the odd one is named") {
+  for (const int n : {0, 1, 2, 3})
+    save(fmt::format("{}.npy", n), array_of<float>({1}, {n < 2 ? 1.0F : static_cast<float>(n)}));
+  const Json found = report("2.npy 0.npy 1.npy --html page.html", 1);
+  CHECK(found["groups"] == Json::parse(R"([["0.npy", "1.npy"], ["2.npy"]])"));
+  CHECK(found["odd_ones_out"] == Json::array({"2.npy"}));
+  CHECK(contains(read("page.html"), "the odd one out: 2.npy"));
+  CHECK(report("0.npy 1.npy 2.npy 3.npy", 1)["odd_ones_out"].empty());
+  // 2 is near both of the others, and they are not near each other.
+  CHECK(report("2.npy 1.npy 3.npy --atol 1", 1)["groups"].size() == 2);
+  CHECK(run("compare cpu.npz faulty cpu" + few, with_fault("flip-bit"))
+            .out.ends_with("Result: the odd one out: faulty\n"));
+  CHECK(succeed("compare cpu.npz cpu cpu.npz").out.ends_with("Result: all 3 agree\n"));
 }

@@ -158,7 +158,9 @@ TEST_CASE("a kernel describes its parameters and its limits") {
                       "blend", COMPUTE_PLAIN_BUILD);
   const KernelInfo info = kernel.info();
   CHECK(Shape(info.required_group, info.required_group + 3) == Shape{4, 2, 1});
-  CHECK(info.local_memory_bytes == 400);
+  if (have_or_skip(!std::string_view(Device("cpu:0").info().driver).starts_with("6."),
+                   "PoCL 6 does not tell a kernel's local memory"))
+    CHECK(info.local_memory_bytes == 400);
   CHECK(info.max_group_size >= 8);
   std::string all;
   for (const ParameterInfo& p : kernel.parameters()) {

@@ -7,6 +7,7 @@
 //   MOCK_FP64        0 hides float64, and refuses programs that use it
 //   MOCK_BUS         a PCI bus, which all devices then share
 //   MOCK_ROCM        1 gives PoCL the name of ROCm, whose limit on groups a kernel can raise
+//   MOCK_CLOVER      1 offers only OpenCL C 1.1, as Mesa's Clover does
 //   MOCK_IEEE        0 declares neither denormals nor exact division, as rusticl does, and flushes
 //   MOCK_A750_AND_H100   if set, PoCL has the vendor and size of the first, and others of the
 //   second
@@ -72,6 +73,9 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t r
     case CL_DEVICE_SINGLE_FP_CONFIG:
       if (is_ieee()) break;
       return give(cl_device_fp_config{CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST});
+    case CL_DEVICE_OPENCL_C_VERSION:
+      if (setting("MOCK_CLOVER", 0) == 0) break;
+      return give(std::to_array("OpenCL C 1.1 "));
     case CL_DEVICE_BOARD_NAME_AMD: return give_bytes("mock", 5);
     case preferred_group_multiple: return give(setting("MOCK_MULTIPLE", 64));
     case pci_bus_info:

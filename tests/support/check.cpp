@@ -77,6 +77,10 @@ std::string as_cuda(const std::string& arguments) {
 void run_check_case(const std::vector<std::string>& lines, Aid aid,
                     const std::string& environment = "") {
   const bool watches = aid >= Aid::watcher;
+  if (!watches && contains(lines[0], " unoptimised ") &&
+      !have_or_skip(!std::string_view(on_device().devices[0].info().driver).starts_with("6."),
+                    "PoCL 6 optimises in spite of -cl-opt-disable"))
+    return;
   std::string expected = lines[1];
   if (const size_t slash = expected.find(" / "); slash != std::string::npos) {
     expected = watches ? expected.substr(slash + 3) : expected.substr(0, slash);

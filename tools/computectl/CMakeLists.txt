@@ -16,7 +16,7 @@ set_source_files_properties(formats/record/zip.cpp PROPERTIES
 target_include_directories(computectl_files SYSTEM PRIVATE ${zip_INCLUDE_DIR})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(main.cpp|formats/|mpi/)")
+list(FILTER sources EXCLUDE REGEX "^(main.cpp|formats/|mpi/|capture/layer/)")
 add_library(computectl_commands STATIC ${sources})
 compile_by_folder(computectl_commands)
 file(GLOB preludes CONFIGURE_DEPENDS check/preludes/*)
@@ -27,6 +27,10 @@ add_custom_command(
   DEPENDS ${preludes} ${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake
   COMMENT "Embedding the preludes of check")
 target_sources(computectl_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/preludes.cpp)
+# check makes images with the loader's own functions, which it finds at run time.
+target_include_directories(computectl_commands SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
+target_compile_definitions(computectl_commands PRIVATE CL_TARGET_OPENCL_VERSION=120
+                           OPENCL_LOADER="${OpenCL_LIBRARY}")
 # doctor looks for ROCm where the backend does.
 target_include_directories(computectl_commands PRIVATE ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(computectl_commands PUBLIC computectl_files)
@@ -39,6 +43,7 @@ add_executable(computectl main.cpp)
 target_link_libraries(computectl PRIVATE computectl_commands)
 install(TARGETS computectl RUNTIME DESTINATION bin)
 
+add_subdirectory(capture/layer)
 add_subdirectory(formats/raster/gdal)
 if(NOT SKBUILD)
   add_subdirectory(mpi)

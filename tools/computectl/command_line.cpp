@@ -11,6 +11,7 @@
 #include "formats/base/numbers.hpp"
 #include "formats/base/output_file.hpp"
 #include "formats/base/text.hpp"
+#include "replay/replay.hpp"
 
 namespace computectl {
 namespace {
@@ -91,8 +92,10 @@ class CommandLine {
     for (const std::string& path :
          app_.get_subcommand("selftest")->get_option("--junit")->results())
       withdraw_junit(OutputFile(path));
-    for (const std::string& path : app_.get_subcommand("compare")->get_option("--html")->results())
-      withdraw_page(OutputFile(path));
+    for (const char* command : {"compare", "replay"}) {
+      for (const std::string& path : app_.get_subcommand(command)->get_option("--html")->results())
+        withdraw_page(OutputFile(path));
+    }
   }
 
   CLI::App* add_command(const std::string& name, const std::string& summary,
@@ -172,21 +175,57 @@ class CommandLine {
   }
 
   void add_record() {
-    CLI::App* command = add_command("record", "Save a device's outputs for the seeded cases",
-                                    "--device nvidia:0 -o h100.npz",
-                                    [this] { return run_record(common_, record_); });
+    CLI::App* command = add_command(
+        "record", "Save a program's OpenCL launches, or a device's seeded cases",
+        "-o app.npz -- ./app input.dat\n  computectl record --device nvidia:0 -o h100.npz", [this] {
+          return record_.program.empty() ? run_record(common_, record_)
+                                         : run_record_program(record_);
+        });
     add(command, "-o,--output", record_.output, "FILE", "The record to write")->required();
     add_device(command);
     add_profile(command);
     add_case_choice(command, record_.only);
+    CLI::Option* program =
+        add(command, "PROGRAM", record_.program, "", "After --, the program and its arguments");
+    for (const char* name : {"--device", "--profile", "--only", "--json"}) program->excludes(name);
+    add(command, "--each", record_.each, "COUNT",
+        "Keep so many first launches of each kernel, or all; default 4")
+        ->needs(program);
+    add(command, "--kernel", record_.kernels, "NAMES", "Keep only these kernels, with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(program);
+    add(command, "--launches", record_.launches, "NUMBERS",
+        "Keep only these launches, as 7,100-120")
+        ->needs(program);
+    add(command, "--max-size", record_.max_size, "SIZE",
+        "Of the record, before compression; default 1GiB")
+        ->needs(program);
+  }
+
+  void add_replay() {
+    CLI::App* command = add_command(
+        "replay", "Run a recorded program's launches on a device, and explain a difference",
+        "app.npz --device amd\n\nThis runs the code in the record, so replay only records that you "
+        "trust.",
+        [this] { return run_replay(common_, replay_); });
+    add(command, "RECORD", replay_.record, "", "From computectl record -- PROGRAM")->required();
+    add(command, "--device", common_.device, "NAME", "auto, or a name such as amd:0");
+    add(command, "--html", replay_.html, "FILE", "Also write a page with heat maps");
+    add(command, "--deadline", replay_.deadline, "DURATION",
+        "When a launch counts as hung; default 30s");
+    command->add_flag("--as-recorded", replay_.as_recorded,
+                      "Do without the runs that vary unset memory and the order of work");
   }
 
   void add_compare() {
-    CLI::App* command = add_command("compare", "Compare two devices, records or array files",
+    CLI::App* command = add_command("compare", "Compare devices, records, array files or folders",
                                     "h100.npz cpu:0 --html report.html",
                                     [this] { return run_compare(common_, compare_); });
-    add(command, "A", compare_.a, "", "A device, a record or an array file")->required();
-    add(command, "B", compare_.b, "", "Another")->required();
+    add(command, "SIDES", compare_.sides, "",
+        "Two or more devices, records, array files, .npz files or folders")
+        ->required()
+        ->expected(2, -1);
     add(command, "--html", compare_.html, "FILE", "Also write a page with heat maps");
     add(command, "--rtol", compare_.rtol, "NUMBER", "Arrays: accept |A - B| <= atol + rtol |B|");
     add(command, "--atol", compare_.atol, "NUMBER", "Arrays: see --rtol");
@@ -206,10 +245,15 @@ class CommandLine {
         ->type_name("FOLDER");
     add_selftest();
     add_record();
+    add_replay();
     add_compare();
-    check::add_options(*add_command("check", "Find the bug in your own OpenCL or CUDA kernel",
-                                    check::example, [this] { return check::run(common_, check_); }),
-                       common_, check_);
+    check::add_options(
+        *add_command("check", "Find the bug in your own OpenCL or CUDA kernel", check::example,
+                     [this] {
+                       return check_.launch ? run_check_of_record(common_, check_)
+                                            : check::run(common_, check_);
+                     }),
+        common_, check_);
     add_bench();
   }
 
@@ -278,6 +322,7 @@ class CommandLine {
   std::string root_ = "/";
   SelftestArguments selftest_;
   RecordArguments record_;
+  ReplayArguments replay_;
   CompareArguments compare_;
   check::Options check_;
   BenchArguments bench_;

@@ -128,6 +128,7 @@ typedef struct compute_device_info {
   char pci_address[20];    /**< As "0000:3b:00.0". */
   int32_t lanes_per_unit;  /**< The float32 lanes of a compute unit, or 0 if unknown. */
   int32_t lacks_denormals; /**< The driver declares that it may flush float32 denormals to zero. */
+  int32_t reserved;
 } compute_device_info;
 
 /** Counts the devices of all plugins, and `reference`, which is listed last. */
@@ -545,7 +546,7 @@ enum {
   COMPUTE_PARAMETER_GLOBAL = 1, /**< This and the next two are pointers, by address space. */
   COMPUTE_PARAMETER_CONSTANT = 2,
   COMPUTE_PARAMETER_LOCAL = 3,
-  COMPUTE_PARAMETER_OPAQUE = 4 /**< An image, a sampler or a pipe, which no launch can pass. */
+  COMPUTE_PARAMETER_OPAQUE = 4 /**< An image, a sampler or a pipe. Pass its handle as a value. */
 };
 
 typedef struct compute_parameter_info {

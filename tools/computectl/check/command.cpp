@@ -1,16 +1,13 @@
-#include <regex>
-#include <set>
-
 #include "check/detectors/values.hpp"
-#include "check/launch/launch.hpp"
+#include "check/investigation.hpp"
 #include "check/options.hpp"
 #include "check/preludes/contract.h"
 #include "check/print.hpp"
-#include "check/report/causes.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/base/temporary.hpp"
 #include "formats/base/text.hpp"
 #include "formats/dataset_output.hpp"
+#include "formats/record/zip.hpp"
 
 namespace computectl::check {
 namespace {
@@ -61,6 +58,9 @@ Argument parse_symbol(const std::string& text, size_t index) {
 }
 
 Launch launch_of(const Options& options, const std::string& scratch) {
+  if (is_zip_file(options.file))
+    reject("{} is a record, so give --launch NUMBER; replay lists its launches", options.file);
+  if (options.kernel.empty()) reject("--kernel is required");
   Launch launch{
       .is_cuda = options.grid || options.file.ends_with(".cu") || options.file.ends_with(".cuh"),
       .source = read_source(options.file, options.defines, options.folders, options.build_options),
@@ -69,6 +69,12 @@ Launch launch_of(const Options& options, const std::string& scratch) {
   (launch.is_cuda ? set_cuda_sizes : set_opencl_sizes)(options, launch);
   for (const std::string& spec : options.arguments)
     launch.arguments.push_back(parse_argument(spec, launch.arguments.size()));
+  for (const Argument& argument : launch.arguments) {
+    if (argument.role == Role::alias && (argument.owner >= launch.arguments.size() ||
+                                         !launch.arguments[argument.owner].is_buffer()))
+      reject("--arg {} must give the index, from 0, of an in:, inout: or out: argument",
+             argument.spec);
+  }
   for (const std::string& text : options.symbols)
     launch.arguments.push_back(parse_symbol(text, launch.arguments.size()));
   return launch;
@@ -82,38 +88,6 @@ std::optional<libcompute::CompareOptions> tolerance_of(const Options& options) {
                                              options.rtol.value_or(0), options.atol.value_or(0)};
   if (!(tolerance.rtol >= 0 && tolerance.atol >= 0)) reject("--rtol and --atol must be 0 or more");
   return tolerance;
-}
-
-// The compiler's warnings about lines that this kernel reaches.
-void judge_warnings(Supervisor& supervisor) {
-  const std::string code = read_file(supervisor.launch.scratch + "/for_cpu");
-  std::set<std::pair<std::string, int64_t>> reached;
-  for (const Token& token : tokens_in(code))
-    reached.emplace(std::filesystem::path(token.file).lexically_normal(), token.line);
-  // Drivers put the word "warning" before or after the place.
-  static const std::regex warning(R"((?:warning: )?(.+?):(\d+):.*)");
-  static const std::regex unset_name("variable '(.+)' is uninitialized when used here");
-  Finding unset{
-      .bug = Bug::unset_variable, .cause = unset_variable_cause, .device = supervisor.name()};
-  std::string others;
-  std::set<std::string_view> seen;
-  for (const Line& line : lines_of(supervisor.build_log)) {
-    const std::string_view text = line.text;
-    std::cmatch place;
-    // PoCL repeats its log for each time that it takes the program from its cache.
-    if (text.find("warning:") == npos || !seen.insert(text).second ||
-        !std::regex_match(text.begin(), text.end(), place, warning) ||
-        !reached.contains({place[1], std::stol(place[2])}))
-      continue;
-    if (std::cmatch name; std::regex_search(text.begin(), text.end(), name, unset_name)) {
-      unset.lines.push_back({place[1], std::stol(place[2]), "",
-                             fmt::format("the compiler says that `{}` is not set", name.str(1))});
-    } else {
-      others += fmt::format("\n{}", text);
-    }
-  }
-  if (!unset.lines.empty()) supervisor.report.add(unset);
-  if (!others.empty()) supervisor.report.add(Note{"warnings", "The compiler warns:" + others});
 }
 
 std::map<size_t, DatasetOutput> outputs_in(const std::string& folder, const Launch& launch) {
@@ -142,51 +116,17 @@ std::vector<std::string> save(const std::map<size_t, DatasetOutput>& outputs,
   return paths;
 }
 
-// A bug that is already known would show in these again, under other names.
-void judge_values(Supervisor& supervisor, const Contents& contents) {
-  Report& report = supervisor.report;
-  if (report.findings.empty()) judge_finiteness(supervisor, contents);
-  if (!report.findings.empty() || report.has_note("order-dependent")) {
-    report.not_tried.push_back(fmt::format(
-        "{} build and other devices: {}",
-        supervisor.launch.is_cuda ? "An optimised" : "An unoptimised",
-        report.findings.empty() ? "the output varies anyway" : "mend the findings first"));
-  } else {
-    judge_portability(supervisor, contents);
-  }
-}
-
-// Adds hints for findings that may come from how the launch was described.
-void revise_notes(Supervisor& supervisor) {
-  const bool has_random_integers =
-      std::ranges::any_of(supervisor.launch.arguments, [](const Argument& argument) {
-        return argument.random && is_integer(argument.array.dtype());
-      });
-  Report& report = supervisor.report;
-  // A bug would explain those.
-  if (!report.findings.empty())
-    std::erase_if(report.notes, [](const Note& note) { return note.kind == "unread-input"; });
-  for (const Finding& finding : report.findings) {
-    if (kind_of(finding.bug) == std::string_view("out-of-bounds") && has_random_integers)
-      report.add(Note{"hint",
-                      "If random integers serve as indices, give them a range, as in :LOW:HIGH.",
-                      "range"});
-    if (finding.bug == Bug::unwritten && finding.cause.empty())
-      report.add(Note{"hint",
-                      "If the kernel is meant to write only a part of an output, pass it as "
-                      "inout:zeros: in place of out:.",
-                      "zeros"});
-  }
-}
-
 }  // namespace
 
 ExitStatus run(const Common& common, const Options& options) {
+  const ScratchFolder scratch;
+  return run(common, options, launch_of(options, scratch.path));
+}
+
+ExitStatus run(const Common& common, const Options& options, Launch launch) {
   const double deadline = seconds_in(options.deadline, "--deadline");
   const auto tolerance = tolerance_of(options);
-  const ScratchFolder scratch;
-  Supervisor supervisor(launch_of(options, scratch.path), common.device, deadline,
-                        !options.no_rehearsal);
+  Supervisor supervisor(std::move(launch), common.device, deadline, !options.no_rehearsal);
   if (!supervisor.launch.dynamic.empty() && !options.shared)
     reject("`{}` is extern __shared__; give its size with --shared BYTES",
            supervisor.launch.dynamic);
@@ -198,27 +138,18 @@ ExitStatus run(const Common& common, const Options& options) {
   std::map<size_t, DatasetOutput> outputs;
   if (options.save) outputs = outputs_in(*options.save, supervisor.launch);
 
-  const std::optional<Contents> contents = supervisor.examine(!options.no_watcher);
-  judge_warnings(supervisor);
+  const std::optional<Contents> contents =
+      investigate(supervisor, !options.no_watcher, [&](const Contents& first) {
+        judge_expectations(supervisor, first, expectations, tolerance);
+      });
   std::vector<std::string> saved;
   if (contents) {
-    judge_values(supervisor, *contents);
-    judge_expectations(supervisor, *contents, expectations, tolerance);
     saved = save(outputs, *contents);
   } else if (report.findings.empty() && (options.save || !expectations.empty())) {
     reject(
         "the launch is too slow for the CPU, so there is no output for --expect or --save; make it "
         "smaller, or raise --deadline");
   }
-  if (supervisor.launch.traits.prints) {
-    report.add(Note{"printf",
-                    "What the kernel prints is not shown. A printf changes timing and "
-                    "optimisation, and can hide a bug: check without it too."});
-  }
-  for (const Finding& suspicion : supervisor.suspicions) report.locate(suspicion);
-  report.condense();
-  revise_notes(supervisor);
-  finish_wording(report, supervisor.launch);
   common.json ? print_json(report_json(supervisor, saved)) : print_report(supervisor, saved);
   return report.findings.empty() ? exit_ok : exit_check_failed;
 }

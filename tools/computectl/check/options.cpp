@@ -8,13 +8,15 @@ const char* const example =
     "saxpy.cl --kernel saxpy --global 1024 --local 256 \\\n"
     "      --arg 'out:float32[1000]' --arg in:x.npy --arg float32:0.5 --arg int32:1000\n"
     "  computectl check sum.cu --kernel 'sum<float>' --grid 8 --block 256 --shared 1024 \\\n"
-    "      --arg 'out:float32[8]' --arg 'in:random:float32[2048]'\n\n"
+    "      --arg 'out:float32[8]' --arg 'in:random:float32[2048]'\n"
+    "  computectl check app.npz --launch 7\n\n"
     "One --arg for each parameter, in order:\n"
     "  out:TYPE[SHAPE]                 The kernel must write all of it. ]F is Fortran order\n"
     "  in:FILE, inout:FILE             An array that the kernel reads, or reads and writes\n"
     "  in:random:TYPE[SHAPE][:LO:HI]   Seeded values; also for inout\n"
     "  in:zeros:TYPE[SHAPE]            inout:zeros suits a sum, or a partly written output\n"
     "  local:BYTES                     OpenCL's local memory\n"
+    "  same:INDEX                      The same buffer as that argument, counted from 0\n"
     "  null                            A null pointer\n"
     "  TYPE:VALUE[,VALUE...]           A scalar or a vector, as int32:1500";
 
@@ -23,8 +25,10 @@ void add_options(CLI::App& command, Common& common, Options& options) {
     // An option that may be repeated takes one word each time, so the file may follow it.
     return command.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
   };
-  add("source", options.file, "FILE", "OpenCL C source, or CUDA C++ in a .cu file")->required();
-  add("--kernel", options.kernel, "NAME", "The kernel to run")->required();
+  add("source", options.file, "FILE",
+      "OpenCL C source, CUDA C++ in a .cu file, or a program's record")
+      ->required();
+  add("--kernel", options.kernel, "NAME", "The kernel to run");
   add("--global", options.global, "X[,Y,Z]", "OpenCL: the work-items on each axis");
   add("--local", options.local, "X[,Y,Z]",
       "OpenCL: those of one group; default: the driver's choice");
@@ -38,6 +42,11 @@ void add_options(CLI::App& command, Common& common, Options& options) {
   add("-I", options.folders, "FOLDER", "Look there too for #include files")
       ->check(CLI::ExistingDirectory.description(""));
   add("--build-options", options.build_options, "TEXT", "As --build-options=-cl-std=CL2.0");
+  CLI::Option* launch = add("--launch", options.launch, "NUMBER",
+                            "The launch of a record, in place of all the above");
+  for (const char* name : {"--kernel", "--global", "--local", "--grid", "--block", "--shared",
+                           "--symbol", "--arg", "-D", "-I", "--build-options"})
+    launch->excludes(name);
   add("--expect", options.expectations, "INDEX=FILE", "What an argument must hold afterwards");
   add("--rtol", options.rtol, "NUMBER", "--expect accepts errors to atol + rtol |expected|");
   add("--atol", options.atol, "NUMBER", "See --rtol; default: what rounding explains");

@@ -12,7 +12,7 @@ namespace computectl::check {
 struct Options {
   std::string file, kernel;
   std::optional<std::string> global, local, grid, block, save;
-  std::optional<int64_t> shared;
+  std::optional<int64_t> shared, launch;
   std::vector<std::string> arguments, symbols, defines, folders, expectations;
   std::string build_options;
   std::string deadline = "30s";

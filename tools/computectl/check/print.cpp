@@ -9,70 +9,13 @@
 namespace computectl::check {
 namespace {
 
-// After `lead`, and wrapped under the end of its indentation. Line breaks in the text are kept.
-void print_wrapped(const std::string& lead, const std::string& text, size_t indent) {
-  constexpr size_t width = 100;
-  std::istringstream lines(text);
-  std::string start = lead;
-  for (std::string line; std::getline(lines, line); start.assign(indent, ' ')) {
-    while (start.size() + line.size() > width) {
-      size_t cut = line.rfind(' ', width - start.size());
-      // An index such as [:, 3:5] stays in one piece.
-      if (const size_t open = line.rfind('[', cut);
-          open != std::string::npos && line.find(']', open) > cut) {
-        cut = line.rfind(' ', open);
-      }
-      if (cut == std::string::npos || cut == 0) break;
-      fmt::print("{}{}\n", start, line.substr(0, cut));
-      line.erase(0, cut + 1);
-      start.assign(indent, ' ');
-    }
-    fmt::print("{}{}\n", start, line);
-  }
-}
-
 std::string line_title(const SourceLine& line) {
   return fmt::format("{}:{}: {}", line.file, line.line, line.what);
 }
 
-void print_finding(const Finding& finding, const std::string& device) {
-  fmt::print("\n{}{}\n", kind_of(finding.bug),
-             finding.device == device ? "" : fmt::format(" (seen on {})", finding.device));
-  for (const std::string& sentence : finding.evidence) {
-    print_wrapped("  ", sentence + (sentence.find('\n') == std::string::npos ? "." : ""), 4);
-  }
-  for (size_t index = 0; index < finding.lines.size(); ++index) {
-    const SourceLine& line = finding.lines[index];
-    fmt::print("  {}\n", line_title(line));
-    const bool repeats =
-        index + 1 < finding.lines.size() && finding.lines[index + 1].text == line.text;
-    if (!repeats && !line.text.empty()) fmt::print("    | {}\n", line.text);
-  }
-  if (finding.cause.empty()) fmt::print("  The evidence does not single out a cause.\n");
-  print_wrapped("  Likely cause: ", finding.cause, 4);
-}
-
 void print_list(const char* title, const std::vector<std::string>& entries) {
   if (!entries.empty()) fmt::print("{}\n", title);
-  for (const std::string& entry : entries) print_wrapped("  ", entry, 4);
-}
-
-Json finding_json(const Finding& finding) {
-  Json lines = Json::array();
-  for (const SourceLine& line : finding.lines) {
-    lines.push_back(
-        {{"file", line.file}, {"line", line.line}, {"text", line.text}, {"what", line.what}});
-  }
-  const std::string where = !finding.evidence.empty() ? finding.evidence.front()
-                            : !finding.lines.empty()  ? line_title(finding.lines.front())
-                                                      : "";
-  return {{"kind", kind_of(finding.bug)},
-          {"where", where},
-          {"cause", finding.cause},
-          {"device", finding.device},
-          {"arguments", finding.arguments},
-          {"evidence", finding.evidence},
-          {"lines", lines}};
+  for (const std::string& entry : entries) fmt::print("{}", wrapped("  ", entry, 4));
 }
 
 // None of these can be a part of a name in the user's code.
@@ -99,6 +42,65 @@ std::string verdict(const Supervisor& supervisor) {
 
 }  // namespace
 
+std::string wrapped(const std::string& lead, const std::string& text, size_t indent) {
+  std::string all;
+  constexpr size_t width = 100;
+  std::istringstream lines(text);
+  std::string start = lead;
+  for (std::string line; std::getline(lines, line); start.assign(indent, ' ')) {
+    while (start.size() + line.size() > width) {
+      size_t cut = line.rfind(' ', width - start.size());
+      // An index such as [:, 3:5] stays in one piece.
+      if (const size_t open = line.rfind('[', cut);
+          open != std::string::npos && line.find(']', open) > cut) {
+        cut = line.rfind(' ', open);
+      }
+      if (cut == std::string::npos || cut == 0) break;
+      all += start + line.substr(0, cut) + '\n';
+      line.erase(0, cut + 1);
+      start.assign(indent, ' ');
+    }
+    all += start + line + '\n';
+  }
+  return all;
+}
+
+std::string finding_text(const Finding& finding, const std::string& device) {
+  std::string text =
+      fmt::format("{}{}\n", kind_of(finding.bug),
+                  finding.device == device ? "" : fmt::format(" (seen on {})", finding.device));
+  for (const std::string& sentence : finding.evidence) {
+    text += wrapped("  ", sentence + (sentence.find('\n') == std::string::npos ? "." : ""), 4);
+  }
+  for (size_t index = 0; index < finding.lines.size(); ++index) {
+    const SourceLine& line = finding.lines[index];
+    text += fmt::format("  {}\n", line_title(line));
+    const bool repeats =
+        index + 1 < finding.lines.size() && finding.lines[index + 1].text == line.text;
+    if (!repeats && !line.text.empty()) text += fmt::format("    | {}\n", line.text);
+  }
+  if (finding.cause.empty()) text += "  The evidence does not single out a cause.\n";
+  return text + wrapped("  Likely cause: ", finding.cause, 4);
+}
+
+Json finding_json(const Finding& finding) {
+  Json lines = Json::array();
+  for (const SourceLine& line : finding.lines) {
+    lines.push_back(
+        {{"file", line.file}, {"line", line.line}, {"text", line.text}, {"what", line.what}});
+  }
+  const std::string where = !finding.evidence.empty() ? finding.evidence.front()
+                            : !finding.lines.empty()  ? line_title(finding.lines.front())
+                                                      : "";
+  return {{"kind", kind_of(finding.bug)},
+          {"where", where},
+          {"cause", finding.cause},
+          {"device", finding.device},
+          {"arguments", finding.arguments},
+          {"evidence", finding.evidence},
+          {"lines", lines}};
+}
+
 void finish_wording(Report& report, const Launch& launch) {
   for (Finding& finding : report.findings) {
     for (SourceLine& line : finding.lines) line.text = launch.source.line(line.file, line.line);
@@ -121,9 +123,10 @@ void print_report(const Supervisor& supervisor, const std::vector<std::string>& 
              launch.is_cuda
                  ? fmt::format("grid {}, block {}", sizes_text(launch.groups()), local)
                  : fmt::format("global size {}, local size {}", sizes_text(launch.global), local));
-  for (const Finding& finding : report.findings) print_finding(finding, supervisor.name());
+  for (const Finding& finding : report.findings)
+    fmt::print("\n{}", finding_text(finding, supervisor.name()));
   if (!report.notes.empty()) fmt::print("\n");
-  for (const Note& note : report.notes) print_wrapped("Note: ", note.text, 2);
+  for (const Note& note : report.notes) fmt::print("{}", wrapped("Note: ", note.text, 2));
   fmt::print("\n");
   print_list("Tried", report.tried);
   print_list("Not tried", report.not_tried);

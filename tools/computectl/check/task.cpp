@@ -136,6 +136,7 @@ void examine_step(Launch& launch, const Json& request, const Emit& emit) {
   const std::vector<Contents> poisoned = poison_outputs(exam);
   vary_order(exam, may_reverse);
   judge_outputs(exam, poisoned);
+  poison_unset_bytes(exam);
   if (!launch.is_cuda || request["watched"] == false) poison_guards(exam);
   if (!launch.is_cuda) poison_local_memory(exam);
   judge_race(exam, may_reverse);

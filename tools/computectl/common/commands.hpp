@@ -44,11 +44,23 @@ void withdraw_junit(const OutputFile& file);
 struct RecordArguments {
   std::string output;
   std::vector<std::string> only;
+  std::vector<std::string> program, kernels;
+  std::optional<std::string> each, launches, max_size;
 };
 ExitStatus run_record(const Common& common, const RecordArguments& arguments);
+// Ends as the program did.
+ExitStatus run_record_program(const RecordArguments& arguments);
+
+struct ReplayArguments {
+  std::string record;
+  std::string deadline = "30s";
+  std::optional<std::string> html;
+  bool as_recorded = false;
+};
+ExitStatus run_replay(const Common& common, const ReplayArguments& arguments);
 
 struct CompareArguments {
-  std::string a, b;
+  std::vector<std::string> sides;
   std::vector<std::string> only;
   std::optional<std::string> html;
   std::optional<double> rtol, atol;

@@ -6,7 +6,7 @@
 
 namespace computectl {
 
-enum ExitStatus { exit_ok = 0, exit_check_failed = 1, exit_bad_input = 2, exit_device = 3 };
+enum ExitStatus : int { exit_ok = 0, exit_check_failed = 1, exit_bad_input = 2, exit_device = 3 };
 
 template <class... Args>
 [[noreturn]] void reject(fmt::format_string<Args...> text, Args&&... args) {

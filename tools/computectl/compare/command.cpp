@@ -1,12 +1,11 @@
 // Works out what the two sides are, and pairs their outputs.
 #include <fmt/ranges.h>
 
-#include <fstream>
+#include <filesystem>
 
 #include "common/commands.hpp"
 #include "compare/compare.hpp"
 #include "formats/base/cells.hpp"
-#include "formats/base/input_file.hpp"
 #include "formats/base/output_file.hpp"
 #include "formats/dataset.hpp"
 
@@ -15,30 +14,57 @@ namespace {
 
 using namespace libcompute;
 
-// Exactly one of the three is set, until a device is recorded.
+bool names_device(const std::string& word) {
+  if (word.find_first_of("./") != std::string::npos) return false;
+  return word == "auto" || std::ranges::any_of(devices(), [&](const DeviceInfo& info) {
+           return info.name == word || info.name == word + ":0";
+         });
+}
+
+// A device is given its record when it is first compared.
 struct Side {
   std::string name;
   std::optional<Device> device;
   std::optional<Record> record;
   std::optional<Dataset> array;
+  std::optional<Collection> collection;
+  std::optional<ProgramRecord> program;
 
   explicit Side(std::string given) : name(std::move(given)) {
     std::error_code error;
-    const bool is_file = std::filesystem::is_regular_file(name, error);
-    std::ifstream file(name, std::ios::binary);
-    if (name.find_first_of("./[") == std::string::npos && !is_file) {
+    if (std::filesystem::is_directory(name, error) && !names_device(name)) {
+      collection = folder_collection(name);
+    } else if (name.find_first_of("./[") == std::string::npos &&
+               !std::filesystem::is_regular_file(name, error)) {
       device = open_device(name);
-    } else if (is_file && file.get() == 'P' && file.get() == 'K') {
-      record = decode_record(InputFile(name).bytes(), name);
-    } else {
+      if (std::filesystem::is_directory(name, error))
+        fmt::print(stderr, "Taking {0} as a device; for the folder, write ./{0}\n", name);
+    } else if (!is_zip_file(name)) {
       array = read_dataset(name);
+    } else if (const ZipReader archive(name); !archive.sizes().contains(manifest_name)) {
+      collection = npz_collection(archive);
+    } else if (read_manifest(archive)["format"] == program_format) {
+      program.emplace(archive);
+    } else {
+      record = decode_record(archive);
     }
+  }
+
+  [[nodiscard]] std::string kind() const {
+    return array        ? "an array file"
+           : collection ? "a folder or .npz file"
+           : program    ? "a record of a program"
+                        : "a device or a record of the seeded cases";
   }
 
   [[nodiscard]] std::string title() const {
     if (array)
       return fmt::format("{}, {} {}", name, compute_dtype_name(array->array.dtype()),
                          shape_text(array->array.shape()));
+    if (collection)
+      return fmt::format("{}, with {} array{}", name, collection->arrays.size(),
+                         collection->arrays.size() == 1 ? "" : "s");
+    if (program) return program->title();
     return (device ? "" : name + ", a record of ") + device_title(record->device);
   }
 
@@ -107,7 +133,7 @@ std::vector<std::string> exemptions(const Record& a, const Record& b) {
 Findings compare_records(Side& a, Side& b, const std::string& profile, const CaseFilter& chosen) {
   for (Side* side : {&a, &b}) {
     const Side& other = side == &a ? b : a;
-    if (!side->device) continue;
+    if (!side->device || side->record) continue;
     side->record = record_device(*side->device, profile, [&](const RecordedCase& entry) {
       return chosen(entry) && (!other.record || other.find(entry.key()) != nullptr);
     });
@@ -133,31 +159,60 @@ Findings compare_records(Side& a, Side& b, const std::string& profile, const Cas
   return findings;
 }
 
+// Comparing overwrites an array's missing cells.
+Dataset own_copy(Dataset dataset, bool is_needed_again) {
+  if (!is_needed_again) return dataset;
+  const Array shared = std::exchange(
+      dataset.array, Array(dataset.array.dtype(), dataset.array.shape(), dataset.array.order()));
+  std::ranges::copy(shared.memory(), dataset.array.memory().begin());
+  return dataset;
+}
+
 }  // namespace
 
 ExitStatus run_compare(const Common& common, const CompareArguments& arguments) {
   std::optional<OutputFile> html;
   if (arguments.html) html.emplace(*arguments.html, OutputRole::side);
-  for (const std::string& input : {arguments.a, arguments.b}) Ledger::enter_input(input, input);
+  for (const std::string& input : arguments.sides) Ledger::enter_input(input, input);
   if (html) withdraw_page(*html);
   const CaseFilter chosen = filter_for(arguments.only);
-  Side a(arguments.a);
-  Side b(arguments.b);
-  const bool tolerant = arguments.rtol || arguments.atol || arguments.ulp;
-  if (a.array.has_value() != b.array.has_value()) {
-    reject("{} is an array file and {} is not; an array can only be compared with another",
-           (a.array ? a : b).name, (a.array ? b : a).name);
+  std::vector<Side> sides(arguments.sides.begin(), arguments.sides.end());
+  const Side& first = sides[0];
+  for (const Side& side : sides) {
+    if (side.kind() == first.kind()) continue;
+    const bool leads = first.array || first.collection || first.program;
+    reject("{} is {} and {} is not; {}", (leads ? first : side).name, (leads ? first : side).kind(),
+           (leads ? side : first).name,
+           first.program || side.program ? "to run a program's launches on a device, use replay"
+                                         : "only two of a kind can be compared");
   }
-  if (tolerant && !a.array)
+  const bool tolerant = arguments.rtol || arguments.atol || arguments.ulp;
+  if (tolerant && (first.device || first.record))
     reject("--rtol, --atol and --ulp are for array files; each case has its own error bound");
 
   const CompareOptions options{tolerant ? Accept::tolerance : Accept::same_bits,
                                arguments.rtol.value_or(0), arguments.atol.value_or(0),
                                arguments.ulp.value_or(0)};
-  Findings findings = a.array ? compare_files(*a.array, *b.array, options)
-                              : compare_records(a, b, common.profile, chosen);
-  findings.sides = {a.title(), b.title()};
-  Ledger::require_unchanged_inputs();
+  const bool are_many = sides.size() > 2;
+  const auto compare_pair = [&](size_t one, size_t other) {
+    Side& a = sides[one];
+    Side& b = sides[other];
+    Findings findings =
+        a.array ? compare_files(own_copy(*a.array, are_many), own_copy(*b.array, are_many), options)
+        : a.collection ? compare_collections(*a.collection, *b.collection, options)
+        : a.program    ? compare_programs(*a.program, *b.program, options)
+                       : compare_records(a, b, common.profile, chosen);
+    findings.sides = {a.title(), b.title()};
+    Ledger::require_unchanged_inputs();
+    return findings;
+  };
+  if (are_many) {
+    const Groups groups = group_sides(arguments.sides, compare_pair);
+    if (html) html->write(findings_html(groups.merged()));
+    common.json ? print_json(groups.json()) : groups.print(arguments.verbose);
+    return groups.members.size() == 1 ? exit_ok : exit_check_failed;
+  }
+  const Findings findings = compare_pair(0, 1);
   if (html) html->write(findings_html(findings));
   common.json ? print_json(findings_json(findings)) : print_findings(findings, arguments.verbose);
   return findings.count(Verdict::different) == 0 ? exit_ok : exit_check_failed;

@@ -100,6 +100,7 @@ int64_t Findings::count(Verdict verdict) const {
 }
 
 std::string Findings::summary() const {
+  const auto name_of = [&](Verdict verdict) { return verdicts.at(static_cast<size_t>(verdict)); };
   if (cases.size() == 1) return name_of(cases[0].verdict);
   std::vector<std::string> parts;
   for (const Verdict verdict :

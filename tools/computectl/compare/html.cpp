@@ -30,9 +30,9 @@ section { border-top: 1px solid #d5dae2; margin-top: 1.4rem; padding-top: 1rem }
 </style></head><body>
 )";
 
-std::string badge(Verdict verdict) {
+std::string badge(const Findings& findings, Verdict verdict) {
   const auto index = static_cast<size_t>(verdict);
-  return fmt::format(R"(<span class="v{}">{}</span>)", index, verdict_names.at(index));
+  return fmt::format(R"(<span class="v{}">{}</span>)", index, findings.verdicts.at(index));
 }
 
 std::string row(const std::string& label, const std::string& text) {
@@ -51,12 +51,15 @@ std::string histogram(const libcompute::Comparison& figures) {
   return html + "</table></figure>";
 }
 
-std::string section(const Finding& finding, size_t index) {
+std::string section(const Findings& findings, size_t index) {
+  const Finding& finding = findings.cases[index];
   std::string html = fmt::format("<section id=\"case{}\"><h2>{} {}</h2><table>", index,
-                                 escaped(finding.name), badge(finding.verdict));
+                                 escaped(finding.name), badge(findings, finding.verdict));
   for (const auto& [label, value] : finding.facts()) html += row(label, value);
   html += "</table>";
-  if (finding.figures && finding.figures->differing > 0) {
+  if (!finding.account.empty())
+    html += R"(<pre style="white-space:pre-wrap">)" + escaped(finding.account) + "</pre>";
+  if (finding.a && finding.figures && finding.figures->differing > 0) {
     html +=
         fmt::format(R"(<div class="figures">{}{}{}{}</div>)", heat_map(*finding.a, "|A|"),
                     heat_map(*finding.b, "|B|"), heat_map(*finding.a, *finding.b, "|A &minus; B|"),
@@ -93,10 +96,10 @@ std::string findings_html(const Findings& findings) {
       }
       index += fmt::format(
           "<tr><td><a href=\"#case{}\">{}</a></td><td>{}</td><td>{}</td><td>{}</td></tr>\n", i,
-          escaped(finding.name), badge(verdict),
+          escaped(finding.name), badge(findings, verdict),
           finding.figures ? fmt::format("{:.1e}", finding.figures->relative_difference) : "",
           finding.nearer());
-      sections += section(finding, i);
+      sections += section(findings, i);
     }
   }
   if (findings.cases.size() > 1 && !index.empty()) {
@@ -107,7 +110,8 @@ std::string findings_html(const Findings& findings) {
   }
   if (!identical.empty()) {
     html += fmt::format("<details><summary>{} {}</summary><ul>{}</ul></details>",
-                        findings.count(Verdict::identical), badge(Verdict::identical), identical);
+                        findings.count(Verdict::identical), badge(findings, Verdict::identical),
+                        identical);
   }
   if (!sections.empty()) {
     html +=

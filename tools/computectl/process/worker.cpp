@@ -151,6 +151,7 @@ void serve(const char* request) {
     (task == "selftest" ? selftest_task
      : task == "burn"   ? burn_task
      : task == "check"  ? check_task
+     : task == "replay" ? replay_task
      : task == "driver" ? load_driver_task
                         : list_devices_task)(asked, emit);
     emit({{"done", true}});

@@ -29,6 +29,7 @@ void list_devices_task(const Json& request, const Emit& emit);
 void selftest_task(const Json& request, const Emit& emit);
 void burn_task(const Json& request, const Emit& emit);
 void check_task(const Json& request, const Emit& emit);
+void replay_task(const Json& request, const Emit& emit);
 void load_driver_task(const Json& request, const Emit& emit);
 
 }  // namespace computectl

@@ -49,6 +49,7 @@ struct CDeviceInfo
     pci_address::Chars{20}
     lanes_per_unit::Int32
     lacks_denormals::Int32
+    reserved::Int32
 end
 
 struct CFigure

@@ -50,9 +50,14 @@ std::vector<Contents> poison_outputs(Examination& exam);
 // `may_reverse` is false where a kernel that waits for an earlier group could hang a GPU.
 void vary_order(Examination& exam, bool may_reverse);
 void judge_outputs(Examination& exam, const std::vector<Contents>& poisoned);
+void poison_unset_bytes(Examination& exam);
 void poison_guards(Examination& exam);
 void poison_local_memory(Examination& exam);
 void judge_race(Examination& exam, bool may_reverse);
+
+// `poisoned` are an argument's contents after runs with the first few `poisons` in its unset bytes.
+// Those that kept the poison each time get their first values back, and are returned.
+Ranges restore_untouched(const Argument& argument, std::span<const Array> poisoned);
 
 // Sets `sum_error` for those of the `changed` buffers that hold floats.
 void measure_sums(Examination& exam, const std::vector<size_t>& changed);

@@ -1,9 +1,10 @@
 // Whether the output changes, by more than rounding, with the optimiser or the device.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "check/detectors/rounding.hpp"
 #include "check/detectors/values.hpp"
 #include "check/launch/elements.hpp"
+#include "check/launch/recorded.hpp"
 #include "check/report/causes.hpp"
 #include "check/run/watched_launch.hpp"
 
@@ -14,22 +15,14 @@ namespace {
 struct Alternative {
   std::string title;  // "without optimisation", "on amd:0".
   std::string base;
-  std::string device;
+  std::string device;  // Empty for the run that a record holds.
   Build build;
   Bug bug;
 };
 
-using Differences = std::map<size_t, libcompute::Comparison>;
-
-// The outputs that differ at all, or by more than rounding.
-Differences differences(const Launch& launch, const Contents& a, const Contents& b, bool gross) {
-  Differences found;
-  for (const size_t index : launch.buffers()) {
-    if (same_bits(a[index], b[index])) continue;
-    const libcompute::Comparison comparison = compare_rounded(launch, index, a[index], b[index]);
-    if (!gross || comparison.outside > 0) found.emplace(index, comparison);
-  }
-  return found;
+Contents result_of(Supervisor& supervisor, const Alternative& other, Build build) {
+  return other.device.empty() ? recorded_contents(supervisor.launch)
+                              : supervisor.run(other.device, build);
 }
 
 // Why large differences are rounding all the same; empty if they are not. A chaotic iteration, a
@@ -39,7 +32,7 @@ std::string amplification(Supervisor& supervisor, const Contents& own, const Alt
   Build strict = other.build;
   strict.uncontracted = true;
   const Differences left = differences(launch, supervisor.run(other.base, {.uncontracted = true}),
-                                       supervisor.run(other.device, strict), true);
+                                       result_of(supervisor, other, strict), true);
   if (left.empty())
     return fmt::format("the two agree with contraction off ({})",
                        launch.is_cuda ? "--fmad=false" : "#pragma OPENCL FP_CONTRACT OFF");
@@ -81,6 +74,34 @@ bool finds_hidden_race(Supervisor& supervisor, const Contents& theirs) try {
   return false;  // The difference that led here is reported instead.
 }
 
+// The recording device cannot be asked again, so the watcher is the third opinion.
+std::string recorded_culprit(const Supervisor& supervisor, const Contents& own,
+                             const Contents& recorded) {
+  const Launch& launch = supervisor.launch;
+  const auto watcher_agrees = [&](const Contents& with) {
+    return supervisor.watched && differences(launch, with, *supervisor.watched, true).empty();
+  };
+  const std::string calls = fmt::format("{}", fmt::join(launch.traits.inexact_calls, ", "));
+  if (watcher_agrees(recorded)) {
+    return fmt::format(
+        "the result on {} is the wrong one, with or without optimisation: the watcher agrees with "
+        "the record. The fault is {}.",
+        supervisor.name(),
+        calls.empty() ? "in its compiler" : "likely in a built-in function: " + calls);
+  }
+  if (!watcher_agrees(own))
+    return calls.empty()
+               ? ""
+               : "a built-in function, whose accuracy on these inputs varies between devices: " +
+                     calls + ".";
+  return fmt::format(
+      "the recorded result is the wrong one: {} agrees with the watcher, which saw nothing "
+      "undefined. The fault is likely in the optimiser{} of the recording device ({}). To be sure, "
+      "run this check there.",
+      supervisor.name(), calls.empty() ? "" : ", or a built-in function (" + calls + "),",
+      launch.recorded_on);
+}
+
 // Which side of a difference is wrong, where a third run can tell.
 std::string culprit(Supervisor& supervisor, const Contents& own, const Contents& theirs,
                     const Alternative& other) try {
@@ -101,10 +122,13 @@ std::string culprit(Supervisor& supervisor, const Contents& own, const Contents&
         device, witness, is_watched ? "The watcher saw nothing undefined. " : "", doubt);
   };
   if (other.bug == Bug::optimiser_dependent) {
-    return !launch.is_cuda && supervisor.watched && agree(theirs, *supervisor.watched)
-               ? blame(other.base, "the watcher")
+    if (!launch.is_cuda && supervisor.watched && agree(theirs, *supervisor.watched))
+      return blame(other.base, "the watcher");
+    return !launch.recorded_on.empty() && agree(theirs, recorded_contents(launch))
+               ? blame(other.base, "the record")
                : "";
   }
+  if (other.device.empty()) return recorded_culprit(supervisor, own, theirs);
   if (agree(own, supervisor.run(other.device, {.unoptimised = true})))
     return blame(other.device, other.base);
   return agree(theirs, supervisor.run(other.base, {.unoptimised = true}))
@@ -117,7 +141,7 @@ std::string culprit(Supervisor& supervisor, const Contents& own, const Contents&
 void compare_with(Supervisor& supervisor, const Contents& own, const Alternative& other) {
   const Launch& launch = supervisor.launch;
   Report& report = supervisor.report;
-  const Contents theirs = supervisor.run(other.device, other.build);
+  const Contents theirs = result_of(supervisor, other, other.build);
   const Differences any = differences(launch, own, theirs, false);
   const Differences gross = differences(launch, own, theirs, true);
   const bool race =
@@ -131,12 +155,14 @@ void compare_with(Supervisor& supervisor, const Contents& own, const Alternative
     const auto& [index, comparison] = *(gross.empty() ? any : gross).begin();
     const bool built_ins = launch.traits.built_ins || launch.traits.rough_built_ins;
     const std::string why =
-        !gross.empty() ? "That is rounding, which the kernel magnifies: " + reason
+        !gross.empty()         ? "That is rounding, which the kernel magnifies: " + reason
+        : other.device.empty() ? "That is rounding: " + recorded_rounding(supervisor)
         : built_ins ? "That is rounding: built-in functions and the contraction of a * b + c vary"
                     : "That is rounding: division and the contraction of a * b + c vary";
     return report.add(Note{"rounding",
                            fmt::format("`{}` differs {} {}. {}.", launch.arguments[index].name,
-                                       size_of_difference(comparison), other.title, why),
+                                       size_of_difference(comparison),
+                                       other.device.empty() ? "from the record" : other.title, why),
                            other.title});
   }
   const Finding* earlier = report.find(other.bug);
@@ -146,15 +172,50 @@ void compare_with(Supervisor& supervisor, const Contents& own, const Alternative
                                                  .device = other.base};
   for (const auto& [index, comparison] : gross) {
     const std::string& name = launch.arguments[index].name;
-    finding.add(name,
-                fmt::format("{}. At worst, {} there",
-                            describe_outside(comparison, name, "differs/differ " + other.title),
-                            worst_element(comparison, "here and")));
+    finding.add(
+        name, fmt::format("{}. At worst, {} there",
+                          describe_outside(comparison, name,
+                                           other.device.empty() ? "differs/differ from the record"
+                                                                : "differs/differ " + other.title),
+                          worst_element(comparison, "here and")));
   }
   report.add(finding);
 }
 
+// A driver may exploit what is undefined even when told not to optimise. The watcher never does.
+void compare_with_watcher(Supervisor& supervisor, const Contents& own) {
+  const Launch& launch = supervisor.launch;
+  if (launch.is_cuda || !supervisor.watched || !supervisor.report.findings.empty() ||
+      launch.traits.atomics ||
+      std::ranges::count(supervisor.suspicions, Bug::optimiser_dependent, &Finding::bug) == 0)
+    return;
+  Finding finding{.bug = Bug::optimiser_dependent, .device = supervisor.name()};
+  for (const auto& [index, comparison] : differences(launch, own, *supervisor.watched, true)) {
+    const std::string& name = launch.arguments[index].name;
+    if (is_integer(own[index].dtype()))
+      finding.add(name, describe_outside(comparison, name,
+                                         "differs/differ without optimisation, on the watcher"));
+  }
+  if (!finding.evidence.empty()) supervisor.report.add(finding);
+}
+
 }  // namespace
+
+std::string recorded_rounding(Supervisor& supervisor) {
+  const Launch& launch = supervisor.launch;
+  if (differences(launch, supervisor.run(supervisor.name(), {.uncontracted = true}),
+                  recorded_contents(launch), false)
+          .empty())
+    return fmt::format(
+        "{} contracts a * b + c into one operation. Without that, it gives the recorded bits",
+        supervisor.name());
+  if (launch.traits.atomics) return "atomics add in no fixed order";
+  if (launch.traits.inexact_calls.empty())
+    return "division and the contraction of a * b + c vary between devices";
+  return fmt::format(
+      "built-in functions ({}) and the contraction of a * b + c vary between devices",
+      fmt::join(launch.traits.inexact_calls, ", "));
+}
 
 void judge_portability(Supervisor& supervisor, const Contents& contents) {
   const std::string own = supervisor.name();
@@ -173,6 +234,8 @@ void judge_portability(Supervisor& supervisor, const Contents& contents) {
       others.push_back({"on " + name, own, name, {}, Bug::device_dependent});
   }
   if (others.size() == 1) supervisor.report.not_tried.emplace_back("Other devices: there are none");
+  if (!supervisor.launch.recorded_on.empty())
+    others.push_back({"in the record", own, "", {}, Bug::device_dependent});
   for (const Alternative& other : others) {
     // What the unoptimised build has shown would show on other devices too, and is the same bug.
     if (!supervisor.report.findings.empty() &&
@@ -191,6 +254,7 @@ void judge_portability(Supervisor& supervisor, const Contents& contents) {
                                                  : message.substr(0, message.find('\n'))));
     }
   }
+  compare_with_watcher(supervisor, contents);
 }
 
 }  // namespace computectl::check

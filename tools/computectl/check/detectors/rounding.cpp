@@ -26,6 +26,49 @@ double typical_magnitude(const Array& array) {
 // A value as compute_compare words it, less its hexadecimal form.
 std::string decimal(std::string_view text) { return std::string(text.substr(0, text.find(" ("))); }
 
+libcompute::Comparison compare_within(const Launch& launch, const Argument& argument,
+                                      const Array& a, const Array& b) {
+  libcompute::CompareOptions options{.accept = libcompute::Accept::tolerance,
+                                     .atol = argument.is_fixed_point ? 1.0 : 0.0};
+  if (!is_integer(a.dtype())) {
+    options.rtol = launch.is_rough() ? 4 * rough_error : std::sqrt(epsilon_of(a.dtype()));
+    options.atol = options.rtol * typical_magnitude(b) + argument.sum_error;
+  }
+  return libcompute::compare(a, b, options);
+}
+
+// Calls `visit` with one member's bytes in each struct of the array, and where they lie if joined.
+void visit_member(const Array& array, int64_t item_bytes, const Member& member,
+                  const std::function<void(std::span<std::byte>, int64_t)>& visit) {
+  for (int64_t item = 0; item < array.bytes() / item_bytes; ++item)
+    visit(array.memory().subspan(item * item_bytes + member.offset, member.bytes),
+          item * member.bytes);
+}
+
+// A copy of the structs `a`, with b's values in each floating member that differs only by rounding.
+Array without_rounding(const Launch& launch, const Argument& argument, const Array& a,
+                       const Array& b) {
+  Array copy = zeros_like(a);
+  std::ranges::copy(a.memory(), copy.memory().begin());
+  for (const Member& member : argument.members) {
+    if (member.floats == 0) continue;
+    const auto column_of = [&](const Array& structs) {
+      Array column(member.floats, {a.bytes() / argument.item_bytes * member.bytes /
+                                   compute_dtype_size(member.floats)});
+      visit_member(structs, argument.item_bytes, member, [&](std::span<std::byte> own, int64_t at) {
+        std::ranges::copy(own, &column.memory()[at]);
+      });
+      return column;
+    };
+    const Array theirs = column_of(b);
+    if (compare_within(launch, argument, column_of(a), theirs).outside > 0) continue;
+    visit_member(copy, argument.item_bytes, member, [&](std::span<std::byte> own, int64_t at) {
+      std::copy_n(&theirs.memory()[at], own.size(), own.begin());
+    });
+  }
+  return copy;
+}
+
 }  // namespace
 
 double epsilon_of(compute_dtype dtype) {
@@ -34,13 +77,25 @@ double epsilon_of(compute_dtype dtype) {
 
 libcompute::Comparison compare_rounded(const Launch& launch, size_t index, const Array& a,
                                        const Array& b) {
-  const compute_dtype dtype = launch.arguments[index].array.dtype();
-  libcompute::CompareOptions options{.accept = libcompute::Accept::tolerance};
-  if (!is_integer(dtype)) {
-    options.rtol = launch.is_rough() ? 4 * rough_error : std::sqrt(epsilon_of(dtype));
-    options.atol = options.rtol * typical_magnitude(b) + launch.arguments[index].sum_error;
+  const Argument& argument = launch.arguments[index];
+  libcompute::Comparison comparison = compare_within(launch, argument, a, b);
+  if (comparison.outside == 0 || argument.members.empty() || !is_integer(a.dtype()) ||
+      a.dtype() != b.dtype())
+    return comparison;
+  const libcompute::Comparison rest =
+      compare_within(launch, argument, without_rounding(launch, argument, a, b), b);
+  comparison.outside = 0;
+  return rest.outside > 0 ? rest : comparison;
+}
+
+Differences differences(const Launch& launch, const Contents& a, const Contents& b, bool gross) {
+  Differences found;
+  for (const size_t index : launch.buffers()) {
+    if (same_bits(a[index], b[index])) continue;
+    const libcompute::Comparison comparison = compare_rounded(launch, index, a[index], b[index]);
+    if (!gross || comparison.outside > 0) found.emplace(index, comparison);
   }
-  return libcompute::compare(a, b, options);
+  return found;
 }
 
 std::string size_of_difference(const libcompute::Comparison& comparison) {

@@ -12,6 +12,10 @@ double epsilon_of(compute_dtype dtype);
 libcompute::Comparison compare_rounded(const Launch& launch, size_t index, const Array& a,
                                        const Array& b);
 
+// The buffers that differ at all or, if `gross`, by more than rounding.
+using Differences = std::map<size_t, libcompute::Comparison>;
+Differences differences(const Launch& launch, const Contents& a, const Contents& b, bool gross);
+
 // "by 2e-07 of its norm".
 std::string size_of_difference(const libcompute::Comparison& comparison);
 // "[3, 4] is 1.5 and 2.5", with `between` for "and".

@@ -20,7 +20,10 @@ void judge_expectations(Supervisor& supervisor, const Contents& contents,
 
 void judge_finiteness(Supervisor& supervisor, const Contents& contents);
 
-// Against an unoptimised build, and against every other device.
+// Why a recorded launch's result may differ in its last bits here.
+std::string recorded_rounding(Supervisor& supervisor);
+
+// Against an unoptimised build, every other device, and the record if the launch is from one.
 void judge_portability(Supervisor& supervisor, const Contents& contents);
 
 }  // namespace computectl::check

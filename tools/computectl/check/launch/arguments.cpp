@@ -101,7 +101,7 @@ Argument parse_argument(const std::string& spec, size_t index) {
   if (colon == npos || colon + 1 == spec.size()) {
     reject(
         "{} must be one of in:FILE, inout:FILE, out:TYPE[SHAPE], in:random:TYPE[SHAPE], "
-        "inout:zeros:TYPE[SHAPE], local:BYTES, null, or a value such as int32:1500",
+        "inout:zeros:TYPE[SHAPE], local:BYTES, same:INDEX, null, or a value such as int32:1500",
         title);
   }
   const std::string head = spec.substr(0, colon);
@@ -120,6 +120,8 @@ Argument parse_argument(const std::string& spec, size_t index) {
     argument.array = argument.random              ? random_array(made, index, title)
                      : rest.starts_with("zeros:") ? zeros_like(array_for(made, title))
                                                   : read_dataset(rest, Want::vector).array;
+  } else if (head == "same") {
+    return {.role = Role::alias, .spec = spec, .owner = parse_unsigned(rest).value_or(SIZE_MAX)};
   } else if (head == "local") {
     const int64_t bytes = parse_integer(rest).value_or(0);
     if (bytes < 1 || bytes > 1 << 30)

@@ -8,11 +8,13 @@ namespace computectl::check {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, sees_groups, sees_lanes, local_memory, barriers, atomics,
                                    open_loops, may_wait, built_ins, rough_built_ins, casts_pointers,
-                                   copy_lines, names_infinity, names_nan, prints, tested)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes)
+                                   copy_lines, names_infinity, names_nan, prints, tested,
+                                   inexact_calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Member, name, offset, bytes, floats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, role, spec, random, is_symbol, name, passed_as,
                                    parameter, offset, item_bytes, record, padding, members,
-                                   sum_error)
+                                   sum_error, owner, view_start, view_bytes, is_recorded,
+                                   is_sampler, is_fixed_point, image, unset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, program, is_clang, version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, name, folders, flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, traits, compiler, version, shared, dynamic)
@@ -33,7 +35,12 @@ std::vector<size_t> Launch::buffers() const {
 }
 
 bool Launch::is_rough() const {
-  return traits.rough_built_ins || std::ranges::any_of(source.flags, [](const std::string& flag) {
+  constexpr uint32_t linear_filter = 0x1141;
+  const auto interpolates = [](const Argument& argument) {
+    return argument.is_sampler && argument.array.values<uint32_t>()[2] == linear_filter;
+  };
+  return traits.rough_built_ins || std::ranges::any_of(arguments, interpolates) ||
+         std::ranges::any_of(source.flags, [](const std::string& flag) {
            return flag == "-cl-fast-relaxed-math" || flag == "-cl-unsafe-math-optimizations" ||
                   flag.ends_with("-use_fast_math");
          });
@@ -52,7 +59,11 @@ std::vector<std::vector<std::byte>> Launch::packed(
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Argument& argument = arguments[index];
     if (argument.is_symbol) continue;
-    const uint64_t address = argument.role == Role::value ? 0 : address_of(index);
+    const uint64_t address =
+        argument.role == Role::value
+            ? 0
+            : address_of(argument.role == Role::alias ? argument.owner : index) +
+                  argument.view_start;
     std::ranges::copy(argument.role == Role::value ? argument.array.memory()
                                                    : std::as_bytes(std::span(&address, 1)),
                       &parameters[argument.parameter][argument.offset]);
@@ -70,6 +81,13 @@ Array zeros_like(const Array& array) {
   Array zeros(array.dtype(), array.shape(), array.order());
   std::fill_n(zeros.memory().data(), zeros.bytes(), std::byte{0});
   return zeros;
+}
+
+void clear_padding(const Argument& argument, const Array& array) {
+  const std::span<std::byte> bytes = array.memory();
+  for (const int64_t offset : argument.padding) {
+    for (int64_t at = offset; at < std::ssize(bytes); at += argument.item_bytes) bytes[at] = {};
+  }
 }
 
 SharedLaunch::SharedLaunch(const Launch& launch) {

@@ -7,17 +7,19 @@
 #include "check/source/traits.hpp"
 #include "common/report.hpp"
 #include "formats/base/cells.hpp"
+#include "formats/record/launches.hpp"
 #include "process/shared_file.hpp"
 
 namespace computectl::check {
 
-enum class Role { in, inout, out, local, value };
+enum class Role { in, inout, out, local, value, alias };
 
 // Of a struct.
 struct Member {
   std::string name;
   int64_t offset = 0;
   int64_t bytes = 0;
+  compute_dtype floats = 0;  // Its lanes' type, if they are floats.
 };
 
 struct Argument {
@@ -42,8 +44,22 @@ struct Argument {
   // What the order of atomic additions can change an element by, once it is seen to matter.
   double sum_error = 0;
 
+  // Arguments that share memory are one buffer, which is the `owner` of the aliases. Each points to
+  // `view_bytes` of it from `view_start` on; 0 bytes are all of it.
+  size_t owner = 0;
+  int64_t view_start = 0, view_bytes = 0;
+
+  // The rest is for the launches of a record, whose arrays are bytes until the signature types
+  // them.
+  bool is_recorded = false;
+  bool is_sampler = false;
+  bool is_fixed_point = false;  // Its integers are rounded reals: halves, or normalised pixels.
+  ImageLayout image;
+  Ranges unset;                     // What nothing had set before the launch.
+  Array after{COMPUTE_UINT8, {0}};  // What it held afterwards. Workers do not get this.
+
   [[nodiscard]] bool is_null() const { return spec == "null"; }
-  [[nodiscard]] bool is_buffer() const { return role != Role::local && role != Role::value; }
+  [[nodiscard]] bool is_buffer() const { return role == Role::in || is_output(); }
   [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }
   [[nodiscard]] bool has_values() const { return role != Role::out && role != Role::local; }
 };
@@ -71,11 +87,13 @@ struct Launch : Reading {
   int64_t dynamic_bytes = 0;
   std::vector<Argument> arguments;
   Shape parameter_bytes;
+  std::string recorded_on;  // The device that left each buffer's `after`, if one did.
 
   [[nodiscard]] int64_t items() const;
   // The indices of the arguments that are buffers.
   [[nodiscard]] std::vector<size_t> buffers() const;
-  // Whether it has rough built-ins, or lets the compiler reorder floating-point arithmetic.
+  // Whether it has rough built-ins or interpolates images, or lets the compiler reorder
+  // floating-point arithmetic.
   [[nodiscard]] bool is_rough() const;
   // The number of groups along each axis, for a launch with `local` sizes.
   [[nodiscard]] Shape groups() const;
@@ -98,6 +116,8 @@ int64_t product_of(const Shape& shape);
 // "256", or "16,16" as --local takes it.
 std::string sizes_text(const Shape& sizes);
 Array zeros_like(const Array& array);
+// Zeroes the bytes that hold nothing.
+void clear_padding(const Argument& argument, const Array& array);
 
 // The bulk of a launch, in files that workers inherit.
 class SharedLaunch {

@@ -24,6 +24,7 @@ Tokens member_names(Phrase code, std::string_view type) {
     const size_t close = closing_bracket(tokens, declaration.body);
     for (size_t at = declaration.body + 1; at < close;) {
       const Declaration member = first_declaration(tokens.subspan(at, close - at));
+      if (member.names.empty()) return {};  // One without a name, whose bytes are no padding.
       const size_t tags = member.body > 0 && member.names.size() > 1 ? 1 : 0;
       names.insert(names.end(), member.names.begin() + tags, member.names.end());
       at += member.tokens.size();
@@ -43,6 +44,17 @@ std::string_view aliased(Phrase code, std::string_view type) {
   return type;
 }
 
+// A condition: whether the expression is a scalar or a vector of that type, or an array of those.
+std::string holds_lanes(const std::string& expression, const char* lane) {
+  std::string text = "0";
+  for (const char* count : {"", "2", "4", "8", "16"}) {
+    for (const char* array : {"", "[]"})
+      text += fmt::format(" || __builtin_types_compatible_p(__typeof__({}), {}{}{})", expression,
+                          lane, count, array);
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_padding(std::string_view member) {
@@ -59,18 +71,22 @@ std::vector<Member> members_of(const libcompute::Device& device, Launch launch, 
   if (names.empty()) return {};
 
   launch.kernel = "computectl_members";
+  const bool has_double = device.info().has_float64 != 0;
+  launch.source.text += has_double ? "\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable" : "";
   launch.source.text += "\n__kernel void computectl_members(__global int* computectl_out) {\n";
   for (const std::string_view name : names) {
+    const std::string member = fmt::format("(({}*)0)->{}", type, name);
     launch.source.text += fmt::format(
-        "*computectl_out++ = __builtin_offsetof({0}, {1});\n"
-        "*computectl_out++ = sizeof((({0}*)0)->{1});\n",
-        type, name);
+        "*computectl_out++ = __builtin_offsetof({}, {});\n*computectl_out++ = sizeof({});\n"
+        "*computectl_out++ = {} ? {} : {} ? {} : 0;\n",
+        type, name, member, holds_lanes(member, "float"), int{COMPUTE_FLOAT32},
+        has_double ? holds_lanes(member, "double") : "0", int{COMPUTE_FLOAT64});
   }
   launch.source.text += "}\n";
-  const std::vector<int32_t> answers = ask_kernel(device, launch, 2 * names.size());
+  const std::vector<int32_t> answers = ask_kernel(device, launch, 3 * names.size());
   std::vector<Member> members;
-  for (size_t at = 0; at < answers.size(); at += 2)
-    members.push_back({std::string(names[at / 2]), answers[at], answers[at + 1]});
+  for (size_t at = 0; at < answers.size(); at += 3)
+    members.push_back({std::string(names[at / 3]), answers[at], answers[at + 1], answers[at + 2]});
   return members;
 }
 

@@ -7,6 +7,7 @@
 #include "check/launch/build.hpp"
 #include "check/launch/elements.hpp"
 #include "check/launch/members.hpp"
+#include "check/launch/recorded.hpp"
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
 
@@ -32,12 +33,13 @@ std::string role_mismatch(const Json& parameter, const Argument& argument) {
   const char* type = compute_dtype_name(dtype != 0 ? dtype : COMPUTE_UINT8);
   switch (parameter["kind"].get<int32_t>()) {
     case COMPUTE_PARAMETER_OPAQUE:
-      return "check cannot pass images, samplers, pipes, or arrays that hold pointers";
+      return "--arg cannot give images, samplers, pipes, or arrays that hold pointers; for images, "
+             "record the program, and pass --launch";
     case COMPUTE_PARAMETER_LOCAL: return argument.role == Role::local ? "" : "it takes local:BYTES";
     case COMPUTE_PARAMETER_VALUE:
       return argument.role == Role::value ? "" : fmt::format("it takes a value, as {}:1", type);
     default:
-      if (!argument.is_buffer()) {
+      if (!argument.is_buffer() && argument.role != Role::alias) {
         return fmt::format("it takes an array, as in:FILE or out:{}[SHAPE]", type);
       }
       return parameter["const"].get<bool>() && argument.is_output()
@@ -62,7 +64,7 @@ bool passes_for(const Argument& argument, compute_dtype wanted) {
 }
 
 std::string type_mismatch(const Json& parameter, const Type& type, const Argument& argument) {
-  if (argument.role == Role::local || type.bytes == 0) return "";
+  if (argument.role == Role::local || argument.role == Role::alias || type.bytes == 0) return "";
   const int64_t bytes = argument.array.bytes();
   if (type.dtype != 0 && !passes_for(argument, type.dtype)) {
     if (parameter["type"].get<std::string>().find("half") != std::string::npos)
@@ -92,6 +94,7 @@ void bind_argument(const Json& parameter, Argument& argument) {
   }
   std::string mismatch = role_mismatch(parameter, argument);
   if (mismatch.empty()) mismatch = type_mismatch(parameter, type, argument);
+  if (argument.is_recorded) mismatch = "";  // The program's own launch had them so.
   if (argument.is_null()) {
     const int32_t kind = parameter["kind"];
     const bool points = kind == COMPUTE_PARAMETER_GLOBAL || kind == COMPUTE_PARAMETER_CONSTANT;
@@ -108,10 +111,13 @@ void bind_argument(const Json& parameter, Argument& argument) {
   argument.parameter = parameter["parameter"];
   argument.offset = parameter["offset"];
   argument.item_bytes = std::max<int64_t>(type.bytes, 1);
-  argument.record = type.dtype == 0 && type.bytes > compute_dtype_size(argument.array.dtype());
+
   for (const Json& member : parameter["members"])
-    argument.members.push_back({member[0], member[1], member[2]});
+    argument.members.push_back(
+        {member[0], member[1], member[2], member.size() > 3 ? member[3].get<compute_dtype>() : 0});
   if (argument.is_output()) argument.padding = parameter["padding"].get<Shape>();
+  if (argument.is_recorded) give_type(argument, type, parameter["type"]);
+  argument.record = type.dtype == 0 && type.bytes > compute_dtype_size(argument.array.dtype());
 }
 
 void bind_symbol(const Json& variables, Argument& argument) {
@@ -143,7 +149,7 @@ Json describe_kernel(const libcompute::Device& device, const Launch& launch, Phr
     if (type.dtype == 0 && described[index].kind == COMPUTE_PARAMETER_GLOBAL &&
         described[index].is_const == 0) {
       for (const Member& member : members_of(device, launch, code, names[index]))
-        members.push_back(Json::array({member.name, member.offset, member.bytes}));
+        members.push_back(Json::array({member.name, member.offset, member.bytes, member.floats}));
     }
     Shape padding(type.lanes == 3 ? type.bytes / 4 : 0);
     std::iota(padding.begin(), padding.end(), type.bytes / 4 * 3);
@@ -196,6 +202,9 @@ void bind_arguments(const Json& signature, Launch& launch) {
   for (size_t index = 0; Argument & argument : launch.arguments) {
     argument.is_symbol ? bind_symbol(signature["variables"], argument)
                        : bind_argument(parameters[index++], argument);
+  }
+  for (Argument& argument : launch.arguments) {
+    if (argument.is_recorded && argument.is_buffer()) give_shape(argument, launch.global);
   }
   launch.parameter_bytes = signature["parameter_bytes"].get<Shape>();
   // The size of a struct that the driver could not be asked about.

@@ -6,7 +6,7 @@ namespace computectl::check {
 
 uint8_t Trial::fill_of(Area area, size_t index) const {
   const bool band = area == Area::guard_before || area == Area::guard_after;
-  const bool chosen = region == area || (band && region == Area::guards);
+  const bool chosen = region == area || region == Area::all || (band && region == Area::guards);
   return chosen && only.value_or(index) == index ? poison : 0;
 }
 
@@ -15,18 +15,12 @@ void announce_build(const Emit& emit, double deadline) {
   emit({{"stage", "compiling"}, {"compiling", true}, {"deadline", std::max(deadline, 120.0)}});
 }
 
-void clear_padding(const Argument& argument, const Array& array) {
-  const std::span<std::byte> bytes = array.memory();
-  for (const int64_t offset : argument.padding) {
-    for (int64_t at = offset; at < std::ssize(bytes); at += argument.item_bytes) bytes[at] = {};
-  }
-}
-
 // A stray index is seldom further out than the array is long, or than the launch is large.
 int64_t GuardedLaunch::band_of(size_t index) const {
   constexpr int64_t least = 1 << 18;
   constexpr int64_t most = 1 << 23;
   const Argument& argument = launch_.arguments[index];
+  if (argument.image.type != 0) return 0;
   const int64_t launched = std::min(launch_.items(), most) * argument.item_bytes;
   const int64_t bytes = std::clamp(std::max(argument.array.bytes(), launched), least, most);
   return bytes - bytes % COMPUTE_PART_ALIGNMENT;
@@ -45,6 +39,8 @@ void GuardedLaunch::load(size_t index, const Trial& trial) {
   } else {
     fill(Area::outputs, 0, argument.array.bytes());
   }
+  if (trial.fill_of(Area::outputs, index) == 0 || argument.image.type != 0) return;
+  for (const auto& [begin, end] : argument.unset) fill(Area::outputs, begin, end - begin);
 }
 
 void GuardedLaunch::unload(size_t index, const Trial& trial, Outcome& outcome) {

@@ -10,7 +10,7 @@
 namespace computectl::check {
 
 // Memory whose contents a kernel has no right to depend on.
-enum class Area { outputs, guards, guard_before, guard_after, local };
+enum class Area { outputs, guards, guard_before, guard_after, local, all };
 
 // One run. All regions hold zeros, as fresh memory often does, except the one that is poisoned.
 struct Trial {
@@ -79,8 +79,5 @@ class GuardedLaunch {
 
   double quickest_ = HUGE_VAL;
 };
-
-// Zeroes the bytes that hold nothing.
-void clear_padding(const Argument& argument, const Array& array);
 
 }  // namespace computectl::check

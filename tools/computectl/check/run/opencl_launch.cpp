@@ -6,41 +6,76 @@
 namespace computectl::check {
 
 OpenClLaunch::OpenClLaunch(libcompute::Device device, const Launch& launch, double deadline,
-                           Emit emit)
-    : GuardedLaunch(launch, deadline, std::move(emit)), device_(std::move(device)) {
+                           Emit emit, std::shared_ptr<Built> built)
+    : GuardedLaunch(launch, deadline, std::move(emit)),
+      device_(std::move(device)),
+      built_(std::move(built)) {
   for (const size_t index : launch.buffers()) {
-    const int64_t bytes = launch.arguments[index].array.bytes();
-    const libcompute::Buffer parent(device_, bytes + 2 * band_of(index));
-    buffers_.emplace(index, Guarded{parent, libcompute::Buffer(parent, band_of(index), bytes)});
+    const Argument& argument = launch.arguments[index];
+    if (argument.image.type != 0) {
+      handles_[index] = make_image(device_, argument);
+    } else {
+      parents_.try_emplace(index, device_, argument.array.bytes() + 2 * band_of(index));
+    }
+  }
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    const Argument& argument = launch.arguments[index];
+    const size_t owner = argument.role == Role::alias ? argument.owner : index;
+    if (argument.is_sampler) handles_[index] = make_sampler(device_, argument);
+    if (handles_.contains(owner)) handles_[index] = handles_.at(owner);
+    if (!parents_.contains(owner)) continue;
+    const int64_t start = band_of(owner) + argument.view_start;
+    const int64_t bytes =
+        argument.view_bytes > 0 ? argument.view_bytes : launch.arguments[owner].array.bytes();
+    views_.emplace(index, argument.view_start == 0
+                              ? libcompute::Buffer(parents_.at(owner), start, bytes)
+                              : sub_buffer(device_, parents_.at(owner), start, bytes));
   }
 }
 
 const libcompute::Kernel& OpenClLaunch::kernel(Build build) {
-  if (!kernels_.contains(build)) {
+  if (!built_->kernels.contains(build)) {
     announce_build(emit_, deadline_);
     const libcompute::Kernel built = build_kernel(device_, launch_, build);
     require_fit(device_.info(), built, launch_);
-    kernels_.emplace(build, built);
-    if (launch_.traits.local_memory && !local_memory_) local_memory_.emplace(device_);
+    built_->kernels.emplace(build, built);
+    if (launch_.traits.local_memory && !built_->local_memory) built_->local_memory.emplace(device_);
   }
-  return kernels_.at(build);
+  return built_->kernels.at(build);
 }
 
 bool OpenClLaunch::keeps_local_memory() {
   kernel({});
-  return local_memory_ && local_memory_->lasts();
+  return built_->local_memory && built_->local_memory->lasts();
+}
+
+// An image has no bands, so it moves whole or not at all.
+void OpenClLaunch::write(size_t index, int64_t offset, std::span<const std::byte> bytes) {
+  if (parents_.contains(index)) return parents_.at(index).write(bytes, band_of(index) + offset);
+  if (!bytes.empty())
+    write_image(device_, handles_.at(index), launch_.arguments[index].image, bytes.data());
+}
+
+void OpenClLaunch::read(size_t index, int64_t offset, std::span<std::byte> bytes) {
+  if (parents_.contains(index)) return parents_.at(index).read(bytes, band_of(index) + offset);
+  if (!bytes.empty())
+    read_image(device_, handles_.at(index), launch_.arguments[index].image, bytes.data());
 }
 
 void OpenClLaunch::execute(const Trial& trial) {
   std::vector<compute_argument> arguments;
+  std::vector<void*> handles(launch_.arguments.size());
   for (const Argument& argument : launch_.arguments) {
+    const size_t index = arguments.size();
     const void* value = argument.role == Role::value ? argument.array.memory().data() : nullptr;
-    arguments.push_back(argument.is_null() ? compute_argument{}
-                        : argument.is_buffer()
-                            ? compute_argument{buffers_.at(arguments.size()).array.get()}
-                            : compute_argument{nullptr, value, argument.array.bytes()});
+    arguments.push_back(
+        argument.is_null()       ? compute_argument{}
+        : views_.contains(index) ? compute_argument{views_.at(index).get()}
+        : handles_.contains(index)
+            ? compute_argument{nullptr, &(handles[index] = handles_.at(index).get()), sizeof(void*)}
+            : compute_argument{nullptr, value, argument.array.bytes()});
   }
-  if (local_memory_) local_memory_->fill(trial.fill_of(Area::local));
+  if (built_->local_memory) built_->local_memory->fill(trial.fill_of(Area::local));
   const libcompute::Kernel& built = kernel(trial.build);
   const Shape& local = trial.local.empty() ? launch_.local : trial.local;
   try {

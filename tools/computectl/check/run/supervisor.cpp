@@ -48,6 +48,13 @@ Supervisor::Supervisor(Launch given, const std::string& wanted, double seconds, 
   bind_arguments(signature, launch);
   choose_local_size(signature);
   shared_.send_arrays(launch);
+  for (const Argument& argument : launch.arguments) {
+    if (argument.role != Role::alias) continue;
+    report.add(Note{"alias",
+                    fmt::format("`{}` is in the same memory as `{}`, and goes by that name here.",
+                                argument.name, launch.arguments[argument.owner].name),
+                    argument.name});
+  }
 
   for (const Json& other : devices) {
     if (rehearse && rehearsal_.empty() && other["kind"] == "cpu") rehearsal_ = other["name"];

@@ -23,9 +23,13 @@ std::string obstacle_in(const std::string& log) {
 
 void Supervisor::watch(bool wanted) {
   const std::string on = launch.is_cuda ? cuda_cpu : "the watcher";
-  std::string obstacle = !wanted                           ? "it was turned off"
-                         : launch.compiler.program.empty() ? "it needs clang"
-                                                           : "";
+  std::string obstacle =
+      !wanted ? "it was turned off"
+      : std::ranges::any_of(launch.arguments,
+                            [](const Argument& one) { return one.image.type != 0; })
+          ? "it runs no kernel with images"
+      : launch.compiler.program.empty() ? "it needs clang"
+                                        : "";
   const SharedFile results;
   const auto listen = [&](const Json& event) {
     if (event.contains("seen")) {

@@ -21,7 +21,7 @@ WatchedLaunch::WatchedLaunch(const Launch& launch, double deadline, Emit emit, b
       watches_(watches),
       seconds_(deadline) {
   for (size_t index = 0; index < launch.arguments.size(); ++index) {
-    if (launch.arguments[index].role != Role::value)
+    if (launch.arguments[index].is_buffer() || launch.arguments[index].role == Role::local)
       buffers_.emplace(index, launch.arguments[index].array.bytes() + 2 * buffer_margin);
   }
 }
@@ -50,9 +50,10 @@ std::vector<Region> WatchedLaunch::regions_of(Loaded& loaded) {
   std::vector<Region> regions;
   for (const auto& [index, pages] : buffers_) {
     const Argument& argument = launch_.arguments[index];
-    regions.push_back({argument.name, start_of(index), argument.array.bytes(), argument.item_bytes,
-                       buffer_margin, buffer_margin, index, argument.role == Role::local,
-                       argument.role == Role::in, !argument.has_values()});
+    regions.push_back(
+        {argument.name, start_of(index), argument.array.bytes(), argument.item_bytes, buffer_margin,
+         buffer_margin, index, argument.role == Role::local, argument.role == Role::in,
+         !argument.has_values() || argument.unset == Ranges{{0, argument.array.bytes()}}});
   }
   const Library& library = loaded.library;
   const auto item_bytes = [&](DebugInfo::TypeId type) {

@@ -23,21 +23,29 @@ std::string definition(const std::string& define) {
 
 std::string Source::line(const std::string& file, int64_t number) const {
   std::error_code ignored;
-  if (file != name && !std::filesystem::is_regular_file(file, ignored)) return "";
-  const std::string own =
-      file == name ? text.substr(text.find('\n', text.find("#line 1 ")) + 1) : read_file(file);
+  if (file != name &&
+      !(included ? included->contains(file) : std::filesystem::is_regular_file(file, ignored)))
+    return "";
+  const std::string own = file == name ? text.substr(text.find('\n', text.find("#line 1 ")) + 1)
+                          : included   ? included->at(file)
+                                       : read_file(file);
   for (const Line& line : lines_of(own)) {
     if (line.number == number) return std::string(trimmed(line.text));
   }
   return "";
 }
 
-Source read_source(const std::string& path, std::vector<std::string> defines,
-                   std::vector<std::string> folders, const std::string& options) {
-  const std::filesystem::path place = std::filesystem::path(path).lexically_normal();
-  Source source{.name = place};
+std::string under_name(std::string& name, std::string_view bytes) {
   std::ranges::replace_if(
-      source.name, [](char c) { return c == '"' || c == '\\' || c == '\n' || c == '\r'; }, '_');
+      name, [](char c) { return c == '"' || c == '\\' || c == '\n' || c == '\r'; }, '_');
+  // A compiler skips this mark, but only at the very start.
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  return fmt::format("#line 1 \"{}\"\n{}\n", name, bytes);
+}
+
+Source source_of(std::string name, std::string_view bytes, std::vector<std::string> defines,
+                 std::vector<std::string> folders, const std::string& options) {
+  Source source{.name = std::move(name)};
   std::istringstream words(options);
   for (std::string word; words >> std::quoted(word);) {
     std::string operand = word.substr(std::min<size_t>(word.size(), 2));
@@ -49,17 +57,20 @@ Source read_source(const std::string& path, std::vector<std::string> defines,
         .push_back(is_ours ? operand : word);
   }
   source.folders = std::move(folders);
-  source.folders.insert(source.folders.begin(),
-                        place.has_parent_path() ? place.parent_path() : ".");
-  source.folders.emplace_back(".");  // Drivers look in the working folder too.
+  for (const std::string& define : defines) source.text += definition(define);
+  source.text += under_name(source.name, bytes);
+  return source;
+}
 
-  std::string bytes = InputFile(path).bytes();
+Source read_source(const std::string& path, std::vector<std::string> defines,
+                   std::vector<std::string> folders, const std::string& options) {
+  const std::filesystem::path place = std::filesystem::path(path).lexically_normal();
+  const std::string bytes = InputFile(path).bytes();
   if (bytes.find('\0') != npos)
     reject("{} has zero bytes, as UTF-16 does, and no compiler reads that; save it as UTF-8", path);
-  // A compiler skips this mark, but only at the very start.
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  for (const std::string& define : defines) source.text += definition(define);
-  source.text += fmt::format("#line 1 \"{}\"\n{}\n", source.name, bytes);
+  folders.insert(folders.begin(), place.has_parent_path() ? place.parent_path() : ".");
+  Source source = source_of(place, bytes, std::move(defines), std::move(folders), options);
+  source.folders.emplace_back(".");  // Drivers look in the working folder too.
   return source;
 }
 

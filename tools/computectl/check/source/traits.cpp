@@ -53,10 +53,21 @@ Traits opencl_traits(Phrase code) {
   for (const Token& token : code) {
     if (token.starts_with("async_work_group_")) traits.copy_lines.insert(token.line);
   }
-  traits.rough_built_ins = calls(
-      code,
-      "native_* fast_length fast_distance fast_normalize half_sin half_cos half_tan half_exp* "
-      "half_log* half_powr half_recip half_divide half_sqrt half_rsqrt");
+  traits.rough_built_ins =
+      calls(
+          code,
+          "native_* fast_length fast_distance fast_normalize half_sin half_cos half_tan half_exp* "
+          "half_log* half_powr half_recip half_divide half_sqrt half_rsqrt") ||
+      uses(code, "CLK_FILTER_LINEAR");
+  for (size_t at = 0; at + 1 < code.size(); ++at) {
+    if (code[at + 1] == "(" &&
+        code[at].is_one_of(
+            "native_* fast_length fast_distance fast_normalize sin cos tan sincos sinpi cospi "
+            "tanpi sinh cosh tanh asin acos atan atan2 asinh acosh atanh "
+            "exp exp2 exp10 expm1 log log2 log10 log1p pow pown powr rootn sqrt rsqrt cbrt hypot "
+            "erf erfc tgamma lgamma mad dot cross length distance normalize mix smoothstep"))
+      traits.inexact_calls.emplace(code[at]);
+  }
   traits.may_wait = traits.open_loops && (traits.atomics || uses(code, "volatile"));
   traits.sees_groups = traits.sees_lanes || traits.local_memory || traits.barriers ||
                        calls(code,

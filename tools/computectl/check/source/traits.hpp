@@ -22,8 +22,9 @@ struct Traits {
   bool names_infinity = false;
   bool names_nan = false;
   bool prints = false;
-  std::set<int64_t> copy_lines;  // Those that start an asynchronous copy.
-  std::set<std::string> tested;  // The words in its conditions and clamps.
+  std::set<int64_t> copy_lines;         // Those that start an asynchronous copy.
+  std::set<std::string> inexact_calls;  // OpenCL's built-ins that need not be correctly rounded.
+  std::set<std::string> tested;         // The words in its conditions and clamps.
 };
 
 // `code` is preprocessed, and is what the kernel reaches.

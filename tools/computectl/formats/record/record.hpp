@@ -4,10 +4,18 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/base/cells.hpp"
+#include "formats/record/zip.hpp"
 
 namespace computectl {
 
-inline constexpr int64_t record_format = 1;
+// A record of the seeded cases has the first, and one of a program the second.
+inline constexpr int64_t cases_format = 1;
+inline constexpr int64_t program_format = 2;
+inline constexpr const char* manifest_name = "manifest.json";
+inline constexpr int64_t max_manifest_bytes = 256 << 20;
+
+// Of either format. Refuses one that is missing, damaged or newer.
+nlohmann::json read_manifest(const ZipReader& archive);
 
 struct RecordedCase {
   std::string mode;
@@ -30,7 +38,6 @@ struct Record {
 };
 
 std::string encode_record(const Record& record);
-// `name` starts each message.
-Record decode_record(const std::string& bytes, const std::string& name);
+Record decode_record(const ZipReader& archive);
 
 }  // namespace computectl
