@@ -93,10 +93,10 @@ add_project_test(mpi ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/splitting_test.p
                  $<TARGET_FILE:computectl> ${CMAKE_CURRENT_BINARY_DIR}/mocks Ranks)
 set_tests_properties(splitting mpi PROPERTIES DEPENDS pieces)
 
-foreach(name IN ITEMS rasters cells outputs)
+foreach(name IN ITEMS rasters cells outputs flow)
   add_project_test(${name} ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/files/${name}_test.py)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "COMPUTECTL=$<TARGET_FILE:computectl>;MOCKS=${CMAKE_CURRENT_BINARY_DIR}/mocks")
+    "COMPUTECTL=$<TARGET_FILE:computectl>;MOCKS=${CMAKE_CURRENT_BINARY_DIR}/mocks;DATA=${LIBCOMPUTE_DATA}")
 endforeach()
 
 foreach(name IN ITEMS record replay)

@@ -12,6 +12,7 @@ std::unique_ptr<Work> plan_field(Planner& planner);
 std::unique_ptr<Work> plan_stencil(Planner& planner);
 std::unique_ptr<Work> plan_stencil_window(Planner& planner);
 std::unique_ptr<Work> plan_fill(Planner& planner);
+std::unique_ptr<Work> plan_flow(Planner& planner);
 std::unique_ptr<Work> plan_scale(Planner& planner);
 std::unique_ptr<Work> plan_library_scale(Planner& planner);
 std::unique_ptr<Work> plan_convolve(Planner& planner);
@@ -30,6 +31,7 @@ inline std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& wor
     case COMPUTE_WORK_FIELD_RUN: return plan_field(planner);
     case COMPUTE_WORK_STENCIL: return plan_stencil(planner);
     case COMPUTE_WORK_FILL: return plan_fill(planner);
+    case COMPUTE_WORK_FLOW: return plan_flow(planner);
     case COMPUTE_WORK_SCALE: return library ? plan_library_scale(planner) : plan_scale(planner);
     case COMPUTE_WORK_CONVOLVE:
       return library ? plan_library_convolve(planner) : plan_convolve(planner);

@@ -10,6 +10,7 @@ module libcompute_abi
   integer, parameter :: compute_float32 = 1, compute_float64 = 2
   integer, parameter :: compute_complex64 = 3, compute_complex128 = 4
   integer, parameter :: compute_int8 = 5, compute_int16 = 7, compute_int32 = 9, compute_int64 = 11
+  integer, parameter :: compute_uint8 = 6, compute_uint32 = 10
   integer, parameter :: compute_max_rank = 8, compute_strided = 2, compute_precision_single = 1
   integer, parameter :: compute_kind_gpu = 1, compute_max_figures = 8
 

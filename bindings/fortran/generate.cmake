@@ -79,6 +79,7 @@ foreach(dtype IN LISTS reals integers)
   set(SIDES "[size]")
   add_specific(compute_stencil ${dtype} 2)
 
+  add_specific(compute_flow ${dtype} 2)
   set(OUT_TYPE "${type_${dtype}}")
   add_specific(compute_fill ${dtype} 2)
   if(dtype IN_LIST integers)  # With an epsilon.
@@ -113,7 +114,7 @@ foreach(dtype IN LISTS reals)
   endforeach()
 endforeach()
 
-foreach(verb IN ITEMS field stencil fill scale convolve evaluate named allocate write read)
+foreach(verb IN ITEMS field stencil fill flow scale convolve evaluate named allocate write read)
   string(APPEND INTERFACES "  public :: compute_${verb}\n")
   string(APPEND INTERFACES "  interface compute_${verb}\n${compute_${verb}_NAMES}  end interface\n\n")
   string(APPEND BODIES "${compute_${verb}_BODIES}")

@@ -134,9 +134,12 @@ compute_status make_plan(const compute_call* given, const ReadRequest& read, com
     if (settings.sink != nullptr || settings.parts > 1) {
       reject("call->sink and call->parts are for blocking calls, not for plans");
     }
-    for (const Operand& output : std::span(job->outputs).subspan(1)) {
-      if (output.is_wanted) reject("a plan gives no {}; a blocking call does", output.given.name);
+    for (const Item& item : request.workload().items) {
+      if (item.role == COMPUTE_ROLE_OUTPUT && item.member.offset != 0 &&
+          request.optional(item.name))
+        reject("a plan gives no {}; a blocking call does", item.name);
     }
+    if (const auto follow_up = request.workload().follow_up) follow_up(request, "out");
     // No buffer could belong to a handle that the plan opened for itself.
     if (call.device_count == 0) {
       reject("call->devices is empty; a plan needs the device handle that its buffers will have");

@@ -101,6 +101,24 @@ compute_status compute_fill_plan(const compute_call* call, const compute_fill_op
   return make_plan(call, Typed{"fill", options, {grid, out}}, plan);
 }
 
+compute_status compute_flow_output(const compute_call* call, const compute_flow_options* options,
+                                   const compute_array* grid, const compute_array* weights,
+                                   compute_array* out) {
+  return describe_output(call, Typed{"flow", options, {grid, weights}}, "out", out);
+}
+
+compute_status compute_flow(const compute_call* call, const compute_flow_options* options,
+                            const compute_array* grid, const compute_array* weights,
+                            const compute_array* out, compute_report* report) {
+  return run_call(call, Typed{"flow", options, {grid, weights, out}, true}, report);
+}
+
+compute_status compute_flow_plan(const compute_call* call, const compute_flow_options* options,
+                                 const compute_array* grid, const compute_array* weights,
+                                 const compute_array* out, compute_plan** plan) {
+  return make_plan(call, Typed{"flow", options, {grid, weights, out}}, plan);
+}
+
 compute_status compute_scale_output(const compute_call* call, const compute_scale_options* options,
                                     const compute_array* blocks, const compute_array* by,
                                     const compute_array* over, compute_array* out) {

@@ -68,7 +68,6 @@ int32_t Device::flaws() {
 std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& job,
                                             std::span<const Placement> operands,
                                             const Settings& settings) {
-  if (job->runs_on_host()) return prepare_on_host(job, operands);
   std::vector<compute_array> views;
   for (const Placement& operand : operands) views.push_back(operand.layout.to_c(operand.offset));
   const std::shared_ptr<const void> descriptor = job->descriptor(settings.mode);

@@ -48,20 +48,12 @@ class HostWork final : public Executable {
       : job_(std::move(job)), operands_(operands.begin(), operands.end()) {}
 
   void run(std::span<Buffer* const> buffers, Progress progress) override {
-    const bool in_place = buffers[0]->device().is_reference();
     const size_t inputs = job_->inputs.size();
     std::vector<Array> arrays;
-    for (size_t i = 0; i < buffers.size(); ++i) {
-      const auto& [layout, offset] = operands_[i];
-      arrays.push_back(in_place ? Array(layout, address(buffers[i]->memory(), offset))
-                                : Array(layout));
-      if (!in_place && i < inputs) buffers[i]->read(offset, arrays[i].data(), layout.bytes());
-    }
+    for (size_t i = 0; i < buffers.size(); ++i)
+      arrays.emplace_back(operands_[i].layout, address(buffers[i]->memory(), operands_[i].offset));
     job_->reference(Inputs(arrays).first(inputs), arrays[inputs],
                     arrays.size() > inputs + 1 ? &arrays.back() : nullptr);
-    for (size_t i = inputs; i < buffers.size() && !in_place; ++i) {
-      buffers[i]->write(operands_[i].offset, arrays[i].data(), operands_[i].layout.bytes());
-    }
     if (progress.callback != nullptr && progress.callback(progress.user, 1) != 0) {
       fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
     }
@@ -82,16 +74,11 @@ class ReferenceDevice final : public Device {
     if (settings.mode == COMPUTE_MODE_LIBRARY) {
       fail(COMPUTE_UNSUPPORTED, "library mode needs an OpenCL device, which `reference` is not");
     }
-    return prepare_on_host(job, operands);
+    return std::make_unique<HostWork>(job, operands);
   }
 };
 
 }  // namespace
-
-std::unique_ptr<Executable> prepare_on_host(const std::shared_ptr<const Job>& job,
-                                            std::span<const Placement> operands) {
-  return std::make_unique<HostWork>(job, operands);
-}
 
 compute_device_info reference_info() {
   return {.size = sizeof(compute_device_info),

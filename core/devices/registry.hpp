@@ -17,10 +17,6 @@ Devices open_devices(std::string_view names);
 // A device on an application's queue, by the first plugin of that native API which owns it.
 std::shared_ptr<Device> adopt_device(int64_t api, void* native, int32_t ordinal = 0);
 
-// Runs the job's reference. On another device's buffers, the operands are dense and are copied.
-std::unique_ptr<Executable> prepare_on_host(const std::shared_ptr<const Job>& job,
-                                            std::span<const Placement> operands);
-
 // The `reference` device: buffers in host memory, and each job's own host implementation.
 compute_device_info reference_info();
 std::shared_ptr<Device> open_reference();

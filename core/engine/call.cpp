@@ -73,8 +73,7 @@ void call_by_way_of_host(const Devices& devices, const Request& request, const S
 bool call_on_buffers(const std::shared_ptr<Device>& device, Prepared& prepared,
                      const Settings& settings, compute_report* report) {
   const Job& job = *prepared.job;
-  if (settings.verify || job.runs_on_host() || job.is_too_large() ||
-      (report != nullptr && job.outputs.size() > 1) ||
+  if (settings.verify || job.is_too_large() || (report != nullptr && job.outputs.size() > 1) ||
       std::ranges::any_of(std::span(job.outputs).subspan(1), &Operand::is_wanted) ||
       std::ranges::any_of(job.inputs, &Operand::is_narrowed))
     return false;
@@ -125,32 +124,13 @@ void require_buffers_of(const Devices& devices, const Job& job, const Settings& 
   }
 }
 
-}  // namespace
-
-Array fetch(Argument& argument) {
-  const int64_t lowest = argument.layout.lowest();
-  Array span(Layout::dense(COMPUTE_UINT8,
-                           {argument.layout.count() > 0 ? argument.layout.highest() - lowest : 0}));
-  argument.buffer->read(argument.offset + lowest, span.data(), span.count());
-  argument.owner = span;
-  argument.data = span.data();
-  argument.offset = -lowest;
-  argument.buffer = nullptr;
-  return span;
+std::optional<Request> follow_up(const Request& request, const std::string& output) {
+  const auto make = request.workload().follow_up;
+  return make != nullptr ? make(request, output) : std::nullopt;
 }
 
-Layout output_of(const std::shared_ptr<Device>& device, const Request& request,
-                 const Settings& settings, std::string_view name) {
-  Lease prepared(device, request, settings);
-  const auto found = std::ranges::find(prepared->suggested, name, &Argument::name);
-  if (found == prepared->suggested.end()) reject("there is no output '{}'", name);
-  Layout layout = found->layout;
-  prepared.keep();
-  return layout;
-}
-
-void call(const Devices& devices, const Request& request, const Settings& settings,
-          compute_report* report) {
+void call_once(const Devices& devices, const Request& request, const Settings& settings,
+               compute_report* report) {
   if (settings.memory_limit != Settings().memory_limit) cache::clear();
   Lease prepared(devices.size() == 1 ? devices[0] : nullptr, request, settings);
   Job& job = *prepared->job;
@@ -168,6 +148,73 @@ void call(const Devices& devices, const Request& request, const Settings& settin
       call_by_way_of_host(devices, request, settings, report != nullptr ? *report : unused);
   }
   prepared.keep();
+}
+
+}  // namespace
+
+Array fetch(Argument& argument) {
+  const int64_t lowest = argument.layout.lowest();
+  Array span(Layout::dense(COMPUTE_UINT8,
+                           {argument.layout.count() > 0 ? argument.layout.highest() - lowest : 0}));
+  argument.buffer->read(argument.offset + lowest, span.data(), span.count());
+  argument.owner = span;
+  argument.data = span.data();
+  argument.offset = -lowest;
+  argument.buffer = nullptr;
+  return span;
+}
+
+Layout output_of(const std::shared_ptr<Device>& device, const Request& request,
+                 const Settings& settings, std::string_view name) {
+  if (const auto later = name != "out" ? follow_up(request, std::string(name)) : std::nullopt)
+    return output_of(device, *later, {.mode = settings.mode, .profile = settings.profile}, "out");
+  Lease prepared(device, request, settings);
+  const auto found = std::ranges::find(prepared->suggested, name, &Argument::name);
+  if (found == prepared->suggested.end()) reject("there is no output '{}'", name);
+  Layout layout = found->layout;
+  prepared.keep();
+  return layout;
+}
+
+void call(const Devices& devices, const Request& request, const Settings& settings,
+          compute_report* report) {
+  follow_up(request, "out");
+  std::vector<Request> later;
+  std::vector<Operand> outputs;
+  for (const Item& item : request.workload().items) {
+    if (request.workload().follow_up == nullptr || item.role != COMPUTE_ROLE_OUTPUT ||
+        !request.optional(item.name))
+      continue;
+    const Argument given = request.array(item.name);
+    if (given.buffer == nullptr) outputs.push_back({given, {}, true});
+    const std::optional<Request> next = follow_up(request, item.name);
+    if (!next) continue;
+    if (settings.sink != nullptr) reject("with a sink, {} needs a call of its own", item.name);
+    // So that a mistake in it leaves all the outputs as they were.
+    next->bind_outputs(*next->job(COMPUTE_PRECISION_OF_INPUT));
+    later.push_back(*next);
+  }
+  if (later.empty()) return call_once(devices, request, settings, report);
+  require_apart(outputs);
+
+  struct Stages {
+    Progress progress;
+    double done, count;
+  } stages{settings.progress, 0, static_cast<double>(1 + later.size())};
+  Settings own = settings;
+  own.progress = {[](void* user, double done) {
+                    const auto& [progress, before, count] = *static_cast<Stages*>(user);
+                    return progress.callback != nullptr
+                               ? progress.callback(progress.user, (before + done) / count)
+                               : 0;
+                  },
+                  &stages};
+  call_once(devices, request, own, report);
+  own.precision = COMPUTE_PRECISION_OF_INPUT;
+  for (const Request& next : later) {
+    ++stages.done;
+    call_once(devices, next, own, nullptr);
+  }
 }
 
 }  // namespace libcompute::core

@@ -251,6 +251,8 @@ void call_in_pieces(const Devices& devices, const Job& job, const Settings& sett
   for (const Destination& destination : destinations) destination.complete();
 }
 
+}  // namespace
+
 void require_apart(std::span<const Operand> outputs) {
   for (size_t later = 1; later < outputs.size(); ++later) {
     const Argument& own = outputs[later].given;
@@ -260,8 +262,6 @@ void require_apart(std::span<const Operand> outputs) {
     }
   }
 }
-
-}  // namespace
 
 // The job's own launches have reported all of the progress, so these only listen for a cancel.
 Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& settings) {

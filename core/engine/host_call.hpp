@@ -28,6 +28,9 @@ void execute(const std::shared_ptr<Device>& device, const std::shared_ptr<const 
              Settings settings, Inputs inputs, const Array& out, compute_report* report = nullptr,
              int64_t skipped = 0, Spares* spares = nullptr);
 
+// Refuses wanted outputs that share host memory.
+void require_apart(std::span<const Operand> outputs);
+
 // For a job that runs on this device within these settings.
 Helpers helpers_for(const std::shared_ptr<Device>& device, const Settings& settings);
 

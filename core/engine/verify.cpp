@@ -35,14 +35,6 @@ std::shared_ptr<Device> second_device(const Device& tested) {
 
 void verify(Device& tested, const std::shared_ptr<const Job>& job, const Settings& settings,
             Inputs inputs, const Array& out, compute_report& report, double share) {
-  if (job->runs_on_host()) {
-    job->audit(inputs, out, share);
-    set_text(report.verified_on, "host");
-    set_text(report.verification,
-             fmt::format("all {} elements, against the defining equation", out.count()));
-    report.verified_count = out.count();
-    return;
-  }
   std::shared_ptr<Device> second = second_device(tested);
   if (second && is_double(out.dtype()) && second->info().has_float64 == 0) second = nullptr;
   std::string remark;

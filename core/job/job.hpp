@@ -149,9 +149,6 @@ class Job {
   // Whether the output may be this input.
   [[nodiscard]] virtual bool works_in_place(size_t /*input*/) const { return false; }
 
-  // Whether `reference` does the work, whatever the device.
-  [[nodiscard]] virtual bool runs_on_host() const { return false; }
-
   // The extra operand in which the device leaves figures for the report, if there is one.
   [[nodiscard]] virtual std::optional<Layout> tally(int32_t /*mode*/) const { return std::nullopt; }
   virtual void read_tally(const Array& /*tally*/, compute_report& /*report*/) const {}

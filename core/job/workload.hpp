@@ -86,6 +86,9 @@ struct Workload : compute_workload {
   std::vector<Item> items;
   std::shared_ptr<Job> (*make)(const Request& request, int32_t precision);
   std::vector<Case> cases;
+  // Where the device makes a further output from `out`: the request whose `out` that is. For "out"
+  // itself it refuses what no output of the request would use.
+  std::optional<Request> (*follow_up)(const Request& request, const std::string& output) = nullptr;
 };
 
 }  // namespace libcompute::core

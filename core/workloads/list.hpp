@@ -10,12 +10,14 @@ namespace libcompute::core {
 Workload describe_field();
 Workload describe_stencil();
 Workload describe_fill();
+Workload describe_flow();
 Workload describe_scale();
 Workload describe_convolve();
 Workload describe_evaluate();
 
-inline constexpr std::array descriptions{describe_field, describe_stencil,  describe_fill,
-                                         describe_scale, describe_convolve, describe_evaluate};
+inline constexpr std::array descriptions{describe_field,   describe_stencil, describe_fill,
+                                         describe_flow,    describe_scale,   describe_convolve,
+                                         describe_evaluate};
 
 const std::vector<Workload>& all_workloads();
 const std::vector<Case>& all_cases();

@@ -16,32 +16,6 @@
 #define NONE UINT_MAX
 #define STEPS 32  // Of a chain of pointers, per launch.
 
-#if WORDS == 2
-typedef ulong height;
-#define HEIGHT_OF(key) ((ulong)(key) ^ 0x8000000000000000UL)
-#else
-typedef uint height;
-#define HEIGHT_OF(key) ((uint)(int)(key) ^ 0x80000000U)
-#endif
-
-// Both zeros are one height.
-INLINE height height_of(cell x) {
-  return HOLES ? 0 : HEIGHT_OF(sortable(FLOATING && (x & MISSING) == 0 ? 0 : x));
-}
-
-INLINE bool takes_part(cell x, cell nodata) { return is_missing(x, nodata) == HOLES; }
-
-#define GRID_PARAMETERS                                                           \
-  __global const cell *restrict grid, ulong grid_offset, uint rows, uint columns, \
-      ulong nodata_bits, int diagonals
-
-// Neighbour n of 9, or the cell itself where that one is absent.
-INLINE uint neighbour(uint i, uint y, uint x, int n, uint rows, uint columns, int diagonals) {
-  const int down = n / 3 - 1, across = n % 3 - 1;
-  const bool present = y + down < rows && x + across < columns && (diagonals || n % 2 == 1);
-  return present ? i + down * columns + across : i;
-}
-
 // Gives each item that wants one a distinct number from `counter`. The whole group must call it.
 INLINE uint take_number(bool wanted, __global uint* counter, __local uint* shared) {
   if (get_local_id(0) == 0) shared[0] = 0;
@@ -52,10 +26,6 @@ INLINE uint take_number(bool wanted, __global uint* counter, __local uint* share
   barrier(CLK_LOCAL_MEM_FENCE);
   return shared[1] + place;
 }
-
-#define DEFAULT_OUTLETS 0
-#define MARKED_OUTLETS 1  // `marks` holds the outlets.
-#define MARKED_HOLES 2    // `marks` holds the missing cells that drain.
 
 // A link below `end` points to a cell; `end + b` names basin b.
 __kernel GROUP_OF(GROUP) void descend(ulong first, ulong end, GRID_PARAMETERS,

@@ -176,7 +176,11 @@ TEST_CASE_FIXTURE(WithRecord,
   CHECK(contains(read("page.html"), "the odd one out: 2.npy"));
   CHECK(report("0.npy 1.npy 2.npy 3.npy", 1)["odd_ones_out"].empty());
   // 2 is near both of the others, and they are not near each other.
-  CHECK(report("2.npy 1.npy 3.npy --atol 1", 1)["groups"].size() == 2);
+  for (const std::string order : {"2.npy 1.npy 3.npy", "3.npy 2.npy 1.npy", "1.npy 3.npy 2.npy"}) {
+    const Json chain = report(order + " --atol 1", 1);
+    CHECK(chain["groups"].size() == 2);
+    CHECK(chain["odd_ones_out"].empty());
+  }
   CHECK(run("compare cpu.npz faulty cpu" + few, with_fault("flip-bit"))
             .out.ends_with("Result: the odd one out: faulty\n"));
   CHECK(succeed("compare cpu.npz cpu cpu.npz").out.ends_with("Result: all 3 agree\n"));

@@ -10,6 +10,7 @@ succeed. A `text` block shows all that the `sh` block before it prints, on stdou
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from pathlib import Path
 
 GUIDES = Path(__file__).resolve().parents[2] / "docs/guides"
 PAGES = [*sorted(GUIDES.glob("*.md")), GUIDES.parent / "evaluate.md"]
+# What a page has its reader download.
+DOWNLOADS = {"rivers.md": Path(os.environ["DATA"]) / "dem/srtm_colorado.asc"}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The pages hold with and without a GPU, so they leave this note out.
 NO_GPU_NOTE = re.compile(r"^No GPU was found.*\n", re.MULTILINE)
@@ -63,9 +66,13 @@ def run(commands, folder):
 
 
 class Guides(unittest.TestCase):
-    def follow(self, steps):
+    def follow(self, steps, download=None):
         self.assertTrue(any(step.shown for step in steps), "the page shows no output")
         with tempfile.TemporaryDirectory() as folder:
+            if download and not download.exists():
+                self.skipTest(f"there is no {download}")
+            if download:
+                shutil.copy(download, folder)
             for step in steps:
                 done = run(step.commands, folder)
                 printed = NO_GPU_NOTE.sub("", done.stdout)
@@ -80,7 +87,7 @@ class Guides(unittest.TestCase):
         for name, steps in guides.items():
             if steps:
                 with self.subTest(name):
-                    self.follow(steps)
+                    self.follow(steps, DOWNLOADS.get(name))
 
     def test_a_wrong_page_fails(self):
         for commands, shown in [("echo 12", "13"), ("false; echo 12", "12"), ("echo 1 >&2", "2")]:

@@ -251,12 +251,12 @@ TEST_CASE("a fill in tiles equals Priority-Flood, with its figures and depths") 
   }
 }
 
-TEST_CASE("a fill splits for any type, and with an epsilon stays on the host") {
+TEST_CASE("a fill splits for any type, and with an epsilon") {
   const Array grid = random_array(COMPUTE_INT16, {500, 700}, -99, 99, 1);
   const Workload work = [&](const Call& call) { return fill(call, grid); };
   check_splits(work, grid.bytes() / 8, 1);
   CHECK(same_bits(work(limited(least_limit(work))), work(on_device())));
-  CHECK(same_bits(fill(limited(1000), grid, {.epsilon = 0.5}),
+  CHECK(same_bits(fill(limited(1 << 20), grid, {.epsilon = 0.5}),
                   fill(on_reference(), grid, {.epsilon = 0.5})));
   Call half = on_device();
   half.parts = 2;

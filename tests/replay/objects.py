@@ -156,6 +156,25 @@ def harmless():
     queue.finish()
 
 
+def awkward():
+    """A quoted option, a member with a fourth lane that holds nothing, and a cancellation."""
+    source = """typedef struct { float3 place; int id; } Body;
+    kernel void move(global Body* bodies) {
+      const int i = get_global_id(0);
+      float3 place;
+      place.x = place.y = place.z = PLACE;
+      bodies[i].place = place;
+    }
+    kernel void cancel(global float* x) {
+      const float own = x[get_global_id(0)];
+      x[get_global_id(0)] = own * own - own * own;
+    }"""
+    program = build(source, '-DPLACE="i + 1"')
+    program.move(queue, (N // 8,), None, filled())
+    program.cancel(queue, (N,), None, filled())
+    queue.finish()
+
+
 def killed():
     source = "kernel void spin(volatile global int* flag) { while (*flag == 0) {} }"
     x, spin = filled(), build(source).spin

@@ -3,6 +3,7 @@
 import json
 import os
 import unittest
+import zipfile
 from pathlib import Path
 
 from programs import HERE, POCL, RUSTICL, Programs
@@ -43,6 +44,21 @@ class Replaying(Programs):
             lambda m: next(iter(m["sources"].values()))["files"][1].update(text="plain"), plain
         )
         self.assertIn("contracts a * b + c", self.replay()["explained"]["notes"][0])
+
+    def test_quotes_padding_and_cancellation(self):
+        self.record("awkward")
+        report = self.replay(1, RUSTICL)
+        self.assertEqual(report["launches"][0]["verdict"], "identical")
+        self.assertIn("contracts a * b + c", json.dumps(report["explained"]))
+
+    def test_one_element_that_differs(self):
+        self.record("in_place")
+        memory = self.manifest()["launches"][0]["memories"][0]
+        with zipfile.ZipFile(self.folder / "app.npz") as archive:
+            after = bytearray(archive.read(f"data/{memory['after']}"))
+        after[3] ^= 0x40
+        self.change_record(lambda m: None, {f"data/{memory['after']}": after})
+        self.assertIn("`to` differs", self.replay(1)["explained"]["where"])
 
     def test_an_unset_buffer(self):
         self.copy_heat(mended=False)

@@ -271,7 +271,30 @@ class CommandLine {
     bench->add_flag("--verify,!--no-verify", bench_.verify, "Check outputs on the CPU (default)");
   }
 
+  // Its results are files of their own, and it takes sizes and points from the map.
+  void add_flow(const libcompute::WorkloadInfo& workload) {
+    CLI::App* command = add_command(workload.name, workload.summary, workload.example,
+                                    [this] { return run_flow(common_, flow_, typed_); });
+    add(command, "-o,--directions", flow_.files["directions"], "FILE",
+        "The neighbour that each cell drains to: .npy, .csv, .tif or .asc");
+    add(command, "--accumulation", flow_.files["accumulation"], "FILE",
+        "How many cells drain through each, itself included");
+    add(command, "--basins", flow_.files["basins"], "FILE", "The number of each cell's basin");
+    CLI::Option* points = add(command, "--pour-points", flow_.pour_points, "FILE",
+                              "A table of x and y on the map: the points whose basins are wanted");
+    add(command, "--snap", flow_.snap, "CELLS",
+        "Move each to the largest river within so many cells")
+        ->needs(points)
+        ->check(CLI::Range(0, 10000).description(""));
+    const std::set<std::string_view> own{"result", "cell_size", "pour_points"};
+    for (const libcompute::ItemInfo& item : libcompute::items_of(workload.name)) {
+      if (item.role <= COMPUTE_ROLE_OPTION && !own.contains(item.name)) add_item(command, item);
+    }
+    add_workload_options(command);
+  }
+
   void add_workload(const libcompute::WorkloadInfo& workload) {
+    if (std::string_view(workload.name) == "flow") return add_flow(workload);
     CLI::App* command =
         add_command(workload.name, workload.summary, workload.example,
                     [this, workload] { return run_workload(common_, workload.name, typed_); });
@@ -326,6 +349,7 @@ class CommandLine {
   CompareArguments compare_;
   check::Options check_;
   BenchArguments bench_;
+  FlowArguments flow_;
   Typed typed_;
   std::set<std::string> shared_{"selftest"};  // The commands that ranks can share.
 };

@@ -1,4 +1,4 @@
-"""Field, stencil, fill, scale, convolve and evaluate on arrays, with the same bits on every GPU."""
+"""Field, stencil, fill, flow, scale, convolve and evaluate, with the same bits on every GPU."""
 
 from . import _native
 from ._device_array import DeviceArray, to_device
@@ -23,10 +23,12 @@ from ._workloads import (
     evaluate,
     field,
     fill,
+    flow,
     plan_convolve,
     plan_evaluate,
     plan_field,
     plan_fill,
+    plan_flow,
     plan_scale,
     plan_stencil,
     scale,
@@ -57,11 +59,13 @@ __all__ = [
     "evaluate",
     "field",
     "fill",
+    "flow",
     "from_dlpack",
     "plan_convolve",
     "plan_evaluate",
     "plan_field",
     "plan_fill",
+    "plan_flow",
     "plan_scale",
     "plan_stencil",
     "release_kept_memory",

@@ -68,7 +68,8 @@ class Plan:
             if (layout := _layout_of(name, named[name])) != planned:
                 raise InvalidArgumentError(f"{name} is {layout}; the plan is for {planned}")
         self._handle.run([named[name]._buffer for name in (*self._order, "out")], self._progress)
-        return out._with_cells_like(named.get(self._grid or ""))
+        grid = named.get(self._grid or "")
+        return out._with_cells_like(grid if _requests.keeps_cells(self._workload) else None)
 
     def report(self) -> Report:
         """Waits for the last run, and reports on it."""

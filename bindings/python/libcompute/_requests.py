@@ -114,6 +114,11 @@ def grid_of(workload: str) -> str | None:
     return next((name for name, kind in _items(workload, "input").items() if kind == "grid"), None)
 
 
+def keeps_cells(workload: str) -> bool:
+    """Whether the result has cells of the grid's kind, with its marker."""
+    return grid_of(workload) is not None and workload != "flow"
+
+
 def marked(
     workload: str, arguments: Arguments, dtype: np.dtype[Any], nodata: Real | None
 ) -> dict[str, Any]:
@@ -151,6 +156,7 @@ def _call_on_host(workload: str, given: Arguments, inputs: dict[str, Any], is_pl
     if (grid := grid_of(workload)) and (not is_plain or given["nodata"] is not None):
         cells[grid], nodata = grid_cells(grid, inputs[grid], given["nodata"])
         arguments = marked(workload, given, cells[grid].dtype, nodata)
+        _labels.require_aligned(inputs)
     elif not is_plain:
         _labels.require_aligned(sources)
         if mask is not None:
@@ -169,9 +175,9 @@ def _call_on_host(workload: str, given: Arguments, inputs: dict[str, Any], is_pl
     if is_plain or given["out"] is not None:
         return out
     if mask is None or mask.ndim > out.ndim:
-        return _labels.labelled(out, sources, keeps_attributes=grid is not None)
+        return _labels.labelled(out, sources, keeps_attributes=keeps_cells(workload))
     mask = np.broadcast_to(mask, out.shape).copy()
-    if grid:  # A cell with no valid neighbour is missing too.
+    if keeps_cells(workload):  # A cell with no valid neighbour is missing too.
         mask |= np.isnan(out) | (out == arguments["nodata"])
     return np.ma.MaskedArray(out, mask)
 
@@ -205,7 +211,9 @@ def _call_on_device(workload: str, given: Arguments, inputs: dict[str, Any], fir
         out = place.empty(layout_of(workload, job, native))
     _run(job, place.device, native, _foreign.output_view(place, "out", out), options)
     if isinstance(out, DeviceArray):
-        out._with_cells_like(grid if isinstance(grid, DeviceArray) else None)
+        out._with_cells_like(
+            grid if isinstance(grid, DeviceArray) and keeps_cells(workload) else None
+        )
     return place.deliver(out, [*inputs.values(), out])
 
 

@@ -27,6 +27,8 @@ Form = Literal["spherical", "green"]
 Neighbours = Literal[8, 4] | None
 Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant"]
 Holes = Literal["outlet", "wall"]
+FlowResult = Literal["directions", "accumulation", "basins"]
+Codes = Literal["esri", "taudem", "whitebox"]
 BatchAxis = Literal["last", "first"]
 Shape = Literal["same", "full", "valid", "circular"]
 Method = Literal["auto", "fft", "direct"]
@@ -135,6 +137,50 @@ def plan_fill(
 ) -> Plan:
     """Plans `fill`, to be run as `plan(grid)`, which waits. The outlets are a host array."""
     return Plan("fill", locals(), waits=True)
+
+
+def flow(
+    grid: Input,
+    weights: Input | None = None,
+    *,
+    result: FlowResult = "directions",
+    codes: Codes = "esri",
+    from_directions: bool = False,
+    cell_size: ArrayLike | None = None,
+    holes: Holes = "outlet",
+    outlets: ArrayLike | None = None,
+    nodata: Real | None = None,
+    pour_points: ArrayLike | None = None,
+    accumulation: AnyArray | None = None,
+    basins: AnyArray | None = None,
+    out: AnyArray | None = None,
+    **options: Unpack[CallOptions],
+) -> AnyArray:
+    """Fills an elevation grid whose first row is the northernmost, and routes its water.
+
+    `result` is what comes back. Beside directions, uint32 arrays passed as `accumulation` and
+    `basins` receive those. With `weights` the accumulation is their float64 sum. `cell_size` is a
+    width and a height, and `pour_points` are rows and columns.
+    """
+    return call("flow", locals())
+
+
+def plan_flow(
+    grid: DeviceArray,
+    weights: DeviceArray | None = None,
+    *,
+    result: FlowResult = "directions",
+    codes: Codes = "esri",
+    from_directions: bool = False,
+    cell_size: ArrayLike | None = None,
+    holes: Holes = "outlet",
+    outlets: ArrayLike | None = None,
+    nodata: Real | None = None,
+    pour_points: ArrayLike | None = None,
+    **options: Unpack[PlanOptions],
+) -> Plan:
+    """Plans one result of `flow`, to be run as `plan(grid)` or `plan(grid, weights)`, which wait."""
+    return Plan("flow", locals(), waits=True)
 
 
 def _quotient(by: object, over: object) -> float | None:

@@ -431,6 +431,50 @@ COMPUTE_API compute_status compute_fill_plan(const compute_call* call,
                                              const compute_array* grid, const compute_array* out,
                                              compute_plan** plan);
 
+/* ---- flow: where the water of each cell of an elevation grid goes ---- */
+
+enum { COMPUTE_FLOW_DIRECTIONS = 0, COMPUTE_FLOW_ACCUMULATION = 1, COMPUTE_FLOW_BASINS = 2 };
+enum { COMPUTE_CODES_ESRI = 0, COMPUTE_CODES_TAUDEM = 1, COMPUTE_CODES_WHITEBOX = 2 };
+
+typedef struct compute_flow_options {
+  size_t size;
+  int32_t result; /**< What `out` receives: a COMPUTE_FLOW_ value. */
+  int32_t codes;
+  int32_t from_directions; /**< The grid holds directions in those codes, and not heights. */
+  int32_t holes;           /**< This, nodata and outlets are as for a fill. */
+  int32_t has_nodata;
+  int32_t reserved;
+  double nodata;
+  const compute_array* outlets;
+  /** On the host: a cell's width and height, of shape (2,) or (rows, 2). Null is square cells. */
+  const compute_array* cell_size;
+  /** On the host: rows and columns, of shape (N, 2). Their basins are then numbered 1 to N. */
+  const compute_array* pour_points;
+  /** compute_flow only, when `out` receives directions: further results from them. */
+  const compute_array* accumulation;
+  const compute_array* basins;
+} compute_flow_options;
+
+/** Fills in `out`, except its data, for a 2-D grid whose first row is the northernmost. The
+ *  accumulation sums `weights`, or counts cells if that is null. */
+COMPUTE_API compute_status compute_flow_output(const compute_call* call,
+                                               const compute_flow_options* options,
+                                               const compute_array* grid,
+                                               const compute_array* weights, compute_array* out);
+
+/** Fills the grid, and routes its water. `report` may be null. */
+COMPUTE_API compute_status compute_flow(const compute_call* call,
+                                        const compute_flow_options* options,
+                                        const compute_array* grid, const compute_array* weights,
+                                        const compute_array* out, compute_report* report);
+
+/** Plans that for buffers {grid, out} or {grid, weights, out}. Its runs wait for the device. */
+COMPUTE_API compute_status compute_flow_plan(const compute_call* call,
+                                             const compute_flow_options* options,
+                                             const compute_array* grid,
+                                             const compute_array* weights, const compute_array* out,
+                                             compute_plan** plan);
+
 /* ---- scale: out[..., i] = (by[i] / over[i]) * blocks[..., i] ---- */
 
 enum { COMPUTE_BATCH_LAST = 0, COMPUTE_BATCH_FIRST = 1 };

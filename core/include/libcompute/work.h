@@ -21,7 +21,8 @@ enum {
   COMPUTE_WORK_FIELD_RUN = 7,
   COMPUTE_WORK_EVALUATE = 8,
   COMPUTE_WORK_CONVERT = 9,
-  COMPUTE_WORK_SURVEY = 10
+  COMPUTE_WORK_SURVEY = 10,
+  COMPUTE_WORK_FLOW = 11
 };
 
 typedef struct compute_work {
@@ -123,15 +124,41 @@ typedef struct compute_stencil_work {
       footprint; /**< On the host: 1 for each cell of the window that counts. Null is all. */
 } compute_stencil_work;
 
-/** Operands: grid, out, and a uint64 tally that receives the number of cells unreached. The core
- *  does a fill with an epsilon itself. */
+/** Operands: grid, out, and a uint64 tally that receives the number of cells unreached. */
 typedef struct compute_fill_work {
   size_t size;
   compute_grid grid;
   int32_t neighbours;
   int32_t holes;
   const uint8_t* outlets; /**< On the host: [rows][columns], or null for the default outlets. */
+  double epsilon;         /**< If positive, the grid is of floats, and this is rounded to one. */
 } compute_fill_work;
+
+enum {
+  COMPUTE_FLOW_OF_HEIGHTS = 0,
+  COMPUTE_FLOW_OF_DIRECTIONS = 1,
+  /** The heights need no filling, and flat cells get the code 254. The result is directions. */
+  COMPUTE_FLOW_OF_SLOPES = 2
+};
+
+/** Operands: grid, any weights, out and, for heights, a uint64 tally of the cells unreached.
+ * Weights are float32, float64 or int64. kernels/flow states the arithmetic. */
+typedef struct compute_flow_work {
+  size_t size;
+  compute_grid grid;
+  int32_t source; /**< A COMPUTE_FLOW_OF_ value. */
+  int32_t result; /**< As in compute_flow_options. */
+  int32_t holes;
+  int32_t has_weights;
+  uint8_t codes[8];       /**< From east, clockwise. */
+  const uint8_t* outlets; /**< As for a fill. This and the other arrays are on the host. */
+  /** [rows][3]: the distances to the east, south-east and south, from 2^-40 to 1. They are floats
+   *  unless the cells have 64 bits. */
+  const double* runs;
+  const int64_t* points; /**< The pour points' cells, which all differ. */
+  int64_t point_count;
+  int64_t first_row; /**< Of the grid in a larger one, for messages. */
+} compute_flow_work;
 
 /** Operands: blocks [outer][batch][inner], by, over if `has_over`, and out, which may be blocks.
  *  `by` and `over` have [batch] values, or one for all if their rank is 0. */

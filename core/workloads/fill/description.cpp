@@ -28,6 +28,9 @@ std::vector<Case> fill_cases() {
       fill_case("31x1025", COMPUTE_FLOAT32, {31, 1025}, {{"neighbours", 4}}, 200),
       fill_case("walls", COMPUTE_FLOAT32, {127, 131}, {{"neighbours", 4}, {"holes", "wall"}}, 3),
       fill_case("double", COMPUTE_FLOAT64, {1023, 17}, {}, 500),
+      fill_case("epsilon", COMPUTE_FLOAT32, {67, 131}, {{"epsilon", 1e-3}}, 900),
+      fill_case("epsilon-walls", COMPUTE_FLOAT64, {70, 37},
+                {{"epsilon", 1e-300}, {"neighbours", 4}, {"holes", "wall"}}, 3),
   };
 }
 
@@ -47,11 +50,7 @@ Workload describe_fill() {
           {grid_item(), nodata_item<Options>(), neighbours_item<Options>(),
            Item::option("epsilon", COMPUTE_TYPE_REAL, {offsetof(Options, epsilon)},
                         "Give filled flats this slope per cell"),
-           Item::option("holes", COMPUTE_TYPE_WORD, {offsetof(Options, holes)},
-                        "What missing cells inside the grid are", "outlet wall"),
-           Item::option("outlets", COMPUTE_TYPE_MASK, {offsetof(Options, outlets)},
-                        "A mask that replaces the default outlets"),
-           Item::output("out", "The filled grid"),
+           holes_item<Options>(), outlets_item<Options>(), Item::output("out", "The filled grid"),
            Item::output("depth", "How far each cell was raised, as float64",
                         {offsetof(Options, depth)}),
            Item::figure(cells_raised), Item::figure(greatest_depth), Item::figure(volume),

@@ -59,10 +59,11 @@ FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argumen
     : options_(options),
       cells_(grid, precision,
              options.has_nodata != 0 ? std::optional(options.nodata) : std::nullopt,
-             options.epsilon > 0),
-      epsilon_(options.epsilon) {
-  if (!(epsilon_ >= 0) || std::isinf(epsilon_))
-    reject("epsilon is {}; it must be finite, and 0 or more", epsilon_);
+             options.epsilon > 0) {
+  if (!(options.epsilon >= 0) || std::isinf(options.epsilon))
+    reject("epsilon is {}; it must be finite, and 0 or more", options.epsilon);
+  if (cells_.dense.dtype == COMPUTE_FLOAT32 && std::isinf(static_cast<float>(options.epsilon)))
+    reject("epsilon is {}, which float32 cannot hold", options.epsilon);
   const Layout& dense = cells_.dense;
   if (outlets) {
     if (outlets->layout.shape != dense.shape)
@@ -73,7 +74,8 @@ FillJob::FillJob(int32_t precision, const compute_fill_options& options, Argumen
            .grid = cells_.described,
            .neighbours = neighbour_count(options.neighbours),
            .holes = options.holes,
-           .outlets = outlets ? outlets_.data() : nullptr};
+           .outlets = outlets ? outlets_.data() : nullptr,
+           .epsilon = options.epsilon};
   add_output("out", dense.dtype, dense.shape, dense.order(), dense.order());
   add_output("depth", COMPUTE_FLOAT64, dense.shape, dense.order(), dense.order());
   add_input(std::move(grid), dense.dtype, dense.order());

@@ -253,7 +253,7 @@ class FillJob::Tiled {
   std::vector<std::optional<T>> levels_;
 };
 
-// As one piece: for a sink, or on the host for an epsilon.
+// As one piece, for a sink.
 void FillJob::run_whole(SplitCall& call) const {
   const Shape& shape = outputs[0].dense.shape;
   Task task = call.task({{shape[0]}, {shape[1]}}, 1);
@@ -265,13 +265,7 @@ void FillJob::run_whole(SplitCall& call) const {
     cells_.check_narrowing(inputs[0].given, arrays[0]);
     const Array water(outputs[0].dense);
     compute_report report{};
-    if (runs_on_host()) {
-      const Array count(*tally(0));
-      reference(arrays, water, &count);
-      read_tally(count, report);
-    } else {
-      execute(stream.device, self, stream.settings, arrays, water, &report);
-    }
+    execute(stream.device, self, stream.settings, arrays, water, &report);
     call.verify_piece(stream, self, arrays, water, box.count(), report);
     call.deliver(arrays, water, box.begin, report);
   };
@@ -283,7 +277,10 @@ void FillJob::run_in_pieces(SplitCall& call) const {
   const bool fits = call.settings().sink != nullptr && call.devices().size() == 1 &&
                     !is_too_large() &&
                     outputs[0].dense.count() <= call.memory() / 2 / bytes_per_cell(*this);
-  if (runs_on_host() || fits) return run_whole(call);
+  if (fits) return run_whole(call);
+  if (work_.epsilon > 0)
+    return is_double(outputs[0].dense.dtype) ? slope_in_bands<double>(call)
+                                             : slope_in_bands<float>(call);
   visit_cell_type(outputs[0].dense.dtype, [&]<class T>(T) { Tiled<T>(*this, call).run(); });
 }
 

@@ -8,18 +8,17 @@ namespace libcompute::core {
 namespace {
 
 template <class T>
-class Flood {
+class PriorityFlood {
  public:
-  Flood(const compute_fill_work& work, double epsilon, std::span<const T> ground,
-        std::span<T> water)
-      : work_(work), epsilon_(epsilon), ground_(ground), water_(water), done_(ground.size()) {}
+  PriorityFlood(const compute_fill_work& work, std::span<const T> ground, std::span<T> water)
+      : work_(work), epsilon_(work.epsilon), ground_(ground), water_(water), done_(ground.size()) {
+    for (size_t i = 0; i < ground.size(); ++i) done_[i] = is_missing(ground[i], work.grid);
+  }
 
   // Gives the number of valid cells that were not reached.
   int64_t run() {
-    for (int64_t i = 0; i < std::ssize(ground_); ++i) {
+    for (int64_t i = 0; i < std::ssize(ground_); ++i)
       water_[i] = std::isnan(ground_[i]) ? std::numeric_limits<T>::quiet_NaN() : ground_[i];
-      done_[i] = is_missing(ground_[i], work_.grid);
-    }
     for (const int64_t outlet : outlets()) {
       done_[outlet] = true;
       shore_.emplace(ground_[outlet], outlet);
@@ -31,6 +30,30 @@ class Flood {
       for_neighbours(from, [&](int64_t cell) { reach(cell, least); });
     }
     return std::count(done_.begin(), done_.end(), false);
+  }
+
+  // Before the run, while `done_` marks just the missing cells.
+  [[nodiscard]] std::vector<int64_t> outlets() const {
+    std::vector<int64_t> found;
+    std::vector<int64_t> holes;
+    std::vector<bool> seen(ground_.size());
+    const auto add = [&](int64_t cell) {
+      if (!seen[cell]) (done_[cell] ? holes : found).push_back(cell);
+      seen[cell] = true;
+    };
+    for (int64_t i = 0; i < std::ssize(ground_); ++i) {
+      if (work_.outlets != nullptr
+              ? work_.outlets[i] != 0 && !done_[i]
+              : on_edge(i) || (done_[i] && work_.holes == COMPUTE_HOLES_OUTLET)) {
+        add(i);
+      }
+    }
+    while (!holes.empty()) {
+      const int64_t hole = holes.back();
+      holes.pop_back();
+      for_neighbours(hole, add);
+    }
+    return found;
   }
 
  private:
@@ -73,30 +96,6 @@ class Flood {
            cell % columns == columns - 1;
   }
 
-  // While `done_` marks just the missing cells.
-  [[nodiscard]] std::vector<int64_t> outlets() const {
-    std::vector<int64_t> found;
-    std::vector<int64_t> holes;
-    std::vector<bool> seen(ground_.size());
-    const auto add = [&](int64_t cell) {
-      if (!seen[cell]) (done_[cell] ? holes : found).push_back(cell);
-      seen[cell] = true;
-    };
-    for (int64_t i = 0; i < std::ssize(ground_); ++i) {
-      if (work_.outlets != nullptr
-              ? work_.outlets[i] != 0 && !done_[i]
-              : on_edge(i) || (done_[i] && work_.holes == COMPUTE_HOLES_OUTLET)) {
-        add(i);
-      }
-    }
-    while (!holes.empty()) {
-      const int64_t hole = holes.back();
-      holes.pop_back();
-      for_neighbours(hole, add);
-    }
-    return found;
-  }
-
   using Entry = std::pair<T, int64_t>;
 
   const compute_fill_work& work_;
@@ -110,10 +109,18 @@ class Flood {
 
 }  // namespace
 
+std::vector<int64_t> FillJob::outlet_cells(const Array& grid) const {
+  std::vector<int64_t> cells;
+  visit_cell_type(grid.dtype(), [&]<class T>(T) {
+    cells = PriorityFlood<T>(work_, grid.values<const T>(), {}).outlets();
+  });
+  return cells;
+}
+
 void FillJob::reference(Inputs arrays, const Array& out, const Array* tally) const {
   visit_cell_type(out.dtype(), [&]<class T>(T) {
     const int64_t unreached =
-        Flood<T>(work_, epsilon_, arrays[0].values<const T>(), out.values<T>()).run();
+        PriorityFlood<T>(work_, arrays[0].values<const T>(), out.values<T>()).run();
     if (tally != nullptr) tally->values<int64_t>()[0] = unreached;
   });
 }

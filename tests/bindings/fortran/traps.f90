@@ -18,6 +18,14 @@ program traps
   dem(20, 20) = nan
   call compute_fill(cpu, out, dem, depth=depth, verify=.true.)
   call expect('a missing cell stays missing', count(ieee_is_nan(out)) == 1)
+  block
+    integer(int8) :: directions(2, 3)
+    integer(int32) :: counts(2, 3)
+    call compute_flow(cpu, directions, reshape([3., 4., 2., 3., 1., nan], [2, 3]), &
+        cell_size=[10d0, 10d0], accumulation=counts)
+    call expect('water runs north-east', all(directions(2, :) == [-128, -128, -1]))
+    call expect('all of it reaches one cell', counts(1, 3) == 5)
+  end block
   call compute_stencil(cpu, out, dem, nodata=nan, verify=.true.)
   call expect('a missing cell is no neighbour', count(ieee_is_nan(out)) == 1)
   call compute_scale(cpu, out, spread(EA(:59), 2, 47), huge(1.0))

@@ -53,6 +53,8 @@ end
     @test is_answer("filled", LC.fill(dem; device, depth)) && is_answer("depth", depth)
     @test is_answer("drained", LC.fill(heights; device, neighbours = 4, epsilon = 0.25, nodata = 7,
                                        outlets = BitArray(outlets)))
+    @test LC.flow(Float32[3 2 1; 4 3 2]; device) == [1 1 0; 128 128 64]
+    @test LC.flow(Float32[3 2 1]; device, result = :basins, pour_points = [1 2]) == [1 1 0]
     @test is_answer("walled", LC.fill(heights; device = "reference", holes = :wall, nodata = 7))
 
     @test is_answer("dose", LC.convolve(dem, kernel; device, method = :fft))

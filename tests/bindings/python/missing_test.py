@@ -10,6 +10,19 @@ HOLED = np.array([[9, 9, 9, 9], [9, -9999, 2, 9], [9, 9, 9, 9]], np.float32)
 
 
 class Missing(Case):
+    def test_a_flow_has_markers_of_its_own(self):
+        heights = np.array([[3, 2, 1, 0]], np.float32)
+        counts = np.empty((1, 4), np.uint32)
+        masked = lc.flow(np.ma.masked_equal(heights, 0), accumulation=counts, device="cpu")
+        self.assertEqual((masked.tolist(), counts.tolist()), ([[1, 1, 0, None]], [[1, 2, 3, 0]]))
+        labelled = lc.flow(xarray.DataArray(heights, attrs={"_FillValue": 0}), device="cpu")
+        self.assertEqual((labelled.values.tolist(), labelled.attrs), ([[1, 1, 0, 255]], {}))
+        grid = lc.to_device(heights, device="cpu")
+        sums = lc.plan_flow(grid, grid, result="accumulation", nodata=0)(grid, grid)
+        self.assert_same(sums.read(), np.array([[3, 5, 6, np.nan]]))
+        basins = lc.flow(grid, result="basins", pour_points=[[0, 1]])
+        self.assertEqual(basins.read().tolist(), [[1, 1, 0, 0]])
+
     def test_an_xarrays_marker_is_missing_and_stays_declared(self):
         for attrs in ({"_FillValue": -9999}, {"nodata": -9999.0}, {"nodatavals": (-9999.0,)}):
             for dtype in (np.float32, np.int16):

@@ -30,6 +30,8 @@ class Trial {
     }
     for (const Array& input : work_.inputs) buffers_.emplace_back(device(), input.memory());
     buffers_.emplace_back(device(), out_.bytes());
+    for (const libcompute::Request& request : work_.follow_ups)
+      later_outs_.emplace_back(device(), request.output(call_).bytes());
   }
 
   Json measure(const std::string& name, const std::string& profile, Limits& limits) {
@@ -64,6 +66,17 @@ class Trial {
  private:
   [[nodiscard]] const Device& device() const { return call_.devices[0]; }
 
+  // Plans them, and gives what runs them.
+  std::function<void()> follow_ups(const Call& call) {
+    auto plans = std::make_shared<std::vector<Plan>>();
+    for (const libcompute::Request& request : work_.follow_ups)
+      plans->push_back(request.plan(call));
+    return [this, plans] {
+      for (size_t n = 0; n < plans->size(); ++n)
+        (*plans)[n].run(std::vector{buffers_.back(), later_outs_[n]});
+    };
+  }
+
   double time(const Call& call, Json& row) {
     std::optional<Plan> plan;
     Report report{};
@@ -72,7 +85,10 @@ class Trial {
       run = [&] { report = work_.request->run_into(call); };
     } else if (work_.request) {
       row["plan_ms"] = batch_ms(device(), [&] { plan = work_.request->plan(call); });
-      run = [&] { plan->run(buffers_); };
+      run = [&, later = follow_ups(call)] {
+        plan->run(buffers_);
+        later();
+      };
     }
     row["first_run_ms"] = batch_ms(device(), run);
     const double ms = median_ms(device(), run);
@@ -94,6 +110,7 @@ class Trial {
       const std::optional plan =
           work_.is_call ? std::nullopt : std::optional(work_.request->plan(call));
       if (plan) plan->run(buffers_);
+      follow_ups(call)();
       const Report report = plan ? plan->report() : work_.request->run_into(call);
       verification_ = std::string(report.verified_on) + ": " + report.verification;
       expected_ = digest();
@@ -157,7 +174,7 @@ class Trial {
   bool verify_;
   View out_;
   std::vector<std::byte> piece_;
-  std::vector<Buffer> buffers_;
+  std::vector<Buffer> buffers_, later_outs_;
   std::optional<Array> host_out_;
   std::optional<size_t> expected_;
   std::string verification_ = "unverified";

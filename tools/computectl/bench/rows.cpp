@@ -183,19 +183,47 @@ BenchRow stencil_row(int64_t window) {
   return {window == 0 ? "stencil" : fmt::format("stencil-{}", window), make};
 }
 
-BenchRow fill_row(const char* name, bool spiral, int64_t full_side) {
+struct Terrain {
+  const char* kind;
+  const char* words;
+  void (*make)(std::span<float>, int64_t);
+  compute_dtype dtype = COMPUTE_FLOAT32;
+};
+constexpr Terrain fractal{"fractal", "fractal terrain", fractal_terrain};
+constexpr Terrain spiral{"spiral", "one winding channel", spiral_terrain};
+constexpr Terrain terraces{"terraces", "int16 terraces", fractal_terrain, COMPUTE_INT16};
+constexpr Terrain lake{"lake", "one lake", lake_terrain};
+
+enum class TerrainWork { fill, epsilon, flow };
+
+BenchRow terrain_row(const char* name, TerrainWork task, Terrain terrain, int64_t full_side = 4096,
+                     bool by_default = true) {
   const auto make = [=](Limits& limits, double size) {
     const int64_t side = grid_side(full_side, full_side > 8192 ? 0.25 : 1, limits, size);
-    const Array grid(COMPUTE_FLOAT32, {side, side});
-    (spiral ? spiral_terrain : fractal_terrain)(grid.values<float>(), side);
-    return BenchWork{
-        fmt::format("{}, {}^2", spiral ? "one winding channel" : "fractal terrain", side),
-        spiral ? "spiral" : "fractal",
-        {grid.shape()},
-        {grid},
-        Request("fill").set("grid", grid)};
+    Array grid(COMPUTE_FLOAT32, {side, side});
+    terrain.make(grid.values<float>(), side);
+    if (terrain.dtype == COMPUTE_INT16) {
+      const Array heights = std::exchange(grid, Array(COMPUTE_INT16, grid.shape()));
+      std::ranges::transform(
+          heights.values<float>(), grid.values<int16_t>().begin(),
+          [](float height) { return static_cast<int16_t>(std::lround(height / 10)); });
+    }
+    BenchWork work{fmt::format("{}, {}^2", terrain.words, side),
+                   task == TerrainWork::fill ? terrain.kind : name,
+                   {grid.shape()},
+                   {grid},
+                   Request(task == TerrainWork::flow ? "flow" : "fill").set("grid", grid)};
+    if (task == TerrainWork::epsilon) work.request->set_number("epsilon", 1e-3);
+    if (task != TerrainWork::flow) return work;
+    for (const char* result : {"accumulation", "basins"}) {
+      work.follow_ups.push_back(Request("flow")
+                                    .set("grid", View(COMPUTE_UINT8, grid.shape()))
+                                    .set_number("from_directions", 1)
+                                    .set_word("result", result));
+    }
+    return work;
   };
-  return {name, make};
+  return {name, make, by_default};
 }
 
 BenchWork scale_work(Limits& limits, double size) {
@@ -320,9 +348,16 @@ std::vector<BenchRow> bench_rows() {
       stencil_row(0),
       stencil_row(31),
       stencil_row(255),
-      fill_row("fill-4096", false, 4096),
-      fill_row("fill-16384", false, 16384),
-      fill_row("fill-spiral", true, 4096),
+      terrain_row("fill-4096", TerrainWork::fill, fractal),
+      terrain_row("fill-16384", TerrainWork::fill, fractal, 16384),
+      terrain_row("fill-spiral", TerrainWork::fill, spiral),
+      terrain_row("fill-epsilon", TerrainWork::epsilon, fractal),
+      terrain_row("fill-epsilon-lake", TerrainWork::epsilon, lake, 4096, false),
+      terrain_row("fill-epsilon-spiral", TerrainWork::epsilon, spiral, 4096, false),
+      terrain_row("flow-4096", TerrainWork::flow, fractal),
+      terrain_row("flow-flats", TerrainWork::flow, terraces),
+      terrain_row("flow-lake", TerrainWork::flow, lake, 4096, false),
+      terrain_row("flow-spiral", TerrainWork::flow, spiral, 4096, false),
       {.name = "scale", .make = scale_work, .has_library_mode = true},
       evaluate_row("evaluate", "a * b / maximum(c, 1e-6)", 3),
       evaluate_row("evaluate-sum", "sum(a * b)", 2),

@@ -21,6 +21,8 @@ struct BenchWork {
   double operations = 0;
   // The relative L2 error of the output, where the row has an accuracy target.
   std::function<double(const libcompute::Buffer& out)> error{};
+  // Further plans, which are timed with the first. Each takes its output, and gives another.
+  std::vector<libcompute::Request> follow_ups{};
 };
 
 struct BenchRow {

@@ -42,6 +42,16 @@ inline void fractal_terrain(std::span<float> cells, int64_t side) {
   }
 }
 
+// A rough bed inside a rim, which has one notch.
+inline void lake_terrain(std::span<float> cells, int64_t side) {
+  std::fill(cells.begin(), cells.end(), 1000);
+  std::minstd_rand bits(1);
+  std::uniform_real_distribution<float> bed(0, 10);
+  for (int64_t y = 1; y < side - 1; ++y)
+    std::generate_n(&cells[y * side + 1], side - 2, [&] { return bed(bits); });
+  cells[side] = 20;
+}
+
 // One channel, a cell wide, that winds from the edge to the centre over a bed full of pits.
 inline void spiral_terrain(std::span<float> cells, int64_t side) {
   std::fill(cells.begin(), cells.end(), 1000);

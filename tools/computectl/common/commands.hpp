@@ -81,6 +81,13 @@ ExitStatus run_bench(const Common& common, const BenchArguments& arguments);
 // What was typed for each item of a workload's description, by the item's name.
 using Typed = std::map<std::string, std::string>;
 ExitStatus run_workload(const Common& common, const std::string& workload, const Typed& typed);
+struct FlowArguments {
+  std::map<std::string, std::optional<std::string>> files;  // By the result that each is for.
+  std::optional<std::string> pour_points;
+  std::optional<int32_t> snap;
+};
+ExitStatus run_flow(const Common& common, const FlowArguments& arguments, const Typed& typed);
+
 // Adds words of the form NAME=VALUE, under keys that no item has.
 void add_named(Typed& typed, const std::vector<std::string>& pairs);
 // As it is typed: "--batch-axis", or "grid" for an argument without a flag.

@@ -17,8 +17,10 @@ namespace {
 void add_finding(Findings& findings, const std::string& name, Finding finding) {
   constexpr int64_t most_kept = 8;
   finding.name = name;
-  if (finding.verdict == Verdict::identical || findings.count(finding.verdict) >= most_kept)
-    finding.a = finding.b = std::nullopt;
+  if (finding.verdict == Verdict::identical || findings.count(finding.verdict) >= most_kept) {
+    finding.a.reset();
+    finding.b.reset();
+  }
   findings.cases.push_back(std::move(finding));
 }
 

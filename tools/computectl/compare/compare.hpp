@@ -78,7 +78,9 @@ struct Groups {
   std::vector<Findings>
       differences;  // Of each later group's first member, against the first group.
 
-  // Those outside a group that has more than half of the sides.
+  bool overlap = false;  // Within a tolerance, a later group agrees with a part of the first.
+
+  // Those outside a group that has more than half of the sides, unless the groups overlap.
   [[nodiscard]] std::vector<std::string> odd_ones() const;
   [[nodiscard]] std::string summary() const;
   void print(bool verbose) const;

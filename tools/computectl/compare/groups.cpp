@@ -34,13 +34,16 @@ Groups group_sides(std::vector<std::string> names,
   for (const std::vector<size_t>& members : std::span(groups.members).subspan(1)) {
     Findings& findings = groups.differences.emplace_back();
     for (const size_t other : groups.members[0]) {
-      if (findings.count(Verdict::different) == 0) findings = compare(members[0], other);
+      Findings pair = compare(members[0], other);
+      groups.overlap |= pair.count(Verdict::different) == 0;
+      if (findings.count(Verdict::different) == 0) findings = std::move(pair);
     }
   }
   return groups;
 }
 
 std::vector<std::string> Groups::odd_ones() const {
+  if (overlap) return {};
   std::vector<size_t> odd;
   for (size_t group = 1; group < members.size() && 2 * members[0].size() > names.size(); ++group)
     odd.insert(odd.end(), members[group].begin(), members[group].end());
@@ -50,6 +53,7 @@ std::vector<std::string> Groups::odd_ones() const {
 std::string Groups::summary() const {
   const std::vector<std::string> odd = odd_ones();
   if (members.size() == 1) return fmt::format("all {} agree", names.size());
+  if (overlap) return fmt::format("{} groups, which overlap within the tolerance", members.size());
   if (odd.empty()) return fmt::format("{} groups, and none has a majority", members.size());
   return fmt::format("the odd one{} out: {}", odd.size() > 1 ? "s" : "", fmt::join(odd, ", "));
 }

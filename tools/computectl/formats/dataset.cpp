@@ -7,6 +7,7 @@
 #include "formats/base/input_file.hpp"
 #include "formats/base/ledger.hpp"
 #include "formats/base/limits.hpp"
+#include "formats/base/spool.hpp"
 #include "formats/base/text.hpp"
 #include "formats/npy/npy.hpp"
 #include "formats/raster/raster_module.hpp"
@@ -122,9 +123,10 @@ double half_marker(double nodata, const std::string& label) {
   return half;
 }
 
-}  // namespace
-
-void Dataset::replace_marker(double nodata) {
+// Gives a note for the user, if there is cause for one.
+std::string replace_in(Dataset& dataset, double nodata, int64_t first_row) {
+  auto& [label, array, metadata, was_float16, is_table, has_own_marker, packing, strip_bytes] =
+      dataset;
   if (was_float16) nodata = half_marker(nodata, label);
   // A float32 grid's marker stays a float32 when the result is wider.
   nodata = as_cell(nodata, array.dtype()).value_or(nodata);
@@ -137,20 +139,123 @@ void Dataset::replace_marker(double nodata) {
       reject("--nodata is {}, which valid cells of {} have once its scale and offset are applied",
              nodata, label);
     }
-    return set_missing(array, valid, nodata);
+    set_missing(array, valid, nodata);
+    return "";
   }
-  if (!own || *own == nodata) return;
+  if (!own || *own == nodata) return "";
   if (!has_own_marker) {
     if (as_cell(nodata, array.dtype())) set_missing(array, validity_of(array, own), nodata);
-  } else if (const auto cell = std::isnan(*own) ? std::nullopt : find_cell(array, *own)) {
-    fmt::print(stderr,
-               "Note: --nodata replaces the marker of {}, so {} at [{}] counts as a number\n",
-               label, *own, fmt::join(*cell, ", "));
+  } else if (auto cell = std::isnan(*own) ? std::nullopt : find_cell(array, *own)) {
+    cell->front() += first_row;
+    return fmt::format(
+        "Note: --nodata replaces the marker of {}, so {} at [{}] counts as a number\n", label, *own,
+        fmt::join(*cell, ", "));
   }
+  return "";
+}
+
+// Collects the strips of one grid in a spool.
+class Joiner {
+ public:
+  Joiner(int64_t rows, int64_t strip_bytes) : rows_(rows), strip_bytes_(strip_bytes) {}
+
+  // False if it has another type or marker than those before it.
+  bool add(const Dataset& strip) {
+    const libcompute::View like(strip.array.dtype(), {rows_, strip.array.shape()[1]});
+    if (!whole_) (whole_ = strip)->array = spool_.emplace(like).array();
+    std::optional<double>& marker = whole_->metadata.nodata;
+    const std::optional<double>& own = strip.metadata.nodata;
+    if (like.dtype() != whole_->array.dtype() ||
+        (own && marker && *own != *marker && !(std::isnan(*own) && std::isnan(*marker))))
+      return false;
+    if (own) marker = own;
+    if (!own) unmarked_.push_back({bytes_, bytes_ + strip.array.bytes()});
+    whole_->has_own_marker &= strip.has_own_marker;
+    spool_->write_at(std::exchange(bytes_, bytes_ + strip.array.bytes()), strip.array.memory());
+    return true;
+  }
+
+  // Nothing if a strip without a marker has a cell that looks like the others'.
+  std::optional<Dataset> whole() {
+    whole_->strip_bytes = strip_bytes_;
+    for (const auto& [begin, end] : unmarked_) {
+      const Array cells(
+          {whole_->array.dtype(), {(end - begin) / compute_dtype_size(whole_->array.dtype())}},
+          {&whole_->array.memory()[begin], [](void*) {}});
+      if (whole_->metadata.nodata && !can_mark(cells, *whole_->metadata.nodata))
+        return std::nullopt;
+      release_pages(whole_->array);
+    }
+    return whole_;
+  }
+
+ private:
+  int64_t rows_, strip_bytes_, bytes_ = 0;
+  std::optional<Spool> spool_;
+  std::optional<Dataset> whole_;
+  std::vector<std::array<int64_t, 2>> unmarked_;  // Ranges of bytes.
+};
+
+// Strips may choose markers that do not go together. Then all of them use NaN.
+Dataset spooled(const RasterModule& module, RasterRequest request, int64_t rows,
+                const std::string& spec) {
+  for (const bool with_nan : {false, true}) {
+    Joiner joiner(rows, request.strip_bytes);
+    bool fits = true;
+    for (request.first_row = 0; fits && request.first_row < rows;) {
+      Dataset strip = dataset_of(module.read(request).value(), spec);
+      request.first_row += strip.array.shape()[0];
+      if (with_nan && is_integer(strip.array.dtype()))
+        strip.array = widened(strip.array, validity_of(strip.array, strip.metadata.nodata), spec);
+      if (with_nan) {
+        strip.drop_marker();
+        strip.metadata.nodata = NAN;
+      }
+      fits = joiner.add(strip);
+    }
+    if (const std::optional<Dataset> whole = fits ? joiner.whole() : std::nullopt) return *whole;
+  }
+  reject("{} changed while it was read", spec);
+}
+
+// `change` gives each strip the same type and marker.
+void change_strips(Dataset& dataset,
+                   const std::function<void(Dataset& strip, int64_t first_row)>& change) {
+  Joiner joiner(dataset.array.shape()[0], dataset.strip_bytes);
+  for_strips(dataset.array, dataset.strip_bytes, [&](const Array& cells, int64_t first_row) {
+    Dataset strip = dataset;
+    strip.array = cells;
+    strip.strip_bytes = 0;
+    change(strip, first_row);
+    joiner.add(strip);
+  });
+  dataset = joiner.whole().value();
+}
+
+}  // namespace
+
+Windows Windows::under(int64_t limit) {
+  return limit > 0 ? Windows{limit / 4, limit / 8} : Windows{int64_t{1} << 32, 1 << 26};
+}
+
+void Dataset::replace_marker(double nodata) {
+  std::string note;
+  const auto replace = [&](Dataset& part, int64_t first_row) {
+    const std::string own = replace_in(part, nodata, first_row);
+    if (note.empty()) note = own;
+  };
+  strip_bytes > 0 ? change_strips(*this, replace) : replace(*this, 0);
+  fmt::print(stderr, "{}", note);
 }
 
 void Dataset::drop_marker(bool may_gain_some) {
   if (!metadata.nodata) return;
+  if (strip_bytes > 0) {
+    for_strips(array, strip_bytes, [&](const Array& strip, int64_t) {
+      may_gain_some |= has_missing(validity_of(strip, metadata.nodata));
+    });
+    return change_strips(*this, [&](Dataset& strip, int64_t) { strip.drop_marker(may_gain_some); });
+  }
   const Validity valid = validity_of(array, metadata.nodata);
   if (is_integer(array.dtype())) {
     if (!may_gain_some && !has_missing(valid)) return;
@@ -160,17 +265,24 @@ void Dataset::drop_marker(bool may_gain_some) {
   metadata.nodata.reset();
 }
 
-Dataset read_dataset(const std::string& spec, Want want) {
+Dataset read_dataset(const std::string& spec, Want want, Windows windows) {
   require_local(spec);
   std::error_code ignored;
   if (names_raw_file(spec) && !fs::exists(spec, ignored)) return {spec, read_raw(spec)};
   RasterRequest request = request_for(spec);
-  const auto through_gdal = [&] {
+  request.whole_bytes = windows.whole_bytes;
+  request.strip_bytes = windows.strip_bytes;
+  const auto through_gdal = [&]() -> std::optional<Dataset> {
     const RasterModule* module = find_raster_module();
-    return module != nullptr ? module->read(request) : std::nullopt;
+    std::optional<Raster> raster = module != nullptr ? module->read(request) : std::nullopt;
+    if (!raster) return std::nullopt;
+    const int64_t rows = raster->all_rows;
+    if (rows == 0) return dataset_of(std::move(*raster), spec);
+    raster.reset();
+    return spooled(*module, request, rows, spec);
   };
   if (fs::is_directory(request.path, ignored)) {
-    if (auto raster = through_gdal()) return dataset_of(std::move(*raster), spec);
+    if (auto dataset = through_gdal()) return *dataset;
   }
 
   InputFile file(request.path);
@@ -179,8 +291,7 @@ Dataset read_dataset(const std::string& spec, Want want) {
   const bool is_npy = extension == ".npy" || extension == ".npz" || start.starts_with("\x93NUMPY");
   request.is_text = is_text(start);
   const bool is_ours = is_npy || (request.is_text ? is_plainly_a_table(file) : !file.is_regular());
-  if (auto raster = is_ours ? std::nullopt : through_gdal())
-    return dataset_of(std::move(*raster), spec);
+  if (auto dataset = is_ours ? std::nullopt : through_gdal()) return *dataset;
   if (!is_npy && !request.is_text) reject_binary(file);
   if (!request.part.empty()) reject("{} has no parts to choose from", request.path);
   if (!is_npy) return read_text(file, request, spec, want);
@@ -200,6 +311,15 @@ Dataset read_complete_dataset(const std::string& spec, Want want) {
         spec, fmt::join(*cell, ", "), *nodata);
   }
   return dataset;
+}
+
+void require_same_place(const Dataset& mask, const Dataset& grid) {
+  const Shape shape = grid.array.shape();
+  if (mask.array.shape() != shape) return;
+  if (const auto difference = place_difference(mask.metadata.place, grid.metadata.place, shape)) {
+    reject("{} lies elsewhere than {}: {}; put it on the same grid with gdalwarp", mask.label,
+           grid.label, *difference);
+  }
 }
 
 void require_local(const std::string& path) {

@@ -1,7 +1,10 @@
 #include "formats/dataset_output.hpp"
 
+#include <fstream>
+
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
+#include "formats/base/spool.hpp"
 #include "formats/dataset.hpp"
 #include "formats/npy/npy.hpp"
 #include "formats/raster/raster_module.hpp"
@@ -80,6 +83,45 @@ void DatasetOutput::add_to(OutputGroup& group, const Array& array, const Metadat
   if (format_ == Format::csv) return group.add(file_, csv_text(array));
   const std::string preamble = npy_preamble(array);
   group.add(file_, {std::as_bytes(std::span(preamble)), array.memory()});
+}
+
+void DatasetOutput::add_spooled(OutputGroup& group, const Array& mapped, Metadata metadata,
+                                int64_t strip_bytes) const {
+  if (!file_.is_regular() || mapped.shape().size() != 2 ||
+      (!is_geotiff() && format_ != Format::npy))
+    return add_to(group, mapped, metadata);
+  Temporary& file = group.reserve(file_, Temporary::Naming::none);
+  int64_t position = 0;
+  const auto append = [&](std::span<const std::byte> bytes) {
+    file.write_at(std::exchange(position, position + std::ssize(bytes)), bytes);
+  };
+  if (!is_geotiff()) {
+    const std::string preamble = npy_preamble(mapped);
+    append(std::as_bytes(std::span(preamble)));
+    for_strips(mapped, strip_bytes, [&](const Array& strip, int64_t) { append(strip.memory()); });
+    return file.finish();
+  }
+  // As mark_missing would choose for the whole.
+  const std::optional<double> wanted = metadata.nodata;
+  for_strips(mapped, strip_bytes, [&](const Array& strip, int64_t) {
+    const Validity valid = validity_of(strip, wanted);
+    if (wanted ? !is_integer(strip.dtype()) && !can_mark(strip, *wanted, valid)
+               : has_missing(valid))
+      metadata.nodata = NAN;
+  });
+  if (wanted && !is_integer(mapped.dtype()))
+    for_strips(mapped, strip_bytes, [&](const Array& strip, int64_t) {
+      set_missing(strip, validity_of(strip, wanted), *metadata.nodata);
+    });
+  const ScratchFolder folder;
+  const Sidecars sidecars = raster_module(path()).geotiff_in_strips(
+      mapped, metadata, options_, path(), strip_bytes, folder.path);
+  std::ifstream tiff(folder.path + "/x.tif", std::ios::binary);
+  for (std::vector<char> bytes(1 << 20); tiff.read(bytes.data(), std::ssize(bytes)).gcount() > 0;)
+    append(std::as_bytes(std::span(bytes).first(tiff.gcount())));
+  if (!tiff.eof()) reject_output(path(), errno);
+  file.finish();
+  replace_sidecars(group, file_, metadata.place, sidecars);
 }
 
 void DatasetOutput::add_raster(OutputGroup& group, Array array, Metadata metadata) const {

@@ -25,6 +25,9 @@ class DatasetOutput {
 
   // For a raster, this gives all the array's missing cells one marker that no other cell has.
   void add_to(OutputGroup& group, const Array& array, const Metadata& metadata) const;
+  // The same for a spool's array. A .npy file or a GeoTIFF of one grid is written in strips.
+  void add_spooled(OutputGroup& group, const Array& mapped, Metadata metadata,
+                   int64_t strip_bytes) const;
 
  private:
   enum class Format { npy, csv, geotiff, ascii_grid };

@@ -131,9 +131,9 @@ class Replayer {
     for (const size_t run : {0, 2, 1}) {
       if (const check::Differences gross = check::differences(launch, runs[run], first, true);
           !gross.empty())
-        return extent_of(launch, gross, true) + (run == 1 && reverses
-                                                     ? ", in another order"
-                                                     : ", with other values in unset memory");
+        return extent_of(launch, gross, true) +
+               (run == 1 && reverses ? ", in another order or with other values in unset memory"
+                                     : ", with other values in unset memory");
     }
     return "";
   }

@@ -76,6 +76,11 @@ std::string prometheus_text(const std::vector<DeviceResult>& results) {
       [](Result result) { return result.count(COMPUTE_CHECK_FAIL); });
   add("selftest_warnings", "The checks that warned",
       [](Result result) { return result.count(COMPUTE_CHECK_WARN); });
+  add("burn_interrupted", "1 if the burn-in was stopped before its time", [](Result result) {
+    return result.burn.interrupted   ? std::optional(1.0)
+           : result.burn.seconds > 0 ? std::optional(0.0)
+                                     : std::nullopt;
+  });
   add("burn_faults", "Wrong results under load",
       of_burn([](const Burn& burn) { return burn.fault_count; }));
   add("burn_compute_units", "The compute units seen at work",

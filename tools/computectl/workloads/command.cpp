@@ -33,7 +33,7 @@ WorkloadCommand::WorkloadCommand(const Common& common, const std::string& worklo
     const DatasetOutput& file =
         outputs.back().file.emplace(inputs.text(item.name), role, common.creation_options);
     has_geotiff |= file.is_geotiff();
-    can_stream_ &= file.can_stream();
+    can_stream_ &= file.can_stream() || (file.is_geotiff() && common.team->size() == 1);
   }
   if (!common.creation_options.empty() && !has_geotiff)
     reject("--co is for .tif files, and the output is {}", inputs.text("out"));
@@ -45,7 +45,8 @@ WorkloadCommand::WorkloadCommand(const Common& common, const std::string& worklo
     reject("--plot is '{}'; plots are written as .png files", *common.plot);
   if (common.plot) plot_.emplace(*common.plot, OutputRole::side);
   constexpr int64_t large_bytes = int64_t{1} << 28;
-  inputs.read(can_stream_ ? std::optional(must_split() ? 0 : large_bytes) : std::nullopt);
+  inputs.read(can_stream_ ? std::optional(must_split() ? 0 : large_bytes) : std::nullopt,
+              Windows::under(common.memory_limit));
 }
 
 bool WorkloadCommand::must_split() const {
@@ -80,6 +81,10 @@ void WorkloadCommand::open_streams() {
       team.size() > 1 ? Temporary::Naming::for_other_processes : Temporary::Naming::none;
   for (Output& output : outputs) {
     if (!output.file) continue;
+    if (!output.file->can_stream()) {
+      output.stream = (output.spool = npy_spool(*output.array)).get();
+      continue;
+    }
     Temporary* temporary = team.leads() ? &group_.reserve(output.file->file(), naming) : nullptr;
     output.stream = &team.share(temporary, output.file->path());
     output.to_allocate = temporary;
@@ -131,7 +136,7 @@ void WorkloadCommand::run() {
   call.progress = [&, next_release = 0.0](double done) mutable {
     if (shows) progress_.show(done);
     // A fill's first passes write nothing.
-    if (done >= next_release) {
+    if (done >= next_release || common_.memory_limit > 0) {
       release_inputs();
       next_release = done + 1.0 / 256;
     }
@@ -147,10 +152,12 @@ void WorkloadCommand::run() {
   Ledger::require_unchanged_inputs();
   if (team.has_ranks()) ranks_ = merge_shares(team, report, outputs[0].array->count());
   read_figures();
-  if (streams()) return;
-  for (const Output& output : outputs) {
-    if (output.visit) output.visit(*output.array, std::array<int64_t, COMPUTE_MAX_RANK>{}.data());
+  for (Output& output : outputs) {
+    if (output.spool) output.array = output.spool->array();
+    if (output.visit && !streams())
+      output.visit(*output.array, std::array<int64_t, COMPUTE_MAX_RANK>{}.data());
   }
+  if (streams() && !outputs[0].spool) return;
   // Without a grid no cell is missing, so one that happens to equal the marker must not look it.
   std::optional<double>& marker = outputs[0].metadata.nodata;
   if (!has_grid && marker && !can_mark(*outputs[0].array, *marker)) marker.reset();
@@ -175,7 +182,7 @@ ExitStatus WorkloadCommand::deliver() {
   progress_.clear();
   const bool leads = common_.team->leads();
   for (const Output& output : outputs) {
-    if (output.stream == nullptr) continue;
+    if (output.stream == nullptr || output.spool) continue;
     if (leads) write_npy_header(*output.stream, *output.array);
     output.stream->finish();
   }
@@ -184,8 +191,11 @@ ExitStatus WorkloadCommand::deliver() {
   const Output& main = outputs[0];
   const std::string png =
       plot_ ? plot_png(*main.array, {workload_, main.metadata.nodata, batch_is_last}) : "";
-  for (auto output = outputs.rbegin(); output != outputs.rend() && !streams(); ++output) {
-    if (output->file) output->file->add_to(group_, *output->array, output->metadata);
+  for (auto output = outputs.rbegin(); output != outputs.rend(); ++output) {
+    if (output->spool)
+      output->file->add_spooled(group_, *output->array, output->metadata,
+                                Windows::under(common_.memory_limit).strip_bytes);
+    if (output->file && !streams()) output->file->add_to(group_, *output->array, output->metadata);
   }
   if (plot_) {
     group_.add(*plot_, png);

@@ -19,6 +19,7 @@ struct Output {
   std::function<void(const libcompute::Array&, const int64_t* corner)> visit;
   std::optional<libcompute::Array> array;  // Without elements if it streams.
   PieceWriter* stream = nullptr;
+  std::unique_ptr<Spool> spool;            // The stream of a file that cannot take pieces itself.
   const Temporary* to_allocate = nullptr;  // The leader's, until the first piece gives the size.
 };
 

@@ -74,7 +74,8 @@ std::optional<double> Inputs::number(const std::string& name) const {
   return parse_real(text(name));
 }
 
-void Inputs::read(std::optional<int64_t> mapped_from) {
+void Inputs::read(std::optional<int64_t> mapped_from, Windows windows) {
+  if (mapped_from) windows_ = windows;
   for (const Item& item : items_) {
     if (!has(item.name) || item.role > COMPUTE_ROLE_OPTION) continue;
     if (item.type == COMPUTE_TYPE_FACTORS && number(item.name)) {
@@ -121,7 +122,7 @@ Dataset Inputs::load(const Item& item, std::optional<int64_t> mapped_from) {
   if (const auto array = may_map ? map_npy(spec, *mapped_from) : std::nullopt)
     return {spec, mapped_.emplace_back(*array)};
   switch (item.type) {
-    case COMPUTE_TYPE_GRID: return read_dataset(spec);
+    case COMPUTE_TYPE_GRID: return read_dataset(spec, Want::grid, windows_);
     case COMPUTE_TYPE_POINTS: return read_complete_dataset(spec, Want::points);
     case COMPUTE_TYPE_ARRAY: {
       // A table cannot say that it has one dimension, so it follows the first input.
@@ -149,6 +150,14 @@ void Inputs::require_exact(const Item& item) {
         "{:.0f}",
         option_name(item), text(item.name), value);
   }
+}
+
+std::vector<libcompute::Array> Inputs::mapped() const {
+  std::vector<libcompute::Array> all = mapped_;
+  for (const auto& [name, file] : files_) {
+    if (file.strip_bytes > 0) all.push_back(file.array);
+  }
+  return all;
 }
 
 std::string Inputs::glance() const {

@@ -11,8 +11,9 @@ class Inputs {
   // Parses the options. It reads no file, so that their mistakes are reported first.
   Inputs(const std::string& workload, Typed typed);
 
-  // Maps each .npy input of at least `mapped_from` bytes, if that is set, and reads the others.
-  void read(std::optional<int64_t> mapped_from);
+  // Maps each .npy input of at least `mapped_from` bytes, if that is set, and reads the others. A
+  // large raster of a grid or of weights is then spooled by the `windows`.
+  void read(std::optional<int64_t> mapped_from, Windows windows);
 
   [[nodiscard]] const std::vector<libcompute::ItemInfo>& items() const { return items_; }
   [[nodiscard]] bool has(const std::string& name) const { return typed_.contains(name); }
@@ -25,7 +26,7 @@ class Inputs {
   [[nodiscard]] const std::map<std::string, Dataset>& files() const { return files_; }
   // The first input, whose place on a map and missing cells the result shares.
   Dataset& first() { return file(items_[0].name); }
-  [[nodiscard]] const std::vector<libcompute::Array>& mapped() const { return mapped_; }
+  [[nodiscard]] std::vector<libcompute::Array> mapped() const;
   // Enough about the files to tell a stale copy by.
   [[nodiscard]] std::string glance() const;
   // As in NumPy, a typed number takes the precision of the arrays that it meets.
@@ -46,6 +47,7 @@ class Inputs {
   libcompute::Request request_;
   std::map<std::string, Dataset> files_;
   std::vector<libcompute::Array> mapped_;
+  Windows windows_;
   std::optional<double> marker_as_read_;
   compute_dtype dtype_as_read_ = 0;
   bool has_number_input_ = false;

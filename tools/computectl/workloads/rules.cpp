@@ -59,15 +59,6 @@ long double volume_on_globe(const Place& place, const Array& depths, const int64
   return volume;
 }
 
-void require_same_place(const Dataset& mask, const Dataset& grid) {
-  const Shape shape = grid.array.shape();
-  if (mask.array.shape() != shape) return;
-  if (const auto difference = place_difference(mask.metadata.place, grid.metadata.place, shape)) {
-    reject("{} lies elsewhere than {}: {}; put it on the same grid with gdalwarp", mask.label,
-           grid.label, *difference);
-  }
-}
-
 void run_fill(WorkloadCommand& command) {
   Inputs& inputs = command.inputs;
   const Metadata ground = inputs.first().metadata;
@@ -101,8 +92,6 @@ void run_fill(WorkloadCommand& command) {
   command.lines["cells_raised"] = fmt::format(
       "Cells raised: {}, by up to {:g}; volume {:g} ({} x {})", report.cells_raised,
       report.greatest_depth, volume, ground.unit().empty() ? "height" : ground.unit(), unit);
-  if (inputs.number("epsilon") > 0)
-    command.lines["epsilon"] = "With an epsilon, the host does the filling.";
 }
 
 void run_scale(WorkloadCommand& command) {

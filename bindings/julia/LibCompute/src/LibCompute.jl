@@ -1,5 +1,5 @@
 """
-Field, stencil, fill, scale and convolve on Julia arrays, with the same bits on every GPU.
+Field, stencil, fill, flow, scale and convolve on Julia arrays, with the same bits on every GPU.
 
 Nothing is exported, since `fill` is also Base's: write `import LibCompute as LC`.
 """

@@ -1,7 +1,7 @@
 # Each NAME!(out, ...) writes into `out`, or with `nothing` there into a new Array, as NAME does.
 # Keywords go to the library by name, and it checks them against its description of the workload.
 
-for name in (:field, :stencil, :fill, :scale, :convolve, :evaluate)
+for name in (:field, :stencil, :fill, :flow, :scale, :convolve, :evaluate)
     in_place = Symbol(name, :!)
     @eval function $in_place end  # Declared first, or `fill!` would resolve to Base's.
     @eval $name(inputs...; keywords...) = $in_place(nothing, inputs...; keywords...)
@@ -53,6 +53,20 @@ fill, fill!
 
 fill!(out, grid; nodata = nothing, keywords...) =
     compute(:fill, out; grid, nodata = marker(grid, nodata), keywords...)
+
+"""
+    flow(grid; result = :directions, codes = :esri, cell_size, weights, pour_points, ...)
+    flow!(out, grid; ...)
+
+Fills an elevation grid whose first row is the northernmost, and gives its `:directions`,
+`:accumulation` or `:basins`. `pour_points` is a matrix of rows and columns, counted from 1.
+"""
+flow, flow!
+
+function flow!(out, grid; nodata = nothing, pour_points = nothing, keywords...)
+    pour_points = isnothing(pour_points) ? nothing : pour_points .- 1
+    return compute(:flow, out; grid, nodata = marker(grid, nodata), pour_points, keywords...)
+end
 
 """
     scale(blocks, by, over = nothing; batch_axis = :last)

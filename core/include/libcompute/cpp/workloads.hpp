@@ -122,6 +122,62 @@ inline Plan plan_fill(const Call& call, const View& grid, const View& out,
   return Plan(call, compute_fill_plan, options.raw(), grid, out);
 }
 
+enum class FlowResult : int32_t {
+  directions = COMPUTE_FLOW_DIRECTIONS,
+  accumulation = COMPUTE_FLOW_ACCUMULATION,
+  basins = COMPUTE_FLOW_BASINS
+};
+enum class Codes : int32_t {
+  esri = COMPUTE_CODES_ESRI,
+  taudem = COMPUTE_CODES_TAUDEM,
+  whitebox = COMPUTE_CODES_WHITEBOX
+};
+
+struct FlowOptions {
+  FlowResult result = FlowResult::directions;
+  Codes codes = Codes::esri;
+  bool from_directions = false;
+  std::optional<double> nodata{};
+  Holes holes = Holes::outlet;
+  std::optional<View> outlets{};
+  std::optional<View> cell_size{};
+  std::optional<View> weights{};
+  std::optional<View> pour_points{};
+  std::optional<MutableView> accumulation{};
+  std::optional<MutableView> basins{};
+
+  [[nodiscard]] compute_flow_options raw() const {
+    auto options = detail::sized<compute_flow_options>();
+    options.result = static_cast<int32_t>(result);
+    options.codes = static_cast<int32_t>(codes);
+    options.from_directions = from_directions ? 1 : 0;
+    options.holes = static_cast<int32_t>(holes);
+    options.has_nodata = nodata ? 1 : 0;
+    options.nodata = nodata.value_or(0);
+    options.outlets = detail::pointer(outlets);
+    options.cell_size = detail::pointer(cell_size);
+    options.pour_points = detail::pointer(pour_points);
+    options.accumulation = detail::pointer(accumulation);
+    options.basins = detail::pointer(basins);
+    return options;
+  }
+};
+
+inline Result flow(const Call& call, const View& grid, const FlowOptions& options = {}) {
+  return detail::run_new(call, compute_flow_output, compute_flow, options.raw(), grid,
+                         options.weights);
+}
+
+inline Report flow_into(const Call& call, const View& grid, const MutableView& out,
+                        const FlowOptions& options = {}) {
+  return detail::run_into(call, out, compute_flow, options.raw(), grid, options.weights);
+}
+
+inline Plan plan_flow(const Call& call, const View& grid, const View& out,
+                      const FlowOptions& options = {}) {
+  return Plan(call, compute_flow_plan, options.raw(), grid, options.weights, out);
+}
+
 enum class BatchAxis : int32_t { last = COMPUTE_BATCH_LAST, first = COMPUTE_BATCH_FIRST };
 
 struct ScaleOptions {

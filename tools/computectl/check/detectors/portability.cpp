@@ -94,6 +94,17 @@ std::string recorded_culprit(const Supervisor& supervisor, const Contents& own,
                ? ""
                : "a built-in function, whose accuracy on these inputs varies between devices: " +
                      calls + ".";
+  if (std::ranges::none_of(differences(launch, own, recorded, true), [&](const auto& entry) {
+        return is_integer(own[entry.first].dtype());
+      })) {
+    return fmt::format(
+        "{} agrees with the watcher, which saw nothing undefined. Either the recording device ({}) "
+        "contracts a * b + c into one operation, and the kernel magnifies that, or the fault is in "
+        "its "
+        "optimiser{}. To tell which, run this check there.",
+        supervisor.name(), launch.recorded_on,
+        calls.empty() ? "" : " or a built-in function (" + calls + ")");
+  }
   return fmt::format(
       "the recorded result is the wrong one: {} agrees with the watcher, which saw nothing "
       "undefined. The fault is likely in the optimiser{} of the recording device ({}). To be sure, "

@@ -38,7 +38,8 @@ std::string describe_outside(const libcompute::Comparison& comparison, const std
                              const std::string& happened) {
   std::string verb = happened;
   if (const size_t slash = happened.find('/'); slash != std::string::npos) {
-    verb = comparison.outside == 1 ? happened.substr(0, slash) + happened.substr(happened.find(' '))
+    const size_t rest = std::min(happened.find(' '), happened.size());
+    verb = comparison.outside == 1 ? happened.substr(0, slash) + happened.substr(rest)
                                    : happened.substr(slash + 1);
   }
   if (comparison.count == 1) return fmt::format("The one element of `{}` {}", name, verb);

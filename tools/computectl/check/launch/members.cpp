@@ -44,10 +44,19 @@ std::string_view aliased(Phrase code, std::string_view type) {
   return type;
 }
 
+// A condition: whether the expression is a vector of three lanes, whose fourth is padding.
+std::string has_three_lanes(const std::string& expression, bool has_double) {
+  std::string text = "0";
+  for (const char* lane : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+                           "float", has_double ? "double" : "float"})
+    text += fmt::format(" || __builtin_types_compatible_p(__typeof__({}), {}3)", expression, lane);
+  return text;
+}
+
 // A condition: whether the expression is a scalar or a vector of that type, or an array of those.
 std::string holds_lanes(const std::string& expression, const char* lane) {
   std::string text = "0";
-  for (const char* count : {"", "2", "4", "8", "16"}) {
+  for (const char* count : {"", "2", "3", "4", "8", "16"}) {
     for (const char* array : {"", "[]"})
       text += fmt::format(" || __builtin_types_compatible_p(__typeof__({}), {}{}{})", expression,
                           lane, count, array);
@@ -77,10 +86,12 @@ std::vector<Member> members_of(const libcompute::Device& device, Launch launch, 
   for (const std::string_view name : names) {
     const std::string member = fmt::format("(({}*)0)->{}", type, name);
     launch.source.text += fmt::format(
-        "*computectl_out++ = __builtin_offsetof({}, {});\n*computectl_out++ = sizeof({});\n"
+        "*computectl_out++ = __builtin_offsetof({}, {});\n*computectl_out++ = sizeof({}) * ({} ? 3 "
+        ": 4) / 4;\n"
         "*computectl_out++ = {} ? {} : {} ? {} : 0;\n",
-        type, name, member, holds_lanes(member, "float"), int{COMPUTE_FLOAT32},
-        has_double ? holds_lanes(member, "double") : "0", int{COMPUTE_FLOAT64});
+        type, name, member, has_three_lanes(member, has_double), holds_lanes(member, "float"),
+        int{COMPUTE_FLOAT32}, has_double ? holds_lanes(member, "double") : "0",
+        int{COMPUTE_FLOAT64});
   }
   launch.source.text += "}\n";
   const std::vector<int32_t> answers = ask_kernel(device, launch, 3 * names.size());

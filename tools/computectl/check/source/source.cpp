@@ -19,6 +19,14 @@ std::string definition(const std::string& define) {
                      equals == npos ? "1" : define.substr(equals + 1));
 }
 
+// Quotes may also start inside a word, as in -DSUM="a + b". Those of -DNAME="text" are a string's.
+bool read_word(std::istream& words, std::string& word) {
+  if (!(words >> std::quoted(word))) return false;
+  if (std::string rest; std::ranges::count(word, '"') == 1 && std::getline(words, rest, '"'))
+    word = word.erase(word.find('"'), 1) + rest;
+  return true;
+}
+
 }  // namespace
 
 std::string Source::line(const std::string& file, int64_t number) const {
@@ -47,10 +55,10 @@ Source source_of(std::string name, std::string_view bytes, std::vector<std::stri
                  std::vector<std::string> folders, const std::string& options) {
   Source source{.name = std::move(name)};
   std::istringstream words(options);
-  for (std::string word; words >> std::quoted(word);) {
+  for (std::string word; read_word(words, word);) {
     std::string operand = word.substr(std::min<size_t>(word.size(), 2));
     const bool is_ours = word.starts_with("-D") || word.starts_with("-I");
-    if (is_ours && operand.empty()) words >> std::quoted(operand);
+    if (is_ours && operand.empty()) read_word(words, operand);
     (!is_ours         ? source.flags
      : word[1] == 'D' ? defines
                       : folders)

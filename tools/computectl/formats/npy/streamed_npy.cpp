@@ -76,10 +76,8 @@ std::optional<Array> map_npy(const std::string& path, int64_t least_bytes) {
   return Array(View(dtype, header.shape, header.order), elements);
 }
 
-void release_pages(const Array& mapped) {
-  const std::span<std::byte> memory = mapped.memory();
-  const uintptr_t into_page = reinterpret_cast<uintptr_t>(memory.data()) % sysconf(_SC_PAGESIZE);
-  madvise(memory.data() - into_page, into_page + memory.size(), MADV_DONTNEED);
+std::unique_ptr<Spool> npy_spool(const View& whole) {
+  return std::make_unique<Spool>(whole, std::ssize(npy_preamble(Array(whole, nullptr))));
 }
 
 int64_t npy_bytes(const Array& whole) { return std::ssize(npy_preamble(whole)) + whole.bytes(); }

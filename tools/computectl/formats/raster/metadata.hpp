@@ -35,6 +35,12 @@ struct Place {
   // In square metres on a globe, else in the square of the map's unit; 1 without a transform.
   [[nodiscard]] double cell_area(double row, double column) const;
 
+  // The width and height of a row's cells: in metres on a globe, else in the map's unit.
+  [[nodiscard]] std::array<double, 2> cell_size(double row) const;
+  // The row and column, with fractions, of a point on the map. Nothing if the transform has no
+  // inverse.
+  [[nodiscard]] std::optional<std::array<double, 2>> cell_at(double x, double y) const;
+
   // For a grid whose first cell is this one's cell (row, column).
   void move_origin(double row, double column);
 };

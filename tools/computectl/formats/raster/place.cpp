@@ -62,6 +62,29 @@ double Place::cell_area(double row, double column) const {
          (zone_area(*globe, latitude + height / 2) - zone_area(*globe, latitude - height / 2));
 }
 
+std::array<double, 2> Place::cell_size(double row) const {
+  if (!transform) return {1, 1};
+  const Transform& t = *transform;
+  if (!globe) return {std::hypot(t[1], t[4]), std::hypot(t[2], t[5])};
+  const double latitude = (t[3] + (row + 0.5) * t[5]) * globe->radians_per_unit;
+  const double square = globe->flattening * (2 - globe->flattening);  // Of the eccentricity.
+  const double w = 1 - square * std::pow(std::sin(latitude), 2);
+  const double scale = globe->radius * globe->radians_per_unit / std::sqrt(w);
+  const double east = scale * std::max(std::abs(std::cos(latitude)), 1e-9);
+  const double north = scale * (1 - square) / w;
+  // As floats, so that the last bit of this machine's sine does not count.
+  return {static_cast<float>(std::hypot(east * t[1], north * t[4])),
+          static_cast<float>(std::hypot(east * t[2], north * t[5]))};
+}
+
+std::optional<std::array<double, 2>> Place::cell_at(double x, double y) const {
+  const Transform t = transform.value_or(Transform{0, 1, 0, 0, 0, 1});
+  const double area = t[1] * t[5] - t[2] * t[4];
+  if (area == 0) return std::nullopt;
+  return std::array{(t[1] * (y - t[3]) - t[4] * (x - t[0])) / area,
+                    (t[5] * (x - t[0]) - t[2] * (y - t[3])) / area};
+}
+
 void Place::move_origin(double row, double column) {
   for (ControlPoint& point : control_points) {
     point.row -= row;

@@ -15,6 +15,7 @@ struct Raster {
   Validity valid;                // Empty if GDAL has no mask for it.
   std::vector<Packing> packing;  // For each band of each page.
   Metadata metadata;
+  int64_t all_rows = 0;  // If this is only a strip, those of the whole.
 };
 
 struct RasterRequest {
@@ -22,6 +23,8 @@ struct RasterRequest {
   std::string part;      // The number or name of one page, variable or band; empty for all.
   bool is_text = false;  // Then it is a raster only if its own header says so, or its exact size.
   std::function<void(const std::string&)> on_file;  // Is told of each file before it is read.
+  // Of a single grid that has more than `whole_bytes`, only a strip is read, from `first_row` on.
+  int64_t whole_bytes = INT64_MAX, strip_bytes = 0, first_row = 0;
 };
 
 struct GeotiffBytes {
@@ -39,6 +42,10 @@ struct RasterModule {
   void (*require_options)(const Items& options);
   GeotiffBytes (*geotiff)(const Array& array, const Metadata& metadata, const Items& options,
                           const std::string& path);
+  // The same for a mapped grid, a strip at a time. It leaves the TIFF as x.tif in `folder`.
+  Sidecars (*geotiff_in_strips)(const Array& mapped, const Metadata& metadata, const Items& options,
+                                const std::string& path, int64_t strip_bytes,
+                                const std::string& folder);
   Sidecars (*ascii_sidecars)(const Metadata& metadata, const std::string& path);
 
   // Each is WKT, or the text of a .prj file.

@@ -7,9 +7,10 @@ namespace computectl {
 
 // What a command needs from a table. Other formats state their own shape.
 enum class Want {
-  grid,    // (rows, columns), even with only one of either.
-  vector,  // The same, except that one row or one column gives (N).
-  points,  // As grid, except that columns headed x, y and z are picked by name.
+  grid,        // (rows, columns), even with only one of either.
+  vector,      // The same, except that one row or one column gives (N).
+  points,      // As grid, except that columns headed x, y and z are picked by name.
+  map_points,  // The same for x and y alone, which may also be headed as longitude and latitude.
 };
 
 // `bytes` is the whole file. `name` starts each message.

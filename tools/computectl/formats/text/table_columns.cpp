@@ -20,7 +20,7 @@ class ColumnFinder {
       reject("{} has {} columns, and all of them are labels", table_.name, width_);
     if (names_.size() + found.labels == width_)
       found.names.insert(found.names.begin(), found.labels, "");
-    if (table_.want == Want::points) found.read = coordinate_columns(found.names);
+    if (table_.want >= Want::points) found.read = coordinate_columns(found.names);
     found.by_name = !found.read.empty();
     for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
     if (found.read.size() < width_) require_plain_comments();
@@ -50,7 +50,7 @@ class ColumnFinder {
     if (width_ < 2) return 0;
     if (filled_width(names_) != width_) return has_quoted_labels() ? 1 : unnamed_labels();
     size_t labels = blank_corner();
-    if (table_.want == Want::points && has_coordinate(names_)) return labels;
+    if (has_coordinate(names_, table_.want)) return labels;
     while (labels + 1 < width_ && holds_labels(labels)) ++labels;
     // A word among numbers heads the other axis of a pivot table.
     if (labels == 0 && !heading_.full_lines.empty() && !is_number(names_[0]) &&
@@ -110,12 +110,15 @@ class ColumnFinder {
     std::vector<size_t> columns;
     const bool is_title =
         filled_width(names) != width_ && (table_.separator == ' ' || filled_width(names) < 2);
-    if (is_title || !has_coordinate(names)) return columns;
+    if (is_title || !has_coordinate(names, table_.want)) return columns;
+    const bool on_map = table_.want == Want::map_points;
     for (const char* axis : {"x", "y", "z"}) {
-      const std::vector<size_t> found = columns_named(names, axis);
+      if (on_map && *axis == 'z') break;
+      const std::vector<size_t> found = axis_columns(names, axis, table_.want);
       if (found.size() != 1) {
-        reject("{}, line {}: there is {} column {}; points need one each of x, y and z",
-               table_.name, heading_.line.number, found.empty() ? "no" : "more than one", axis);
+        reject("{}, line {}: there is {} column {}; points need one each of {}", table_.name,
+               heading_.line.number, found.empty() ? "no" : "more than one", axis,
+               on_map ? "x and y" : "x, y and z");
       }
       columns.push_back(found[0]);
     }

@@ -92,8 +92,7 @@ class HeadingFinder {
     const Cells names = names_in(line);
     const bool is_full = filled_width(names) == width_;
     const bool has_names =
-        !found_.full_lines.empty() &&
-        (!is_full || (table_.want == Want::points && has_coordinate(found_.names)));
+        !found_.full_lines.empty() && (!is_full || has_coordinate(found_.names, table_.want));
     if (is_full) found_.full_lines.push_back(names);
     if (!has_names) std::tie(found_.names, found_.line) = std::pair(names, line);
     // A title does not count towards header=N.
@@ -166,19 +165,6 @@ class HeadingFinder {
   size_t taken_ = 0;
 };
 
-}  // namespace
-
-Heading find_heading(const TableLines& table) { return HeadingFinder(table).heading(); }
-
-Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column) {
-  Cells all;
-  for (const Line& row : rows) {
-    const Cells cells = table.cells_of(row);
-    all.push_back(column < cells.size() ? cells[column] : "");
-  }
-  return all;
-}
-
 std::vector<size_t> columns_named(const Cells& names, std::string_view axis) {
   std::array<std::vector<size_t>, 3> by_closeness;
   for (size_t n = 0; n < names.size(); ++n) {
@@ -192,9 +178,31 @@ std::vector<size_t> columns_named(const Cells& names, std::string_view axis) {
   return found != by_closeness.end() ? *found : std::vector<size_t>();
 }
 
-bool has_coordinate(const Cells& names) {
-  const auto is_there = [&](const char* axis) { return !columns_named(names, axis).empty(); };
-  return std::ranges::any_of(std::array{"x", "y", "z"}, is_there);
+}  // namespace
+
+Heading find_heading(const TableLines& table) { return HeadingFinder(table).heading(); }
+
+Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column) {
+  Cells all;
+  for (const Line& row : rows) {
+    const Cells cells = table.cells_of(row);
+    all.push_back(column < cells.size() ? cells[column] : "");
+  }
+  return all;
+}
+
+std::vector<size_t> axis_columns(const Cells& names, std::string_view axis, Want want) {
+  std::vector<size_t> found = columns_named(names, axis);
+  if (want != Want::map_points || axis == "z") return found;
+  for (const char* other : axis == "x" ? std::vector{"lon", "long", "longitude", "easting"}
+                                       : std::vector{"lat", "latitude", "northing"})
+    if (found.empty()) found = columns_named(names, other);
+  return found;
+}
+
+bool has_coordinate(const Cells& names, Want want) {
+  const auto is_there = [&](const char* axis) { return !axis_columns(names, axis, want).empty(); };
+  return want >= Want::points && std::ranges::any_of(std::array{"x", "y", "z"}, is_there);
 }
 
 bool is_label_name(std::string_view name) {

@@ -63,8 +63,10 @@ Heading find_heading(const TableLines& table);
 // The cells of these rows in one column.
 Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column);
 // The columns that are headed x, y or z, perhaps with a unit or a prefix: "X (m)", "pos_x".
-std::vector<size_t> columns_named(const Cells& names, std::string_view axis);
-bool has_coordinate(const Cells& names);
+// On a map, longitude and easting are x too, and latitude and northing are y.
+std::vector<size_t> axis_columns(const Cells& names, std::string_view axis, Want want);
+// False unless points are wanted.
+bool has_coordinate(const Cells& names, Want want);
 
 // What pandas, R and people call a column that only tells the rows apart.
 bool is_label_name(std::string_view name);

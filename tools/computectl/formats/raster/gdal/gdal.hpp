@@ -66,6 +66,8 @@ bool same_crs(const std::string& a, const std::string& b);
 std::string esri_wkt(const std::string& crs);
 
 // read.cpp
+// The rows of a strip of about so many bytes. They are whole blocks if those fit, or if `must_be`.
+int64_t strip_rows(GDALRasterBandH band, int64_t bytes, bool must_be);
 std::optional<Raster> read(const RasterRequest& request);
 Raster describe_text_grid(const RasterRequest& request, const std::string& header);
 
@@ -73,6 +75,8 @@ Raster describe_text_grid(const RasterRequest& request, const std::string& heade
 void require_options(const Items& options);
 GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& options,
                      const std::string& path);
+Sidecars geotiff_in_strips(const Array& mapped, const Metadata& metadata, const Items& options,
+                           const std::string& path, int64_t strip_bytes, const std::string& folder);
 Sidecars ascii_sidecars(const Metadata& metadata, const std::string& path);
 
 }  // namespace computectl::gdal

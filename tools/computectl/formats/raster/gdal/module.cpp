@@ -125,8 +125,9 @@ GDALDataType gdal::band_type(compute_dtype dtype) {
 const computectl::RasterModule* computectl_raster() {
   using namespace computectl;
   start_gdal();
-  static const RasterModule module{offline<gdal::read>,   offline<gdal::describe_text_grid>,
-                                   gdal::require_options, gdal::geotiff,
-                                   gdal::ascii_sidecars,  gdal::same_crs};
+  static const RasterModule module{offline<gdal::read>,     offline<gdal::describe_text_grid>,
+                                   gdal::require_options,   gdal::geotiff,
+                                   gdal::geotiff_in_strips, gdal::ascii_sidecars,
+                                   gdal::same_crs};
   return &module;
 }

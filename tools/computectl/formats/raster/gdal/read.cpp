@@ -46,8 +46,9 @@ compute_dtype dtype_of(const Bands& bands, const std::string& path) {
   return type == GDT_CInt32 ? COMPUTE_COMPLEX128 : COMPUTE_COMPLEX64;
 }
 
-void read_band(GDALRasterBandH band, GDALDataType type, void* cells, const std::string& path) {
-  const int rows = GDALGetRasterBandYSize(band);
+void read_band(GDALRasterBandH band, GDALDataType type, void* cells, const std::string& path,
+               int first_row = 0, int rows = 0) {
+  if (rows == 0) rows = GDALGetRasterBandYSize(band);
   const int columns = GDALGetRasterBandXSize(band);
   // GDAL allocates a whole tile, however small the grid.
   int tile_columns = 0;
@@ -56,7 +57,7 @@ void read_band(GDALRasterBandH band, GDALDataType type, void* cells, const std::
   require_within_limits({tile_rows, tile_columns}, GDALGetDataTypeSizeBytes(type),
                         "a tile of " + path);
   const CPLErr status =
-      GDALRasterIO(band, GF_Read, 0, 0, columns, rows, cells, columns, rows, type, 0, 0);
+      GDALRasterIO(band, GF_Read, 0, first_row, columns, rows, cells, columns, rows, type, 0, 0);
   require_sound(path);
   if (status != CE_None) reject("{} is damaged or truncated", path);
 }
@@ -116,17 +117,20 @@ Shape band_axes(GDALDatasetH dataset, const Bands& bands) {
 }
 
 // Appends a page to all that `raster` holds.
-void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const std::string& path) {
-  const Shape shape = shape_of(dataset);
+void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const std::string& path,
+               int first_row) {
+  const Shape whole = raster.array.shape();
+  const Shape shape(whole.end() - 2, whole.end());
+  const auto rows = static_cast<int>(shape[0]);
   const compute_dtype dtype = raster.array.dtype();
   for (GDALRasterBandH band : bands) {
     const int64_t first = std::ssize(raster.packing) * shape[0] * shape[1];
     std::byte* const start = &raster.array.memory()[first * compute_dtype_size(dtype)];
-    read_band(band, band_type(dtype), start, path);
+    read_band(band, band_type(dtype), start, path, first_row, rows);
     raster.packing.push_back(packing_of(band));
     if ((GDALGetMaskFlags(band) & GMF_ALL_VALID) == 0) {
       raster.valid.resize(raster.array.count(), 1);
-      read_band(GDALGetMaskBand(band), GDT_Byte, &raster.valid[first], path);
+      read_band(GDALGetMaskBand(band), GDT_Byte, &raster.valid[first], path, first_row, rows);
     }
     // NetCDF has this beside _FillValue, and GDAL heeds only one of the two.
     for (const double marker : numbers_in(band, "missing_value")) {
@@ -141,6 +145,16 @@ void read_page(GDALDatasetH dataset, const Bands& bands, Raster& raster, const s
 }
 
 }  // namespace
+
+int64_t strip_rows(GDALRasterBandH band, int64_t bytes, bool must_be) {
+  int block_columns = 0;
+  int block_rows = 0;
+  GDALGetBlockSize(band, &block_columns, &block_rows);
+  const int64_t rows = std::clamp<int64_t>(
+      bytes / GDALGetDataTypeSizeBytes(GDALGetRasterDataType(band)) / GDALGetRasterBandXSize(band),
+      1, GDALGetRasterBandYSize(band));
+  return rows >= block_rows ? rows - rows % block_rows : must_be ? block_rows : rows;
+}
 
 std::optional<Raster> read(const RasterRequest& request) {
   const std::string& path = request.path;
@@ -159,8 +173,15 @@ std::optional<Raster> read(const RasterRequest& request) {
     if (!raster) {
       first_form = form;
       if (selection.pages.size() > 1) shape.insert(shape.begin(), std::ssize(selection.pages));
+      const bool in_strips = shape.size() == 2 &&
+                             shape[0] * shape[1] > request.whole_bytes / compute_dtype_size(dtype);
+      const int64_t all_rows = in_strips ? shape[0] : 0;
+      if (in_strips)
+        shape[0] = std::min(strip_rows(bands[0], request.strip_bytes, false),
+                            all_rows - request.first_row);
       require_within_limits(shape, compute_dtype_size(dtype), path);
-      raster = {.array = {dtype, shape}, .metadata = {nodata_of(bands[0]), place}};
+      raster = {
+          .array = {dtype, shape}, .metadata = {nodata_of(bands[0]), place}, .all_rows = all_rows};
     }
     const bool elsewhere = place.transform && place.transform != raster->metadata.place.transform;
     if (form != first_form || elsewhere) {
@@ -170,7 +191,7 @@ std::optional<Raster> read(const RasterRequest& request) {
           path, first_form, raster->metadata.pages.size() + 1,
           elsewhere ? "in another place" : form);
     }
-    read_page(dataset.get(), bands, *raster, path);
+    read_page(dataset.get(), bands, *raster, path, static_cast<int>(request.first_row));
   }
   return raster;
 }

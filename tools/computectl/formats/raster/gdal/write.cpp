@@ -1,7 +1,9 @@
-// GDAL writes to memory, and OutputGroup to the disk, so that a raster too appears whole or not at
-// all.
+// GDAL writes to memory or a scratch folder, and OutputGroup to the disk, so that a raster too
+// appears whole or not at all.
 #include "common/errors.hpp"
 #include "formats/base/cells.hpp"
+#include "formats/base/input_file.hpp"
+#include "formats/base/spool.hpp"
 #include "formats/raster/gdal/gdal.hpp"
 
 namespace computectl::gdal {
@@ -80,6 +82,24 @@ CPLStringList creation_options(compute_dtype dtype, const Items& given) {
   return options;
 }
 
+// `shape` is of bands, rows and columns.
+Handle create(const std::string& name, std::array<int, 3> shape, GDALDataType type,
+              CPLStringList& options, bool has_given_options, const std::string& path) {
+  take_warning();
+  Handle dataset(GDALCreate(GDALGetDriverByName("GTiff"), name.c_str(), shape[2], shape[1],
+                            shape[0], type, options.List()));
+  check(dataset ? CE_None : CE_Failure, path);
+  if (const std::string warning = take_warning(); has_given_options && !warning.empty())
+    reject("cannot write {} with these --co options; GDAL says: {}", path, warning);
+  return dataset;
+}
+
+void set_map(GDALDatasetH dataset, const Metadata& metadata, const std::string& path) {
+  set_place(dataset, metadata.place, path);
+  for (int n = 1; n <= GDALGetRasterCount(dataset) && metadata.nodata; ++n)
+    check(set_nodata(GDALGetRasterBand(dataset, n), *metadata.nodata), path);
+}
+
 // The files in memory beside the raster `name`, which is x and an extension.
 Sidecars sidecars_among(std::map<std::string, std::string> files, const std::string& name) {
   files.erase(name);
@@ -128,20 +148,12 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
   take_failure();
   for (int64_t page = 0; page < shape[0]; ++page) {
     if (page == 1) all_options.SetNameValue("APPEND_SUBDATASET", "YES");
-    take_warning();
-    Handle dataset(GDALCreate(GDALGetDriverByName("GTiff"), MemoryFolder::path("x.tif").c_str(),
-                              columns, rows, bands, type, all_options.List()));
-    check(dataset ? CE_None : CE_Failure, path);
-    if (const std::string warning = take_warning(); !options.empty() && !warning.empty()) {
-      reject("cannot write {} with these --co options; GDAL says: {}", path, warning);
-    }
+    Handle dataset = create(MemoryFolder::path("x.tif"), {bands, rows, columns}, type, all_options,
+                            !options.empty(), path);
     if (!metadata.pages.empty())
       set_page(dataset.get(), metadata.pages[shape[0] == std::ssize(metadata.pages) ? page : 0],
                page * bands);
-    set_place(dataset.get(), metadata.place, path);
-    for (int n = 1; n <= bands && metadata.nodata; ++n) {
-      check(set_nodata(GDALGetRasterBand(dataset.get(), n), *metadata.nodata), path);
-    }
+    set_map(dataset.get(), metadata, path);
     check(
         GDALDatasetRasterIOEx(dataset.get(), GF_Write, 0, 0, columns, rows,
                               &array.memory()[page * steps[0] * item], columns, rows, type, bands,
@@ -153,6 +165,41 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
   std::map<std::string, std::string> files = MemoryFolder::take_all();
   std::string tiff = std::move(files["x.tif"]);
   return {std::move(tiff), sidecars_among(std::move(files), "x.tif")};
+}
+
+Sidecars geotiff_in_strips(const Array& mapped, const Metadata& metadata, const Items& options,
+                           const std::string& path, int64_t strip_bytes,
+                           const std::string& folder) {
+  const auto rows = static_cast<int>(mapped.shape()[0]);
+  const auto columns = static_cast<int>(mapped.shape()[1]);
+  const Shape steps = steps_of(mapped);
+  const int64_t item = compute_dtype_size(mapped.dtype());
+  const GDALDataType type = band_type(mapped.dtype());
+  CPLStringList all_options = creation_options(mapped.dtype(), options);
+  take_failure();
+  Handle dataset =
+      create(folder + "/x.tif", {1, rows, columns}, type, all_options, !options.empty(), path);
+  if (!metadata.pages.empty()) set_page(dataset.get(), metadata.pages[0]);
+  set_map(dataset.get(), metadata, path);
+  GDALRasterBandH band = GDALGetRasterBand(dataset.get(), 1);
+  const auto step = static_cast<int>(strip_rows(band, strip_bytes, true));
+  for (int first = 0, count = 0; first < rows; first += count) {
+    count = std::min(step, rows - first);
+    check(GDALRasterIOEx(band, GF_Write, 0, first, columns, count,
+                         &mapped.memory()[first * steps[0] * item], columns, count, type,
+                         steps[1] * item, steps[0] * item, nullptr),
+          path);
+    check(GDALFlushRasterCache(band), path);
+    release_pages(mapped);
+  }
+  dataset.reset();
+  check(CE_None, path);
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().filename() != "x.tif")
+      files[entry.path().filename()] = InputFile(entry.path()).bytes();
+  }
+  return sidecars_among(std::move(files), "x.tif");
 }
 
 // GDAL writes the metadata as the sidecar of a grid of one cell.
