@@ -24,7 +24,7 @@ MPI_PROGRAM = COMPUTECTL.with_name("computectl-mpi")
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl"]
 MPIRUN += ["self,vader", "--mca", "pml", "ob1"]
 # Open MPI 5's launcher has another name for this, and does not start with loopback alone.
-os.environ["OMPI_MCA_oob_tcp_if_include"] = "lo"
+os.environ.update(OMPI_MCA_oob_tcp_if_include="lo")
 
 COMMANDS = {
     "field by targets": "field --targets screen.npy --sources atoms.npy --weights beta.npy --k 3",

@@ -222,6 +222,23 @@ class Flow(Case):
         self.assert_equal(sums, accumulated(directions, weights))
         self.assert_all_equal(self.flow("z.npy --weights w.npy --memory-limit 400KiB"), results)
 
+    def test_a_marker_among_the_weights_is_refused(self):
+        np.save("z.npy", hills((190, 163), 1))
+        weights = np.ones((190, 163), "f4")
+        weights[-1, 3] = -3.4e38
+        np.save("w.npy", weights)
+        for options in ("", "--memory-limit 400KiB"):
+            command = f"flow z.npy --weights w.npy --accumulation a.npy --device cpu {options}"
+            self.refuse("too few digits", command)
+
+    def test_a_misleading_place(self):
+        heights = hills((60, 70), 6)
+        save("south-up.tif", heights, transform=(0, 10, 0, 0, 0, 10))
+        self.refuse("flipped or rotated", "flow south-up.tif -o d.tif")
+        save("metres.tif", heights)
+        save("mislabelled.tif", heights, system=4326)
+        self.assert_all_equal(self.flow("mislabelled.tif"), self.flow("metres.tif"))
+
     def test_pour_points(self):
         save("z.tif", hills((190, 163), 1))
         _, accumulation, basins = self.flow("z.tif")

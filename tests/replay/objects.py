@@ -41,7 +41,8 @@ kernel void move(global Body* bodies, Body wind, global float* unused, local flo
   own->place[1] = exp(own->speed);
   own->id += STEP;
 }"""
-IMAGES = """kernel void shift(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
+IMAGES = """
+kernel void shift(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
   const int2 at = (int2)(get_global_id(0), get_global_id(1));
   write_imagef(to, at, read_imagef(from, sampler, at + 1).yxzw);
 }"""

@@ -32,7 +32,7 @@ class Recording(Programs):
         self.copy_heat()
         (self.folder / "open.c").write_text(
             "#include <dlfcn.h>\n"
-            'int main(void) { return ((int (*)(void))dlsym(dlopen("./heat.so", RTLD_NOW), "go"))(); }'
+            'int main() { return ((int (*)(void))dlsym(dlopen("./heat.so", RTLD_NOW), "go"))(); }'
         )
         self.shell("cc -shared -fPIC -Dmain=go heat.c -lOpenCL -o heat.so && cc open.c -o open")
         self.shell("computectl record -o app.npz -- ./open")

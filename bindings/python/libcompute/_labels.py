@@ -35,6 +35,19 @@ def require_aligned(inputs: Mapping[str, Any]) -> None:
             ) from None
 
 
+def require_map_order(grid: Any, has_size: bool) -> None:
+    """A flow goes by rows and columns, so an xarray's coordinates must not say otherwise."""
+    if not _xarrays({"grid": grid}) or grid.ndim != 2 or not set(grid.dims) <= set(grid.indexes):
+        return
+    y, x = (grid.indexes[name] for name in grid.dims)
+    if not (y.is_monotonic_decreasing and x.is_monotonic_increasing):
+        raise InvalidArgumentError(
+            f"grid's {y.name} must fall and its {x.name} rise, as on a map; order them with sortby"
+        )
+    if not has_size:
+        raise InvalidArgumentError("grid has coordinates; give cell_size, in a unit of length")
+
+
 def mask_of(inputs: Mapping[str, Any]) -> Array | None:
     """True where any input is masked. None if none is a masked array."""
     masks = [np.ma.getmaskarray(x) for x in inputs.values() if isinstance(x, np.ma.MaskedArray)]

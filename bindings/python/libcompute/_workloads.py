@@ -16,6 +16,7 @@ from ._arguments import Real, element_type, host_array, real, word
 from ._device_array import DeviceArray
 from ._errors import InvalidArgumentError
 from ._foreign import is_on_device
+from ._labels import require_map_order
 from ._options import CallOptions, PlanOptions
 from ._plans import Plan
 from ._requests import call
@@ -162,6 +163,7 @@ def flow(
     `basins` receive those. With `weights` the accumulation is their float64 sum. `cell_size` is a
     width and a height, and `pour_points` are rows and columns.
     """
+    require_map_order(grid, has_size=from_directions or cell_size is not None)
     return call("flow", locals())
 
 
@@ -179,7 +181,7 @@ def plan_flow(
     pour_points: ArrayLike | None = None,
     **options: Unpack[PlanOptions],
 ) -> Plan:
-    """Plans one result of `flow`, to be run as `plan(grid)` or `plan(grid, weights)`, which wait."""
+    """Plans one result of `flow`, to be run as `plan(grid)` or `plan(grid, weights)`. It waits."""
     return Plan("flow", locals(), waits=True)
 
 

@@ -53,14 +53,13 @@ void FlowJob::Banded::end_paths_at_points() {
 
 void FlowJob::Banded::find_unit() {
   const Operand& weights = job_.inputs[1];
-  double greatest = 0;
+  WeightRange range;
   bands_.on_host([&](const Band& band) {
-    const Array wide = bands_.read(weights, band).as(COMPUTE_FLOAT64);
-    require_no_infinity(weights.given.window(bands_.box_of(weights, band)), wide);
-    for (const double weight : wide.values<double>())
-      greatest = std::max(greatest, std::abs(weight));
+    range.add(weights.given.window(bands_.box_of(weights, band)),
+              bands_.read(weights, band).as(COMPUTE_FLOAT64));
   });
-  unit_ = weight_unit(greatest, weights.dense.dtype, std::ssize(ways_));
+  range.require_no_outlier();
+  unit_ = weight_unit(range.greatest, weights.dense.dtype, std::ssize(ways_));
 }
 
 std::shared_ptr<FlowJob> FlowJob::Banded::trace_job(int32_t result, const Band& band,

@@ -41,7 +41,9 @@ FlowJob::FlowJob(int32_t precision, const compute_flow_options& options, Arrays 
   if (arrays.weights) arrays.weights->require_real();
   const bool decodes = options.from_directions != 0;
   if (decodes && (arrays.outlets || arrays.cell_size || options.holes != COMPUTE_HOLES_OUTLET))
-    reject("outlets, holes and cell_size are for heights, and this grid has directions");
+    reject("{} is for heights, and this grid has directions", arrays.outlets     ? "outlets"
+                                                              : arrays.cell_size ? "cell_size"
+                                                                                 : "holes");
   if (arrays.outlets) outlets_ = cells_.mask_of(*arrays.outlets);
   if (!decodes) set_runs(arrays.cell_size);
   if (arrays.pour_points) set_points(*arrays.pour_points);
@@ -157,17 +159,33 @@ void FlowJob::read_tally(const Array& tally, compute_report& report) const {
 
 void FlowJob::check_inputs(Inputs arrays) const {
   cells_.check_narrowing(inputs[0].given, arrays[0]);
-  if (arrays.size() > 1) require_no_infinity(inputs[1].given, arrays[1]);
+  if (arrays.size() < 2 || arrays[1].dtype() == COMPUTE_INT64) return;
+  WeightRange range;
+  range.add(inputs[1].given, arrays[1]);
+  range.require_no_outlier();
 }
 
-void require_no_infinity(const Argument& weights, const Array& dense) {
+void WeightRange::add(const Argument& weights, const Array& dense) {
   visit_real(dense.dtype(), [&]<class Real>(Real) {
-    const auto values = dense.values<const Real>();
-    const auto found = std::ranges::find_if(values, [](Real weight) { return std::isinf(weight); });
-    if (found != values.end())
-      weights.reject_value(dense, found - values.begin(),
-                           "a weight must be finite, or NaN for none");
+    for (const auto values = dense.values<const Real>(); const Real& weight : values) {
+      double size = std::abs(static_cast<double>(weight));
+      if (!(size > next_)) continue;
+      if (std::isinf(size))
+        weights.reject_value(dense, &weight - values.data(),
+                             "a weight must be finite, or NaN for none");
+      if (size > greatest) std::swap(size, greatest);
+      if (size > 0 && std::ilogb(size) < std::ilogb(greatest)) next_ = size;
+    }
   });
+}
+
+void WeightRange::require_no_outlier() const {
+  if (next_ > 0 && std::ilogb(greatest) - std::ilogb(next_) > 24) {
+    reject(
+        "weights of size {:g} would leave too few digits for the others, which are at most {:g}; "
+        "if they mark missing cells, declare that or write NaN",
+        greatest, next_);
+  }
 }
 
 bool FlowJob::is_too_large() const {

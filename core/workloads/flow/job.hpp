@@ -15,7 +15,18 @@ inline constexpr uint8_t flat_code = 254;
 // The power of two whose multiples the weights become, given the greatest finite size among them.
 int weight_unit(double greatest, Dtype dtype, int64_t cells);
 
-void require_no_infinity(const Argument& weights, const Array& dense);
+// Refuses weights that cannot be summed. They may come in parts.
+class WeightRange {
+ public:
+  void add(const Argument& weights, const Array& dense);
+  // Sums have a fixed unit, so an undeclared marker such as -3.4e38 would round all others to 0.
+  void require_no_outlier() const;
+
+  double greatest = 0;
+
+ private:
+  double next_ = 0;  // The greatest of those with a smaller exponent.
+};
 
 class FlowJob final : public Job {
  public:

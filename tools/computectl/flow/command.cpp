@@ -14,6 +14,16 @@ namespace {
 
 using libcompute::Request;
 
+// Otherwise a code could mean a point of the compass or a side of the array, and tools differ.
+void require_north_up(const Dataset& grid) {
+  const auto& t = grid.metadata.place.transform;
+  if (t && ((*t)[1] < 0 || (*t)[5] > 0 || (*t)[2] != 0 || (*t)[4] != 0))
+    reject(
+        "{} is flipped or rotated, and directions and plots need north at the top; turn the "
+        "elevations with gdalwarp",
+        grid.label);
+}
+
 class FlowCommand {
  public:
   FlowCommand(const Common& common, const FlowArguments& arguments, const Typed& typed)
@@ -33,6 +43,8 @@ class FlowCommand {
     inputs_.read(common.memory_limit > 0 ? 0 : 1 << 28, windows_);
     const Dataset& grid = inputs_.first();
     for (const auto& [name, file] : inputs_.files()) require_same_place(file, grid);
+    if (files_.contains("directions") || plot_ || inputs_.has("from_directions"))
+      require_north_up(grid);
     if (inputs_.has("weights")) inputs_.file("weights").drop_marker();
     // The library refuses any other shape here.
     std::ignore = inputs_.request().output({.precision = common.precision});
@@ -70,6 +82,12 @@ class FlowCommand {
     Array places(COMPUTE_INT64, {std::ssize(points_), 2});
     for (int64_t* place = places.values<int64_t>().data(); Cell & cell : points_) {
       if (arguments_.snap) cell = snapped(cell, *arguments_.snap, *counts_);
+      if (const Cell* same = std::find(points_.data(), &cell, cell);
+          arguments_.snap && same != &cell) {
+        reject(
+            "--snap moves pour points {} and {} to one cell; give it fewer cells, or leave one out",
+            same - points_.data() + 1, &cell - points_.data() + 1);
+      }
       place = std::ranges::copy(cell, place).out;
     }
     Request request = from_directions("basins");
@@ -205,8 +223,8 @@ class FlowCommand {
       if (points_.empty()) lines += fmt::format("Basins: {}\n", count);
       for (size_t n = 0; n < points_.size(); ++n) {
         json["pour_points"].push_back({{"cell", points_[n]}, {"cells", sizes[n + 1]}});
-        lines += fmt::format("Basin {}: {} cells, which drain through [{}]\n", n + 1, sizes[n + 1],
-                             fmt::join(points_[n], ", "));
+        lines += fmt::format("Basin {}: {} cells, with its pour point at [{}]\n", n + 1,
+                             sizes[n + 1], fmt::join(points_[n], ", "));
       }
     }
     if (!common_.verify) return lines;

@@ -114,6 +114,7 @@ class Replayer {
     const bool reverses = !traits.sees_lanes && !traits.may_wait && !traits.atomics &&
                           guarded.builds({.reversed = true});
     std::vector<Contents> runs;
+    runs.reserve(check::poisons.size());
     for (const uint8_t poison : check::poisons) {
       runs.push_back(guarded
                          .run({.title = "a run with poison in unset memory",

@@ -38,6 +38,7 @@ void poison_unset_bytes(Examination& exam) {
     if (argument.unset.empty() || !exam.steady) continue;
     std::vector<Contents> runs;
     std::vector<Array> own;
+    own.reserve(poisons.size());
     for (const uint8_t poison : poisons)
       own.push_back(runs.emplace_back(exam.run(
           {.title = "a run with poison in unset memory", .poison = poison, .only = index}))[index]);

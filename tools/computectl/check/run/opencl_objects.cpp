@@ -52,7 +52,7 @@ Handle make_image(const libcompute::Device& device, const Argument& argument) {
   cl_mem image = OPENCL(clCreateImage)(context_of(device), CL_MEM_READ_WRITE, &format, &description,
                                        nullptr, &code);
   require_success(code, title);
-  const Handle handle = std::shared_ptr<_cl_mem>(image, [store](cl_mem own) {
+  Handle handle = std::shared_ptr<_cl_mem>(image, [store](cl_mem own) {
     OPENCL(clReleaseMemObject)
     (own);
   });

@@ -82,7 +82,9 @@ Place place_of(GDALDatasetH dataset) {
     return place;
   }
   place.crs = wkt_of(*crs, "FORMAT=WKT2_2019");
-  if (crs->IsGeographic() != 0 && place.transform) {
+  // Coordinates far beyond a pole are those of a map that has been given the wrong system.
+  if (crs->IsGeographic() != 0 && place.transform &&
+      std::abs((*place.transform)[3] * crs->GetAngularUnits()) < std::numbers::pi) {
     const double radius = crs->GetSemiMajor();
     place.globe = {radius, 1 - crs->GetSemiMinor() / radius, crs->GetAngularUnits()};
   }
