@@ -68,7 +68,7 @@ INLINE float divide_32(float a, float b) {
   if (size.x == infinity || size.y == 0) return as_float(sign | infinity);
   if (size.x == 0 || size.y == infinity) return as_float(sign);
 
-  const uint2 power = max(size >> 23, 1U), digits = size - ((power - 1) << 23);
+  const uint2 power = max(size >> 23, (uint2)1), digits = size - ((power - 1) << 23);
   const uint2 lead = clz(digits) - 8, normal = digits << lead;
   const uint doubled = normal.x < normal.y, top = normal.x << doubled;
   const int exponent = (int)(power.x - lead.x - doubled - power.y + lead.y) + 127;

@@ -96,7 +96,8 @@ void add_common_work() {
   add_stencil("stencil 255x255", single, {.window = {255, 255}});
   add_stencil("stencil of 4 neighbours", single, {.neighbours = 4});
   add_fill(single, {});
-  for (const char* name : {"fill/epsilon", "flow/weights", "flow/pour-points", "flow/double"})
+  for (const char* name :
+       {"fill/epsilon", "flow/weights", "flow/pour-points", "flow/from-directions"})
     add_case(name);
   add_scale(single, {4, 4, 1 << 16});
   add_repack(single);

@@ -94,8 +94,10 @@ std::string recorded_culprit(const Supervisor& supervisor, const Contents& own,
                ? ""
                : "a built-in function, whose accuracy on these inputs varies between devices: " +
                      calls + ".";
-  if (std::ranges::none_of(differences(launch, own, recorded, true), [&](const auto& entry) {
-        return is_integer(own[entry.first].dtype());
+  // A product less itself is 0 whatever the inputs, so nudging those does not show it.
+  if (std::ranges::all_of(differences(launch, own, recorded, true), [&](const auto& entry) {
+        return !is_integer(own[entry.first].dtype()) &&
+               std::string_view(entry.second.worst_a).starts_with("0 (");
       })) {
     return fmt::format(
         "{} agrees with the watcher, which saw nothing undefined. Either the recording device ({}) "
