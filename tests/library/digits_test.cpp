@@ -70,7 +70,7 @@ TEST_CASE("a value that single precision loses is refused if its result would fi
   });
 }
 
-TEST_CASE("a fill with an epsilon meets its defining equation, and never makes a cell missing") {
+TEST_CASE("a fill with an epsilon has the reference's bits, and never makes a cell missing") {
   for (unsigned seed = 0; seed < 24; ++seed) {
     const Array grid =
         random_array(seed % 2 == 0 ? COMPUTE_FLOAT32 : COMPUTE_FLOAT64, {23, 31}, -4, 1, seed);
@@ -88,8 +88,7 @@ TEST_CASE("a fill with an epsilon meets its defining equation, and never makes a
                         .epsilon = 0.5};
     if (seed % 3 == 2) options.outlets = outlets;
     const Result filled = fill(verifying(Precision::of_input), grid, options);
-    CHECK(std::string(filled.report.verification) ==
-          "all 713 elements, against the defining equation");
+    CHECK(std::string(filled.report.verification).starts_with("all 713 elements, identical bits"));
     CHECK(std::ranges::count(as_complex(filled), 0.0) == holes);
   }
 }

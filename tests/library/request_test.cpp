@@ -88,7 +88,11 @@ TEST_CASE("each workload has a command, whose help has all that it takes") {
     const std::string help = folder.succeed(std::string(workload.name) + " --help").out;
     CHECK(contains(help, workload.example));
     for (const ItemInfo& item : items_of(workload.name)) {
-      if (item.role != COMPUTE_ROLE_FIGURE) CHECK_MESSAGE(contains(help, item.help), item.name);
+      // The command takes these from the map, and has a file for each result.
+      const bool differs = std::string_view(workload.name) == "flow" &&
+                           contains("result out cell_size pour_points", item.name);
+      if (item.role != COMPUTE_ROLE_FIGURE && !differs)
+        CHECK_MESSAGE(contains(help, item.help), item.name);
     }
   }
 }

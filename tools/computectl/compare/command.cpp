@@ -30,10 +30,18 @@ struct Side {
   std::optional<Collection> collection;
   std::optional<ProgramRecord> program;
 
+  // Some rasters are folders, as in the Zarr format.
+  void take_as_raster() try {
+    array = read_dataset(name);
+    collection.reset();
+  } catch (const libcompute::Error&) {  // It stays a folder with no arrays.
+  }
+
   explicit Side(std::string given) : name(std::move(given)) {
     std::error_code error;
     if (std::filesystem::is_directory(name, error) && !names_device(name)) {
       collection = folder_collection(name);
+      if (collection->arrays.empty()) take_as_raster();
     } else if (name.find_first_of("./[") == std::string::npos &&
                !std::filesystem::is_regular_file(name, error)) {
       device = open_device(name);

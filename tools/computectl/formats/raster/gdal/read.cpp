@@ -176,6 +176,7 @@ std::optional<Raster> read(const RasterRequest& request) {
       const bool in_strips = shape.size() == 2 &&
                              shape[0] * shape[1] > request.whole_bytes / compute_dtype_size(dtype);
       const int64_t all_rows = in_strips ? shape[0] : 0;
+      if (in_strips) require_within_limits(shape, 0, path);  // The whole takes no memory.
       if (in_strips)
         shape[0] = std::min(strip_rows(bands[0], request.strip_bytes, false),
                             all_rows - request.first_row);
