@@ -5,6 +5,7 @@ Usage: splitting_test.py COMPUTECTL MOCKS_FOLDER Splitting|Ranks
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -165,12 +166,19 @@ class Splitting(Work):
         self.assert_fails_cleanly(2, "File too large", "prlimit", "--fsize=900000", *stencil, "1M")
 
 
+def one_rank_each(*commands):
+    """Starts each command as a rank. Debian 13's mpirun crashes on its own syntax for that."""
+    cases = [f"{k}) exec {shlex.join(map(str, words))};;" for k, words in enumerate(commands)]
+    script = f"case $OMPI_COMM_WORLD_RANK in {' '.join(cases)} esac"
+    return [*MPIRUN, "-n", str(len(commands)), "sh", "-c", script]
+
+
 class Ranks(Work):
     def with_one_faulty(self, fault, *words):
         """Three ranks, of which the middle one has the fault."""
-        sound = ["-n", 1, MPI_PROGRAM, *words, "--device", "cpu"]
-        faulty = ["-n", 1, "env", f"LIBCOMPUTE_PLUGIN_PATH={MOCKS}", f"FAULT={fault}", MPI_PROGRAM]
-        return [*MPIRUN, *sound, ":", *faulty, *words, "--device", "faulty", ":", *sound]
+        sound = [MPI_PROGRAM, *words, "--device", "cpu"]
+        faulty = ["env", f"LIBCOMPUTE_PLUGIN_PATH={MOCKS}", f"FAULT={fault}", MPI_PROGRAM]
+        return one_rank_each(sound, [*faulty, *words, "--device", "faulty"], sound)
 
     def test_one_two_and_three_ranks_give_the_same_files(self):
         for name, command in COMMANDS.items():
@@ -213,7 +221,7 @@ class Ranks(Work):
         before = set(self.folder.iterdir())
         words = "field --targets cloud.npy --sources cloud.npy --weights charges.npy --k 3 -o a.npy"
         leader = ["sh", "-c", 'echo $$; exec "$0" "$@"', str(MPI_PROGRAM), *words.split()]
-        command = [*MPIRUN, "-n", "1", *leader, ":", "-n", "1", MPI_PROGRAM, *words.split()]
+        command = one_rank_each(leader, [MPI_PROGRAM, *words.split()])
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, cwd=self.folder, **pipes) as job:
             pid = int(job.stdout.readline())
@@ -229,7 +237,7 @@ class Ranks(Work):
         np.save(self.folder / "elsewhere/dem", np.load(self.folder / "dem.npy") + 1)
         rank = [MPI_PROGRAM, "stencil", "dem.npy", "-o", "old.npy"]
         for other in ([*rank, "--max"], ["env", "-C", "elsewhere", *rank]):
-            command = [*MPIRUN, "-n", 1, *rank, ":", "-n", 1, *other]
+            command = one_rank_each(rank, other)
             self.assert_fails_cleanly(2, "the same options and inputs. Rank 1 on", *command)
 
     def test_the_fleet_report_names_the_faulty_rank(self):
@@ -252,7 +260,7 @@ class Ranks(Work):
         words = [MPI_PROGRAM, "selftest", "--only", "driver", "--device", "cpu", "--burn", "1s"]
         slow = ["env", f"LD_PRELOAD={MOCKS}/libmock_faulty_unit.so", "FAULTY_PACE=1"]
         slow += ["LIBCOMPUTE_CACHE_DIR=off"]
-        done = self.attempt(*MPIRUN, "-n", 1, *words, ":", "-n", 1, *slow, *words)
+        done = self.attempt(*one_rank_each(words, [*slow, *words]))
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertRegex(done.stdout, r"passed.\nMuch slower than others of its model: rank 1 ")
 
