@@ -49,10 +49,13 @@ class Repack final : public Work {
       return converts ? type_name(array.dtype) : element_type(element_bytes(array.dtype));
     };
     axes_ = planner.upload(&axes, sizeof axes);
-    kernel_ = planner.build_linear({{"repack"},
-                                    {{"FROM", type_of(from)}, {"TO", type_of(to)}},
-                                    converts && is_double(to.dtype)},
-                                   "repack");
+    kernel_ =
+        planner.build_linear({{"repack"},
+                              {{"FROM", type_of(from)},
+                               {"TO", type_of(to)},
+                               {"GAINS_PART", is_complex(to.dtype) && !is_complex(from.dtype)}},
+                              converts && is_double(to.dtype)},
+                             "repack");
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {

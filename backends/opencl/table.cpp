@@ -157,6 +157,13 @@ compute_status kernel_launch(compute_plugin_kernel* built, int32_t dimensions,
   });
 }
 
+compute_status plan_replace(compute_plugin_plan* plan, compute_plugin_memory* kernel,
+                            int32_t conjugate) {
+  return guarded("replacing a kernel", [&] {
+    plan->work->replace(kernel->memory.get(), conjugate != 0, Runner(plan->queue));
+  });
+}
+
 compute_status adopt(compute_plugin_queue* queue, void* native, compute_native_memory* info,
                      compute_plugin_memory** made) {
   return guarded("adopting a buffer", [&] {
@@ -198,7 +205,8 @@ compute_plugin shared_table(const Profile& profile) {
           .native_api = COMPUTE_NATIVE_OPENCL,
           .adopt_memory = adopt,
           .native_queue = [](compute_plugin_queue* queue) -> void* { return queue->own->native(); },
-          .native_memory = [](compute_plugin_memory* own) -> void* { return own->memory.get(); }};
+          .native_memory = [](compute_plugin_memory* own) -> void* { return own->memory.get(); },
+          .plan_replace = plan_replace};
 }
 
 compute_status enumerate(const Profile& profile, int64_t* count) {

@@ -156,6 +156,10 @@ class Work {
  public:
   virtual ~Work() = default;
   virtual void run(std::span<const cl_mem> operands, const Runner& runner) = 0;
+  // As the plugin table's plan_replace.
+  virtual void replace(cl_mem /*kernel*/, bool /*conjugate*/, const Runner& /*runner*/) {
+    fail(COMPUTE_UNSUPPORTED, "this work has no kernel that can be replaced");
+  }
 };
 
 }  // namespace libcompute::opencl

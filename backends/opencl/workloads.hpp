@@ -10,7 +10,6 @@ std::unique_ptr<Work> plan_survey(Planner& planner);
 std::unique_ptr<Work> plan_evaluate(Planner& planner);
 std::unique_ptr<Work> plan_field(Planner& planner);
 std::unique_ptr<Work> plan_stencil(Planner& planner);
-std::unique_ptr<Work> plan_stencil_window(Planner& planner);
 std::unique_ptr<Work> plan_fill(Planner& planner);
 std::unique_ptr<Work> plan_flow(Planner& planner);
 std::unique_ptr<Work> plan_scale(Planner& planner);

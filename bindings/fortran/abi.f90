@@ -149,6 +149,11 @@ module libcompute_abi
       type(c_ptr), intent(in) :: buffers(*)
       integer(c_int64_t), value :: count
     end function
+    integer(c_int32_t) function c_plan_replace(plan, value) bind(c, name='compute_plan_replace')
+      import
+      type(c_ptr), value :: plan
+      type(c_value), intent(in) :: value
+    end function
     integer(c_int32_t) function c_plan_report(plan, report) bind(c, name='compute_plan_report')
       import
       type(c_ptr), value :: plan

@@ -9,7 +9,8 @@ module libcompute
   implicit none
   private
   public :: compute_report, compute_device, compute_device_info, compute_devices, compute_open
-  public :: compute_name, compute_figure, compute_buffer, compute_plan, compute_run, compute_wait, compute_release
+  public :: compute_name, compute_figure, compute_buffer, compute_plan, compute_run, compute_wait
+  public :: compute_replace, compute_release
   public :: compute_ok, compute_invalid_argument, compute_unsupported, compute_no_device
   public :: compute_device_error, compute_out_of_memory, compute_build_failed
   public :: compute_check_failed, compute_cancelled, compute_internal_error

@@ -7,7 +7,7 @@ module libcompute_plans
   use libcompute_views
   implicit none
   private
-  public :: compute_buffer, compute_run, compute_wait
+  public :: compute_buffer, compute_run, compute_replace, compute_wait
   public :: allocate_buffer, copy_buffer, release_buffer, release_plan
 
   type :: compute_buffer
@@ -81,6 +81,28 @@ contains
       call check_work(result, c_plan_run(plan%handle, handles, int(n, c_int64_t)), plan%turn)
     end if
     call deliver(result, 'compute_run', stat, errmsg)
+  end subroutine
+
+  ! Gives a plan of compute_convolve another kernel, of the same type and shape.
+  subroutine compute_replace(plan, kernel, stat, errmsg)
+    type(compute_plan), intent(in) :: plan
+    type(compute_buffer), intent(in) :: kernel
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(7, c_char), target, save :: name = 'kernel'//c_null_char
+    type(outcome) :: result
+    type(c_value) :: value
+    call enter(result)
+    call require_plan(result, plan)
+    call require_like(result, 'kernel', kernel, 'itself', kernel%mold)
+    value%name = c_loc(name)
+    value%array = kernel%mold
+    value%buffer = kernel%handle
+    call make_dense(value%array)
+    if (result%status == compute_ok) then
+      call check_work(result, c_plan_replace(plan%handle, value), plan%turn)
+    end if
+    call deliver(result, 'compute_replace', stat, errmsg)
   end subroutine
 
   ! Waits for the plan's last run.

@@ -172,15 +172,22 @@ contains
     call add_array(job, name, view, transfer(int(integers, c_int64_t), [0_c_int8_t]))
   end subroutine
 
-  subroutine add_mask(job, name, mask)
+  subroutine add_flag(job, name, flag)
     type(request), intent(inout), target :: job
     character(*), intent(in) :: name
-    logical, intent(in), optional :: mask(:, :)
+    logical, intent(in), optional :: flag
+    if (present(flag)) call add_number(job, name, merge(1, 0, flag))
+  end subroutine
+
+  subroutine add_mask(job, name, sides, mask)
+    type(request), intent(inout), target :: job
+    character(*), intent(in) :: name
+    integer, intent(in) :: sides(:)
+    logical, intent(in) :: mask(product(sides))
     type(c_array) :: view
-    if (.not. present(mask)) return
-    view = c_array(dtype=compute_int8, rank=2)
-    view%shape(:2) = shape(mask)
-    call add_array(job, name, view, [merge(1_c_int8_t, 0_c_int8_t, mask)])
+    view = c_array(dtype=compute_int8, rank=size(sides))
+    view%shape(:size(sides)) = sides
+    call add_array(job, name, view, merge(1_c_int8_t, 0_c_int8_t, mask))
   end subroutine
 
   ! Takes note of the status of a workload or a plan.

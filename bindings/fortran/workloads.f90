@@ -62,14 +62,24 @@ contains
   end subroutine
 
   ! Fortran stacks grids along the last axis, and the library along the first.
-  subroutine add_convolved(job, out, grid, kernel, batch_axis)
+  subroutine add_convolved(job, out, grid, kernel, batch_axis, axes)
     type(request), intent(inout), target :: job
     type(c_array), intent(in) :: out, grid, kernel
     character(*), intent(in), optional :: batch_axis
+    integer, intent(in), optional :: axes(:)
     integer :: turn
     turn = int(kernel%rank)
+    if (present(axes)) then
+      if (any(axes < 1 .or. axes > grid%rank)) call reject(job%result, 'axes are counted from 1')
+      if (all(kernel%rank /= [int(grid%rank), size(axes)]) .or. present(batch_axis)) then
+        call reject(job%result, 'with axes, kernel has only those or all of the dimensions of '// &
+                    'grid, and there is no batch_axis')
+      end if
+      call add_integers(job, 'axes', axes - 1)
+      turn = 0
+    end if
     if (choice(job%result, 'batch_axis', batch_axis, 'last first') == 1) turn = 0
-    if (grid%rank > kernel%rank .and. .not. present(batch_axis)) then
+    if (grid%rank > kernel%rank .and. .not. (present(batch_axis) .or. present(axes))) then
       call reject(job%result, "grid has more dimensions than kernel, so it is a batch; "// &
                   "say where with batch_axis='last' or 'first'")
     end if
@@ -79,17 +89,26 @@ contains
     call add_array(job, 'kernel', kernel)
   end subroutine
 
-  subroutine add_origin(job, origin, kernel)
+  ! The library would lay a flat window along the last axes, where Fortran stacks its grids.
+  subroutine require_all_axes(job, rank, sides, neighbours)
     type(request), intent(inout), target :: job
-    integer, intent(in) :: origin(:)
-    type(c_array), intent(in) :: kernel
-    logical :: inside
-    inside = size(origin) == kernel%rank
-    if (inside) inside = all(origin >= 1 .and. origin <= kernel%shape(:kernel%rank))
-    if (.not. inside) then
-      call reject(job%result, 'origin needs an index on each axis of kernel, of shape '// &
-                  trim(tuple(kernel%shape(:kernel%rank)))//', counted from 1')
+    integer, intent(in) :: rank
+    integer, intent(in), optional :: sides(:), neighbours
+    logical :: is_flat
+    is_flat = .false.
+    if (present(sides)) is_flat = size(sides) == 2
+    if (present(neighbours)) is_flat = any(neighbours == [8, 4])
+    if (is_flat .and. rank == 3) then
+      call reject(job%result, 'grid is a volume, so its window needs three axes, as in '// &
+                  'size=[3, 3, 1]')
     end if
+  end subroutine
+
+  subroutine add_origin(job, origin)
+    type(request), intent(inout), target :: job
+    integer, intent(in), optional :: origin(:)
+    if (.not. present(origin)) return
+    if (any(origin < 1)) call reject(job%result, 'origin is a cell of the window, counted from 1')
     call add_integers(job, 'origin', origin - 1)
   end subroutine
 end module

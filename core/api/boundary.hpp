@@ -26,7 +26,16 @@ struct compute_buffer : libcompute::core::Buffer {
   using Buffer::Buffer;
 };
 struct compute_plan : libcompute::core::Plan {
-  using Plan::Plan;
+  compute_plan(std::shared_ptr<libcompute::core::Device> device,
+               const std::shared_ptr<const libcompute::core::Job>& job,
+               const libcompute::core::Settings& settings, libcompute::core::Request asked)
+      : Plan(std::move(device), job, settings),
+        request(std::move(asked)),
+        precision(settings.precision) {}
+
+  // For replacing an option. Its arrays are no longer there to read.
+  const libcompute::core::Request request;
+  const int32_t precision;
 };
 struct compute_kernel : libcompute::core::SourceKernel {
   using SourceKernel::SourceKernel;

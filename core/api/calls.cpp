@@ -145,7 +145,7 @@ compute_status make_plan(const compute_call* given, const ReadRequest& read, com
       reject("call->devices is empty; a plan needs the device handle that its buffers will have");
     }
     cache::with_room(
-        [&] { *plan = new compute_plan(only_device(devices_of(call)), job, settings); });
+        [&] { *plan = new compute_plan(only_device(devices_of(call)), job, settings, request); });
   });
 }
 

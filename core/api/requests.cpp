@@ -106,6 +106,22 @@ compute_status compute_request_plan(const compute_call* call, const compute_requ
       call, [=] { return read_request(request); }, plan);
 }
 
+compute_status compute_plan_replace(compute_plan* plan, const compute_value* value) {
+  return guarded([&] {
+    Request request = required(plan, "plan").request;
+    const std::string name = &required(required(value, "value").name, "the name of the value");
+    Argument array = read_array(&value->array, name);
+    if ((array.buffer = value->buffer) != nullptr) array.data = nullptr;
+    request.replace(array);
+    plan->replace(array, [&](Argument on_host) {
+      request.replace(std::move(on_host));
+      const std::shared_ptr<Job> job = request.job(plan->precision);
+      request.bind_outputs(*job);
+      return job;
+    });
+  });
+}
+
 compute_status compute_evaluate_output(const compute_call* call, const char* expression,
                                        const compute_value* values, int64_t count,
                                        compute_array* out) {

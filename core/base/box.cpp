@@ -4,22 +4,28 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/edges.hpp"
+
 namespace libcompute::core {
 namespace {
 
-// Copies the parts of `box` that exist, one stretch of `axis` after another, to `place` in `to`.
-void gather_axis(const Array& from, const Array& to, bool wraps, size_t axis, Box box, Box place) {
-  if (axis == box.begin.size()) return copy(view_of(from, box), view_of(to, place));
-  const int64_t extent = from.layout().shape[axis];
-  const int64_t begin = box.begin[axis];
-  const int64_t end = wraps ? box.end[axis] : std::min(box.end[axis], extent);
-  for (int64_t at = wraps ? begin : std::max<int64_t>(begin, 0); at < end;) {
-    box.begin[axis] = (at % extent + extent) % extent;
-    box.end[axis] = std::min(box.begin[axis] + end - at, extent);
-    place.begin[axis] = at - begin;
-    at += box.end[axis] - box.begin[axis];
-    place.end[axis] = at - begin;
-    gather_axis(from, to, wraps, axis + 1, box, place);
+// Copies the parts of `box` that exist, one stretch of `axis` after another, to `to`.
+void gather_axis(const Array& from, const Array& to, int32_t edge, size_t axis, const Box& box) {
+  if (axis == box.begin.size()) return copy(from, to);
+  const auto part = [axis](const Array& array, const Stretch& stretch) {
+    Layout layout = array.layout();
+    std::byte* const first = array.data() + stretch.first * layout.strides[axis];
+    layout.shape[axis] = stretch.count;
+    layout.strides[axis] *= stretch.step;
+    return Array(layout, first);
+  };
+  for (int64_t at = box.begin[axis]; at < box.end[axis];) {
+    const Stretch cells = stretch_from(at, box.end[axis], from.layout().shape[axis], edge);
+    if (cells.first >= 0) {
+      gather_axis(part(from, cells), part(to, {at - box.begin[axis], 1, cells.count}), edge,
+                  axis + 1, box);
+    }
+    at += cells.count;
   }
 }
 
@@ -54,10 +60,10 @@ Array view_of(const Array& array, const Box& box) {
   return {{layout.dtype, box.shape(), layout.strides}, array.data() + layout.offset_of(box.begin)};
 }
 
-Array gathered(const Array& array, const Box& box, bool wraps) {
+Array gathered(const Array& array, const Box& box, int32_t edge) {
   Array dense(Layout::dense(array.dtype(), box.shape(), array.layout().order()));
-  if (!wraps) std::memset(dense.data(), 0, dense.layout().bytes());
-  gather_axis(array, dense, wraps, 0, box, Box::of(box.shape()));
+  if (edge == COMPUTE_EDGE_IGNORE) std::memset(dense.data(), 0, dense.layout().bytes());
+  gather_axis(array, dense, edge, 0, box);
   return dense;
 }
 

@@ -21,8 +21,9 @@ struct Box {
 // The box lies within the array, whose elements the view shares without owning them.
 Array view_of(const Array& array, const Box& box);
 
-// A dense copy of any box. Beyond the array it wraps around, or is zero.
-Array gathered(const Array& array, const Box& box, bool wraps);
+// A dense copy of any box. Beyond the array it follows an edge rule, which is not `constant`.
+// With `ignore` it is zero there.
+Array gathered(const Array& array, const Box& box, int32_t edge);
 
 // How one axis may be cut.
 struct Cut {

@@ -16,7 +16,12 @@ const char* dtype_name(Dtype dtype);
 constexpr bool is_integer(Dtype dtype) { return !is_complex(dtype) && !is_real_float(dtype); }
 
 constexpr Dtype complex_of(Dtype real) {
-  return real == COMPUTE_FLOAT64 ? COMPUTE_COMPLEX128 : COMPUTE_COMPLEX64;
+  return is_double(real) ? COMPUTE_COMPLEX128 : COMPUTE_COMPLEX64;
+}
+
+// The double-precision type of the same kind.
+constexpr Dtype widest_like(Dtype dtype) {
+  return is_complex(dtype) ? COMPUTE_COMPLEX128 : COMPUTE_FLOAT64;
 }
 
 // Half the distance from 1 to the next number, and the smallest normal number.
@@ -56,9 +61,34 @@ decltype(auto) visit_real(Dtype dtype, Visitor&& visitor) {
   return is_double(dtype) ? visitor(double{}) : visitor(float{});
 }
 
+// The same with the type itself, real or complex.
+template <class Visitor>
+decltype(auto) visit_floating(Dtype dtype, Visitor&& visitor) {
+  return visit_real(dtype, [&]<class Real>(Real zero) {
+    return is_complex(dtype) ? visitor(std::complex(zero)) : visitor(zero);
+  });
+}
+
+template <class T>
+using RealOf = decltype(std::real(T{}));
+
 template <class T>
 inline constexpr bool is_complex_type = false;
 template <class T>
 inline constexpr bool is_complex_type<std::complex<T>> = true;
+
+// Real or complex as T is, in the precision of `Real`.
+template <class T, class Real>
+using Like = std::conditional_t<is_complex_type<T>, std::complex<Real>, Real>;
+
+// A number in type T, without its imaginary part if T has none.
+template <class T>
+T number_as(std::complex<double> number) {
+  if constexpr (is_complex_type<T>) {
+    return T(number);
+  } else {
+    return static_cast<T>(number.real());
+  }
+}
 
 }  // namespace libcompute::core

@@ -28,6 +28,22 @@ Layout Layout::dense(Dtype dtype, Shape shape, Order order) {
   return layout;
 }
 
+Layout Layout::ordered(Dtype dtype, const Shape& shape, const Shape& axes) {
+  Shape extents;
+  for (const int64_t axis : axes) extents.push_back(shape[axis]);
+  const Layout in_memory = dense(dtype, extents);
+  Layout layout{dtype, shape, Shape(shape.size())};
+  for (size_t n = 0; n < axes.size(); ++n) layout.strides[axes[n]] = in_memory.strides[n];
+  return layout;
+}
+
+Layout Layout::retyped(Dtype other) const {
+  Layout layout{other, shape, strides};
+  for (int64_t& stride : layout.strides)
+    stride = stride / element_bytes(dtype) * element_bytes(other);
+  return layout;
+}
+
 int64_t Layout::count() const {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>());
 }

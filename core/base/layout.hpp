@@ -19,6 +19,11 @@ struct Layout {
 
   // Refuses a shape whose size overflows.
   static Layout dense(Dtype dtype, Shape shape, Order order = Order::c);
+  // The same with the axes in any order, the slowest first.
+  static Layout ordered(Dtype dtype, const Shape& shape, const Shape& axes);
+
+  // A dense layout with elements of another type at the same positions.
+  [[nodiscard]] Layout retyped(Dtype other) const;
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] int64_t count() const;

@@ -24,6 +24,10 @@ class PluginPlan final : public Executable {
         device_->plugin().plan_run(plan_, memories_.data(), progress.callback, progress.user));
   }
 
+  void replace(Buffer& kernel, bool conjugate) override {
+    device_->check(device_->plugin().plan_replace(plan_, kernel.memory(), conjugate ? 1 : 0));
+  }
+
   [[nodiscard]] int64_t scratch_bytes() const override {
     const auto ask = device_->plugin().plan_scratch_bytes;
     return ask != nullptr ? ask(plan_) : 0;

@@ -28,6 +28,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
   virtual void run(std::span<Buffer* const> operands, Progress progress) = 0;
+  // As the plugin's plan_replace, which it must have.
+  virtual void replace(Buffer& /*kernel*/, bool /*conjugate*/) {}
   // The device memory that it holds.
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/call.hpp"
 #include "engine/host_call.hpp"
 #include "engine/repack.hpp"
 
@@ -66,32 +67,91 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
     slots_.push_back(make_slot(input, next_at(), false, places));
   slots_.push_back(make_slot(job_->outputs[0], next_at(), true, places));
   if (job_->outputs[0].dense.count() == 0) return;
-  const bool screens = places.screens && std::ranges::none_of(job_->inputs, &Operand::is_narrowed);
-  const std::optional<Screen> screen = screens ? job_->screen(settings_.mode) : std::nullopt;
+  screens_ = places.screens && std::ranges::none_of(job_->inputs, &Operand::is_narrowed);
 
-  std::vector<Placement> placements;
   int64_t bytes = 0;
   for (const Slot& slot : slots_) {
-    placements.push_back({slot.dense, slot.staging ? 0 : slot.view.offset});
-    if (slot.staging || (!places.dense_at.empty() && places.dense_at[placements.size() - 1]))
+    placements_.push_back({slot.dense, slot.staging ? 0 : slot.view.offset});
+    if (slot.staging || (!places.dense_at.empty() && places.dense_at[placements_.size() - 1]))
       bytes += slot.dense.bytes();
     if (slot.staging) scratch_bytes_ += slot.dense.bytes() + slot.repack->scratch_bytes();
   }
-  needs_no_checks_ = screen && !screen->passes;
-  if (screen && screen->passes) screening_ = Screening::of(device_, *screen, placements, settings_);
+  prepare_screening();
   tally_layout_ = job_->tally(settings_.mode);
   if (tally_layout_) {
     tally_ = std::make_unique<Buffer>(device_, tally_layout_->bytes());
-    placements.push_back({*tally_layout_, 0});
+    placements_.push_back({*tally_layout_, 0});
   }
   if (bytes > settings_.memory_limit) {
     fail(COMPUTE_OUT_OF_MEMORY, "the arrays need {} bytes on the device; the memory limit is {}",
          bytes, settings_.memory_limit);
   }
   Settings remaining = settings_;
-  remaining.memory_limit -= bytes;
-  executable_ = device_->prepare(job_, placements, remaining);
+  scratch_limit_ = remaining.memory_limit -= bytes;
+  executable_ = device_->prepare(job_, placements_, remaining);
   scratch_bytes_ += executable_->scratch_bytes() + (tally_ ? tally_->bytes() : 0);
+}
+
+void Plan::prepare_screening() {
+  const std::optional<Screen> screen = screens_ ? job_->screen(settings_.mode) : std::nullopt;
+  needs_no_checks_ = screen && !screen->passes;
+  screening_ =
+      screen && screen->passes
+          ? Screening::of(device_, *screen, std::span(placements_).first(slots_.size()), settings_)
+          : nullptr;
+}
+
+// `array` is in a buffer.
+void Plan::pass_on(const Argument& array, const Replacement& way) {
+  const Placement from{way.from, array.offset + way.from_offset};
+  if (!inlet_.staging) {
+    auto staging = std::make_unique<Buffer>(device_, way.bytes);
+    if (way.to.bytes() < way.bytes)
+      staging->write(0, std::vector<std::byte>(way.bytes).data(), way.bytes);
+    inlet_.staging = std::move(staging);
+  }
+  if (!inlet_.repack || from.offset != inlet_.from.offset ||
+      !from.layout.matches(inlet_.from.layout)) {
+    inlet_.repack =
+        device_->prepare(std::make_shared<RepackJob>(way.from, way.to),
+                         std::array{from, Placement{way.to}}, {.profile = settings_.profile});
+    inlet_.from = from;
+  }
+  inlet_.repack->run(std::array{array.buffer, inlet_.staging.get()}, {});
+  executable_->replace(*inlet_.staging, way.conjugates);
+}
+
+void Plan::replace(Argument array, const std::function<std::shared_ptr<Job>(Argument)>& job_with) {
+  const Turn turn(*this);
+  if (array.buffer != nullptr) {
+    require_room(array, array.buffer, *device_, false);
+    require_plannable(array, array.layout, true);
+  }
+  if (!executable_) return;
+  const bool can_pass =
+      settings_.mode != COMPUTE_MODE_LIBRARY && device_->plugin().plan_replace != nullptr;
+  const auto passes = [&](const Argument& given) {
+    const std::optional<Replacement> way =
+        can_pass ? job_->replacement(given.layout) : std::nullopt;
+    if (way) pass_on(given, *way);
+    return way.has_value();
+  };
+  if (array.buffer != nullptr && !settings_.verify && !settings_.check_values && passes(array))
+    return;
+
+  if (array.buffer != nullptr) fetch(array);
+  const std::shared_ptr<const Job> job = job_with(array);
+  const Array values = array.host().as(job->outputs[0].dense.dtype);
+  Buffer uploaded(device_, values.layout().bytes(), Buffer::Reuse::yes);
+  uploaded.write(0, values.data(), uploaded.bytes());
+  if (!passes({.name = array.name, .layout = values.layout(), .buffer = &uploaded})) {
+    Settings remaining = settings_;
+    remaining.memory_limit = scratch_limit_;
+    executable_ = device_->prepare(job, placements_, remaining);
+  }
+  screening_ = nullptr;
+  job_ = job;
+  prepare_screening();
 }
 
 Plan::Slot Plan::make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output,

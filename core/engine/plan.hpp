@@ -47,6 +47,9 @@ class Plan {
   // Runs with the checks of values on the device, and says whether the host would find nothing.
   // To stop leaves any input that the output overlaps as it was.
   bool run_screened(std::span<Buffer* const> buffers, IfDoubtful choice);
+  // Takes a new array for the workload's replaceable option. `job_with` makes the job that has it,
+  // from a copy on the host.
+  void replace(Argument array, const std::function<std::shared_ptr<Job>(Argument)>& job_with);
   [[nodiscard]] bool can_screen() const { return needs_no_checks_ || screening_; }
   void listen(const Progress& progress) { settings_.progress = progress; }
   [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
@@ -66,6 +69,15 @@ class Plan {
     std::unique_ptr<Executable> repack;
   };
 
+  // The way of a replacing array to the plugin, which is kept for the next one like it.
+  struct Inlet {
+    Placement from;
+    std::unique_ptr<Buffer> staging;
+    std::unique_ptr<Executable> repack;
+  };
+
+  void prepare_screening();
+  void pass_on(const Argument& array, const Replacement& way);
   Slot make_slot(const Operand& operand, std::optional<int64_t> dense_at, bool is_output,
                  const Places& places) const;
   void check_buffers(std::span<Buffer* const> buffers) const;
@@ -77,6 +89,10 @@ class Plan {
   std::shared_ptr<const Job> job_;
   Settings settings_;
   std::vector<Slot> slots_;
+  std::vector<Placement> placements_;  // Of the executable's operands.
+  int64_t scratch_limit_ = 0;
+  bool screens_ = false;
+  Inlet inlet_;
   std::optional<Layout> tally_layout_;
   std::unique_ptr<Buffer> tally_;
   std::unique_ptr<Executable> executable_;  // Null if the output is empty.

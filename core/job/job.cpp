@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "base/edges.hpp"
+
 namespace libcompute::core {
 namespace {
 
@@ -32,15 +34,15 @@ Array Argument::host() const {
   if (!whole) return {layout, data + offset};
   const Array all(*whole, data + offset);
   const Box box = Box::at(origin, layout.shape);
-  return box.lies_within(whole->shape) ? view_of(all, box) : gathered(all, box, wraps);
+  return box.lies_within(whole->shape) ? view_of(all, box) : gathered(all, box, edge);
 }
 
-Argument Argument::window(const Box& box, bool wrapping) const {
+Argument Argument::window(const Box& box, int32_t rule) const {
   Argument part = *this;
   part.layout.shape = box.shape();
   part.origin = box.begin;
   part.whole = layout;
-  part.wraps = wrapping;
+  part.edge = rule;
   return part;
 }
 
@@ -49,8 +51,7 @@ std::string Argument::index_text(const Layout& dense, int64_t position) const {
   Shape index = dense.index_of(position);
   for (size_t axis = 0; axis < index.size(); ++axis) {
     index[axis] += origin[axis];
-    if (wraps)
-      index[axis] = (index[axis] % whole->shape[axis] + whole->shape[axis]) % whole->shape[axis];
+    if (edge != COMPUTE_EDGE_IGNORE) index[axis] = located(index[axis], whole->shape[axis], edge);
   }
   return fmt::format("[{}]", fmt::join(index, ", "));
 }
@@ -64,7 +65,7 @@ void Argument::reject_value(const Array& dense, int64_t position, std::string_vi
   const std::string value = value_text(dense, position);
   if (data != nullptr) {
     const Array wide = before_narrowing(dense);
-    const std::string original = value_text(wide, position);
+    const std::string original = value_text(wide.value_at(position), dense.dtype());
     if (original != value && std::isfinite(std::abs(wide.value_at(position)))) {
       reject("{} is {}{}, which becomes {} in single precision; {}", where, original,
              in_brackets(label), value, need);
@@ -126,7 +127,7 @@ void Argument::require_no_underflow(double gain) const {
 
 Array Argument::before_narrowing(const Array& dense) const {
   if (!is_double(layout.dtype) || is_double(dense.dtype())) return dense;
-  return host().as(Layout::dense(layout.dtype, layout.shape, dense.layout().order()));
+  return host().as(dense.layout().retyped(layout.dtype));
 }
 
 void DigitCount::add(const Array& out, int64_t at, std::optional<std::complex<double>> value) {

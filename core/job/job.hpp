@@ -28,13 +28,13 @@ struct Argument {
   // A window has `layout.shape` cells from `origin` on, of an array whose own layout is `whole`.
   Shape origin;
   std::optional<Layout> whole;
-  bool wraps = false;
+  int32_t edge = COMPUTE_EDGE_IGNORE;
   Buffer* buffer = nullptr;  // Where it lies, in a call on a device's own memory.
 
   static Argument of(std::string name, const Array& array);
 
-  // Beyond the array, its cells wrap around or are zero.
-  [[nodiscard]] Argument window(const Box& box, bool wraps = false) const;
+  // Beyond the array, its cells are as `gathered` gives them.
+  [[nodiscard]] Argument window(const Box& box, int32_t rule = COMPUTE_EDGE_IGNORE) const;
   // In the whole array, as "[3, 4]", for `position` in a dense copy of this argument.
   [[nodiscard]] std::string index_text(const Layout& dense, int64_t position) const;
 
@@ -66,7 +66,7 @@ struct Operand {
   [[nodiscard]] bool is_narrowed() const {
     const Dtype from = given.layout.dtype;
     return from != dense.dtype && !is_double(dense.dtype) &&
-           (is_double(from) || element_bytes(from) > 2);
+           (is_double(from) || (is_integer(from) && element_bytes(from) > 2));
   }
 };
 
@@ -116,6 +116,15 @@ struct Screen {
   }
 };
 
+// The copy that makes a new array of an option into the one that a plugin's `plan_replace` takes.
+struct Replacement {
+  Layout from;
+  int64_t from_offset = 0;  // From the array's first element.
+  Layout to;
+  int64_t bytes = 0;  // Those that the copy leaves out are zero.
+  bool conjugates = false;
+};
+
 // What a job may ask of the call that runs it.
 struct Helpers {
   int32_t mode;
@@ -148,6 +157,12 @@ class Job {
   [[nodiscard]] virtual bool has_library_mode() const { return false; }
   // Whether the output may be this input.
   [[nodiscard]] virtual bool works_in_place(size_t /*input*/) const { return false; }
+
+  // For an array of this layout in place of the workload's replaceable option. Without one, the
+  // work is planned again.
+  [[nodiscard]] virtual std::optional<Replacement> replacement(const Layout& /*given*/) const {
+    return std::nullopt;
+  }
 
   // The extra operand in which the device leaves figures for the report, if there is one.
   [[nodiscard]] virtual std::optional<Layout> tally(int32_t /*mode*/) const { return std::nullopt; }

@@ -95,6 +95,22 @@ void Request::set(Argument argument) {
   }
 }
 
+void Request::replace(Argument argument) {
+  const char* replaceable = workload_.replaceable;
+  if (replaceable == nullptr || argument.name != replaceable) {
+    reject("a plan of {} cannot replace '{}'{}", workload_.name, argument.name,
+           replaceable != nullptr ? fmt::format("; it can replace {}", replaceable) : "");
+  }
+  Argument& old = arrays_.at(argument.name);
+  if (argument.layout.shape != old.layout.shape)
+    argument.reject_shape("the plan is for the shape " + shape_text(old.layout.shape));
+  if (argument.layout.dtype != old.layout.dtype) {
+    reject("{} has type {}; the plan is for {}", argument.title(),
+           dtype_name(argument.layout.dtype), dtype_name(old.layout.dtype));
+  }
+  old = std::move(argument);
+}
+
 void Request::store_number(const Item& item, const Argument& number) {
   if (number.layout.rank() != 0) number.reject_shape("it must be one number");
   const std::complex<double> value = number.host().as(COMPUTE_COMPLEX128).value_at(0);
@@ -127,9 +143,11 @@ void Request::store_list(const Item& item, const Argument& list) {
     values.push_back(static_cast<int64_t>(number));
   }
   if (item.type == COMPUTE_TYPE_SIDES) {
-    if (count > 2 || std::ranges::min(values) < 1)
-      reject("{} is {}; it must be one or two sides of 1 or more", item.name, text);
-    return store(item.member.offset, std::array{values.front(), values.back()});
+    if (count > 3 || std::ranges::min(values) < 1)
+      reject("{} is {}; it must be one, two or three sides of 1 or more", item.name, text);
+    if (count > 1) store(item.member.offset, std::array{values[count - 2], values[count - 1]});
+    return store(item.member.extra,
+                 std::array{count == 3 ? values[0] : 0, count == 1 ? values[0] : 0});
   }
   if (count > max_indices)
     reject("{} has {} indices; the most is {}", item.name, count, max_indices);

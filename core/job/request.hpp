@@ -20,6 +20,8 @@ class Request {
   // These two refuse a name that the workload does not take, and a value of the wrong kind.
   void set(const std::string& name, std::string_view word);
   void set(Argument argument);
+  // Refuses all but the workload's replaceable array, in the type and shape that it had.
+  void replace(Argument argument);
   // The workload's struct of compute.h, for the typed functions to fill.
   std::span<std::byte> option_bytes() { return options_; }
 

@@ -14,7 +14,8 @@ class Request;
 // Where an option lies in its workload's struct of compute.h, in bytes.
 struct Member {
   size_t offset = 0;  // 0 for an array that the typed functions take as an argument.
-  // Of the has_NAME flag of a number, or the count of a list of indices. 0 is none.
+  // Of the has_NAME flag of a number, or the count of a list of indices, or the depth of a window,
+  // which its one side for all axes follows. 0 is none.
   size_t extra = 0;
 };
 
@@ -89,6 +90,8 @@ struct Workload : compute_workload {
   // Where the device makes a further output from `out`: the request whose `out` that is. For "out"
   // itself it refuses what no output of the request would use.
   std::optional<Request> (*follow_up)(const Request& request, const std::string& output) = nullptr;
+  // The option whose array a plan can exchange for another.
+  const char* replaceable = nullptr;
 };
 
 }  // namespace libcompute::core

@@ -54,6 +54,14 @@ typedef VECTOR(BITS) lane_bits;
 #define AS_LANES PASTE(as_, VECTOR(REAL))
 #define AS_LANE_BITS PASTE(as_, VECTOR(BITS))
 
+// Takes a digit off an index. A 64-bit division costs several times as much on a GPU.
+INLINE uint take_digit(ulong* index, uint base) {
+  const ulong rest = *index >> 32 ? *index / base : (uint)*index / base;
+  const uint digit = *index - rest * base;
+  *index = rest;
+  return digit;
+}
+
 // Devices give NaNs different signs and payloads.
 INLINE real canonical(real x) { return x == x ? x : CANONICAL_NAN; }
 INLINE lanes canonical_lanes(lanes x) { return x == x ? x : (lanes)CANONICAL_NAN; }

@@ -1,5 +1,6 @@
 // Copies an array of any strides to another of the same shape. One work-item moves one element,
 // from type FROM to type TO. The last axis varies fastest, and strides count elements.
+// GAINS_PART says that a real number becomes a complex one.
 
 #define MAX_RANK 8
 
@@ -21,5 +22,9 @@ __kernel GROUP_OF(GROUP) void repack(ulong first, ulong end, __global const FROM
     from_offset += index * axes->from_strides[axis];
     to_offset += index * axes->to_strides[axis];
   }
+#if GAINS_PART
+  to[to_offset] = (TO)(PASTE(convert_, REAL)(from[from_offset]), 0);
+#else
   to[to_offset] = PASTE(convert_, TO)(from[from_offset]);
+#endif
 }

@@ -1,4 +1,4 @@
-// The middle passes of a convolution, in place on the half spectra of convolve_rows.cl.
+// The middle passes of a convolution, in place on the spectra of convolve_rows.cl.
 //
 // Along the first axis, each line is transformed, multiplied by the kernel's spectrum and
 // transformed back without leaving the registers. In 2-D those lines are the columns. In 3-D they
@@ -82,12 +82,15 @@ __kernel GROUP_OF(GROUP) void inverse_columns(SPECTRA_PARAMETERS, uint first_pla
 // The kernel's spectrum is stored in the order in which the items read it, by this same code: with
 // a non-zero `prepare` it writes the transformed line times that factor.
 __kernel GROUP_OF(GROUP) void filter_spectra(SPECTRA_PARAMETERS, uint lines, uint cells_in,
-                                             uint cells_out, __global real2* filter, real prepare,
+                                             uint cells_out, ulong first_tile, long per_kernel,
+                                             __global real2* filter, real prepare,
                                              __global const real2* restrict twiddles) {
   JOIN_GROUP();
   Line line = find_line(spectra, plane_pitch, block_pitch, columns, 0, me);
   line.exists &= get_group_id(0) * TRANSFORMS + me.transform < lines;
-  const size_t group = get_group_id(1) * get_num_groups(0) + get_group_id(0);
+  const ulong own_kernel = per_kernel ? (first_tile + get_group_id(2)) / per_kernel : 0;
+  const size_t group =
+      (own_kernel * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
   filter += group * (SLOTS(LAST) * GROUP) + get_local_id(0);
 
   real2 v[VALUES];

@@ -1,10 +1,12 @@
-// The first and last passes of a convolution: real rows to half spectra, and back.
+// The first and last passes of a convolution: real rows to half spectra, or complex rows to
+// whole ones, and back.
 //
 // Rows 2p and 2p + 1 of a tile go through one complex transform Z. Their own spectra are
 // 2 A[k] = Z[k] + conj Z[-k] and 2 B[k] = (Z[k] - conj Z[-k]) / i, for k up to LENGTH / 2. These
 // are stored together as one real4, at [tile][k / BLOCK][plane][p][k % BLOCK], so that rows and
-// columns both touch whole memory sectors. The dimensions of a launch cover the row pairs of a
-// plane, the planes and the tiles. FOLDED allows for a tiling with a fold.
+// columns both touch whole memory sectors. Complex rows lie in the same way, with Z in the place of
+// 2 A and 2 B. The dimensions of a launch cover the transforms of a plane, the planes and the
+// tiles. FOLDED allows for a tiling with a fold.
 
 // Where value r of butterfly j goes, in a form that folds into a base plus a constant.
 INLINE uint spectrum_index(uint j, uint r, uint block_pitch) {
@@ -25,7 +27,8 @@ INLINE bool is_own_mirror(uint j, uint r) {
 #define MIRROR(k) shared[IN_TURN ? me.transform * (SHARED_VALUES / 2) + (k) : shared_index(me, k)]
 
 INLINE size_t plane_start(uint plane, uint plane_pitch, uint block_pitch) {
-  return get_group_id(2) * (LENGTH / 2 / BLOCK + 1) * block_pitch + plane * plane_pitch;
+  const uint last_column = PACKING == ROW_PAIRS ? LENGTH / 2 : LENGTH - 1;
+  return get_group_id(2) * (last_column / BLOCK + 1) * block_pitch + plane * plane_pitch;
 }
 
 __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, uint first_plane, uint rows,
@@ -35,23 +38,30 @@ __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, uint first_plane
                                               __global const real2* restrict twiddles) {
   JOIN_GROUP();
   if (!FOLDED) tiling.fold = 0;
-  const uint pair = get_group_id(0) * TRANSFORMS + me.transform;
+  const uint row = (get_group_id(0) * TRANSFORMS + me.transform) * ROWS_PER_TRANSFORM;
   const uint plane = first_plane + get_group_id(1);
   const Tile tile = locate(tiling, first_tile + get_group_id(2));
-  const Row a = input_row(tiling, tile, plane, 2 * pair, 2 * pair < rows);
-  const Row b = input_row(tiling, tile, plane, 2 * pair + 1, 2 * pair < rows);
+  const Row a = input_row(tiling, tile, plane, row, row < rows);
+  const Row b = input_row(tiling, tile, plane, row + 1, row < rows);
 
   real2 v[VALUES];
-  load_rows(v, grid, a, b, tiling.across.period, me);
+  load_rows(v, grid, a, b, tiling.across.edge, me);
   forward(v, twiddles, me);
+
+  spectra += plane_start(plane, plane_pitch, block_pitch) + row / 2 * BLOCK;
+#if PACKING == COMPLEX_ROWS
+  if (row < rows)
+    FOR_BUTTERFLIES(LAST)
+      FOR_VALUES(LAST)
+        ((__global real2*)(spectra + spectrum_index(j, r, block_pitch)))[row % 2] = v[SLOT(LAST)];
+#else
 
   FOR_BUTTERFLIES(LAST)
     FOR_VALUES(LAST) {
       if (!is_stored(j, r)) MIRROR(LENGTH - j - r * SPAN(LAST)) = v[SLOT(LAST)];
     }
   WAIT_FOR_GROUP();
-  spectra += plane_start(plane, plane_pitch, block_pitch) + pair * BLOCK;
-  if (2 * pair < rows)
+  if (row < rows)
     FOR_BUTTERFLIES(LAST)
       FOR_VALUES(LAST) {
         if (is_stored(j, r)) {
@@ -61,22 +71,31 @@ __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, uint first_plane
               (real4)(z.x + m.x, z.y - m.y, z.y + m.y, m.x - z.x);
         }
       }
+#endif
 }
 
 // It takes the planes backwards, since the last ones written are still in the cache.
 __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane, uint rows,
-                                              __global real* restrict out, Tiling tiling, real gain,
+                                              __global real* restrict out, Tiling tiling,
+                                              long per_kernel, __global const real* restrict gains,
                                               __global const real4* restrict spectra,
                                               uint plane_pitch, uint block_pitch,
                                               __global const real2* restrict twiddles) {
   JOIN_GROUP();
   if (!FOLDED) tiling.fold = 0;
-  const uint pair = get_group_id(0) * TRANSFORMS + me.transform;
+  const uint row = (get_group_id(0) * TRANSFORMS + me.transform) * ROWS_PER_TRANSFORM;
   const uint plane = last_plane - get_group_id(1);
+  const real gain = gains[kernel_for(first_tile + get_group_id(2), per_kernel)];
 
   // Idle transforms repeat the last pair, so that their loads need no branch.
-  spectra += plane_start(plane, plane_pitch, block_pitch) + min(pair, rows / 2 - 1) * BLOCK;
+  spectra += plane_start(plane, plane_pitch, block_pitch) + min(row / 2, rows / 2 - 1) * BLOCK;
   real2 v[VALUES];
+#if PACKING == COMPLEX_ROWS
+  FOR_BUTTERFLIES(LAST)
+    FOR_VALUES(LAST)
+      v[SLOT(LAST)] =
+          ((__global const real2*)(spectra + spectrum_index(j, r, block_pitch)))[row % 2].yx;
+#else
   FOR_BUTTERFLIES(LAST)
     FOR_VALUES(LAST) {
       if (is_stored(j, r)) {
@@ -92,9 +111,10 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane,
       if (!is_stored(j, r)) v[SLOT(LAST)] = MIRROR(LENGTH - j - r * SPAN(LAST));
     }
   WAIT_FOR_GROUP();
+#endif
   swapped_inverse(v, twiddles, me);
 
   const Tile tile = locate(tiling, first_tile + get_group_id(2));
-  store_rows(v, out, output_row(tiling, tile, plane, 2 * pair),
-             output_row(tiling, tile, plane, 2 * pair + 1), gain, me);
+  store_rows(v, out, output_row(tiling, tile, plane, row), output_row(tiling, tile, plane, row + 1),
+             gain, me);
 }

@@ -27,10 +27,16 @@
 #define WAIT_FOR_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 
+// With two butterflies for each item, a stage of a transform in halves gives an item j and
+// SPAN - j, whose frequencies are each other's negatives. Item 0 has the two that are their own.
+#define HOLDS_MIRRORS(radix) (MIRRORED && ITEMS > 1 && (radix) == LAST && SPAN(radix) == 2 * ITEMS)
+
 // Loops over this item's butterflies j, and over their values r, which are held in v[SLOT(radix)].
 #define FOR_BUTTERFLIES(radix)                                    \
   EACH_TURN for (uint turn = 0, j = me.item; turn < TURNS(radix); \
-                 ++turn, j += ITEMS) if (SPAN(radix) % ITEMS == 0 || j < SPAN(radix))
+                 ++turn, j = HOLDS_MIRRORS(radix) && me.item > 0  \
+                                 ? SPAN(radix) - j                \
+                                 : j + ITEMS) if (SPAN(radix) % ITEMS == 0 || j < SPAN(radix))
 #define FOR_VALUES(radix) UNROLLED for (uint r = 0; r < (radix); ++r)
 #define SLOT(radix) (turn * (radix) + r)
 

@@ -85,9 +85,9 @@ INLINE void run_stage(Transform t, uint stage, Workspace data, uint a) {
 }
 
 // Goes forward, back, or both with a product by `filter` between. Then a non-zero `prepare` writes
-// the spectrum times that factor to `filter` instead. If `shared`, lane 0's filter serves all.
+// the spectrum times that factor to `filter` instead.
 INLINE void transform(Transform t, Workspace data, bool forward, bool inverse, Workspace filter,
-                      real prepare, bool shared) {
+                      real prepare) {
   const uint first = forward ? FIRST_FORWARD : FIRST_INVERSE;
   const uint last = inverse && prepare == 0 ? LAST_INVERSE : LAST_FORWARD;
   const uint size = block_size(t.n);
@@ -100,9 +100,7 @@ INLINE void transform(Transform t, Workspace data, bool forward, bool inverse, W
       Workspace block = data + a * (size + 1);
       Workspace factors = filter + a * size;
       if (prepare != 0) {
-        for (uint i = 0; i < size; ++i) {
-          factors[i] = (shared ? repeated(block[i].s0, block[i].s8) : block[i]) * prepare;
-        }
+        for (uint i = 0; i < size; ++i) factors[i] = block[i] * prepare;
       } else {
         for (uint i = 0; i < size; ++i) block[i] = swapped(times(block[i], factors[i]));
       }

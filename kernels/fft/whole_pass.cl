@@ -44,17 +44,19 @@ INLINE uint3 coordinates(Pass pass, uint index) {
 
 INLINE real2 padded(Patch patch, uint3 at) {
   const Row row = input_row(patch.tiling, locate(patch.tiling, 0), at.z, at.y, true);
-  const uint even = wrapped(row.start + 2 * at.x, patch.tiling.across.period);
-  const uint odd = wrapped(row.start + 2 * at.x + 1, patch.tiling.across.period);
-  return (real2)(even < row.width ? patch.grid[row.first + even] : 0,
-                 odd < row.width ? patch.grid[row.first + odd] : 0);
+  const Edge edge = patch.tiling.across.edge;
+  if (COMPLEX) return complex_cell_at(patch.grid, row, at.x, edge);
+  return (real2)(cell_at(patch.grid, row, 2 * at.x, edge),
+                 cell_at(patch.grid, row, 2 * at.x + 1, edge));
 }
 
 INLINE void crop(Patch patch, uint3 at, real2 value) {
   const Row row = output_row(patch.tiling, locate(patch.tiling, 0), at.z, at.y);
-  const real2 cells = (real2)(canonical(value.y * patch.gain), canonical(value.x * patch.gain));
+  const real2 cells = finished(value, patch.gain);
   __global real* to = patch.grid + row.first + 2 * at.x;
-  if (2 * at.x + 1 < row.width && row.first % 2 == 0) {
+  if (COMPLEX) {
+    if (at.x < row.width) ((__global real2*)patch.grid)[row.first + at.x] = cells;
+  } else if (2 * at.x + 1 < row.width && row.first % 2 == 0) {
     *(__global real2*)to = cells;
   } else {
     if (2 * at.x < row.width) to[0] = cells.x;
@@ -91,6 +93,10 @@ INLINE Complex odd_part(Complex own, Complex mirror) {
 // Leaves the parts swapped. Two odd cells meet one value further on, which `delay` brings about.
 INLINE void multiply_pair(Complex* own, Complex* mirror, Complex own_filter, Complex mirror_filter,
                           Complex delay, real normaliser) {
+  if (COMPLEX) {
+    *own = *mirror = swapped(times(*own, own_filter * normaliser));
+    return;
+  }
   const Complex even = even_part(*own, *mirror), odd = odd_part(*own, *mirror);
   const Complex even_taps = even_part(own_filter, mirror_filter) * normaliser;
   const Complex odd_taps = odd_part(own_filter, mirror_filter) * normaliser;

@@ -45,9 +45,11 @@ INLINE Complex load_run(Pass pass, Patch patch, uint index, uint count, bool at_
   if (!at_grid && count >= 8) return apart(vload16(0, (__global const real*)(patch.data + index)));
   if (at_grid && in_row) {
     const Row row = input_row(patch.tiling, locate(patch.tiling, 0), at.z, at.y, true);
-    const uint period = patch.tiling.across.period, x = wrapped(row.start + 2 * at.x, period);
-    if ((ulong)x + 16 <= row.width) return apart(vload16(0, patch.grid + row.first + x));
-    if (row.width == 0 || (period == 0 && (int)x >= (int)row.width)) return 0;
+    const uint x = wrapped(row.start + (2 * at.x >> COMPLEX), patch.tiling.across.edge.period);
+    if ((ulong)x + (16 >> COMPLEX) <= row.width)
+      return apart(vload16(0, patch.grid + ((row.first + x) << COMPLEX)));
+    if (is_past(row, x, patch.tiling.across.edge))
+      return repeated(row.fill.x, COMPLEX ? row.fill.y : row.fill.x);
   }
   real2 values[8];
   load_singly(values, pass, patch, index, count, at_grid);
@@ -62,11 +64,11 @@ INLINE void store_run(Complex v, Pass pass, Patch patch, uint index, uint count,
   }
   if (at_grid && in_row) {
     const Row row = output_row(patch.tiling, locate(patch.tiling, 0), at.z, at.y);
-    if (2 * at.x >= row.width) return;
-    if (2 * at.x + 16 <= row.width) {
+    if (2 * at.x >= row.width << COMPLEX) return;
+    if (2 * at.x + 16 <= row.width << COMPLEX) {
       const Complex cells =
           (Complex)(canonical_lanes(v.hi * patch.gain), canonical_lanes(v.lo * patch.gain));
-      vstore16(together(cells), 0, patch.grid + row.first + 2 * at.x);
+      vstore16(together(cells), 0, patch.grid + (row.first << COMPLEX) + 2 * at.x);
       return;
     }
   }

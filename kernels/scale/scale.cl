@@ -2,8 +2,8 @@
 //
 // A slab is one value of o: batch * inner consecutive elements. A work-item takes STEPS vectors of
 // LANES elements, GROUP vectors apart, in each of up to `depth` slabs, so that it forms its
-// quotients once. SHARED_FACTOR says that a vector never straddles two blocks. The host picks
-// LANES so that every vector is whole and aligned. `out` may be `blocks`.
+// quotients once. A vector meets at most MET blocks. The host picks LANES so that every vector is
+// aligned, and `whole` is the part of a slab that they fill. `out` may be `blocks`.
 
 INLINE real factor_at(ulong position, FACTOR_PARAMETERS) {
   // A 64-bit division costs several times as much on a GPU.
@@ -12,9 +12,16 @@ INLINE real factor_at(ulong position, FACTOR_PARAMETERS) {
 }
 
 INLINE lanes factors_at(ulong position, FACTOR_PARAMETERS) {
-  if (SHARED_FACTOR) return factor_at(position, FACTOR_ARGUMENTS);
+  if (MET == 1) return factor_at(position, FACTOR_ARGUMENTS);
   real factors[LANES];
-  UNROLLED for (int lane = 0; lane < LANES; ++lane) {
+  if (MET == 2) {
+    const ulong block = (position | inner) >> 32 ? position / inner : (uint)position / (uint)inner;
+    const uint left = min((block + 1) * inner - position, (ulong)LANES);
+    const real own = factor_of(block, FACTOR_ARGUMENTS);
+    const real next = factor_of(block + (left < LANES), FACTOR_ARGUMENTS);
+    UNROLLED for (int lane = 0; lane < LANES; ++lane) factors[lane] = lane < left ? own : next;
+  }
+  UNROLLED for (int lane = 0; lane < LANES && MET > 2; ++lane) {
     factors[lane] = factor_at(position + lane, FACTOR_ARGUMENTS);
   }
   return LOAD_LANES(factors);
@@ -26,6 +33,11 @@ __kernel GROUP_OF(GROUP) void scale(ulong first, ulong end, __global const real*
                                     FACTOR_PARAMETERS) {
   ulong item = first + get_global_id(0);
   if (item >= end) return;
+  const ulong whole = slab / LANES * LANES;
+  // Only a lone slab has a rest.
+  UNROLLED_BY(1) for (ulong n = whole; MET > 1 && item == 0 && n < slab; ++n) {
+    out[out_offset + n] = canonical(factor_at(n, FACTOR_ARGUMENTS) * blocks[blocks_offset + n]);
+  }
   ulong o = 0;
   if (item >= slab_items) {
     o = item / slab_items * depth;
@@ -45,16 +57,16 @@ __kernel GROUP_OF(GROUP) void scale(ulong first, ulong end, __global const real*
     __global const real* from = blocks + blocks_offset + o * slab;
     __global real* to = out + out_offset + o * slab;
     UNROLLED for (int step = 0; step < STEPS; ++step) {
-      value[step] = position[step] < slab ? *(__global const lanes*)(from + position[step]) : 0;
+      value[step] = position[step] < whole ? *(__global const lanes*)(from + position[step]) : 0;
     }
     if (fresh) {
       UNROLLED for (int step = 0; step < STEPS; ++step) {
-        factor[step] = factors_at(min(position[step], slab - LANES), FACTOR_ARGUMENTS);
+        factor[step] = factors_at(min(position[step], whole - LANES), FACTOR_ARGUMENTS);
       }
     }
     UNROLLED for (int step = 0; step < STEPS; ++step) {
       const lanes product = factor[step] * value[step];
-      if (position[step] < slab) {
+      if (position[step] < whole) {
         *(__global lanes*)(to + position[step]) = canonical_lanes(product);
       }
     }

@@ -160,6 +160,7 @@ const compute_plugin* compute_plugin_entry() {
   table.describe = describe;
   table.plan_create = plan_create;
   table.plan_run = plan_run;
+  table.plan_replace = nullptr;
   table.plan_release = [](compute_plugin_plan* plan) {
     cpu().plan_release(plan->inner);
     delete plan;

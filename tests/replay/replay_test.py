@@ -123,7 +123,7 @@ class Replaying(Programs):
         check = (
             "computectl check k.cl --kernel k --global 64 --arg 'inout:random:float32[64]' --arg"
         )
-        self.assertIn("\nrace\n", self.shell(f"{check} same:0", 1).stdout)
+        self.assertRegex(self.shell(f"{check} same:0", 1).stdout, r"\nrace\b")
         self.assertIn("must give the index", self.shell(f"{check} same:1", 2).stderr)
 
 

@@ -336,7 +336,7 @@ class CommandLine {
     if (item.type <= COMPUTE_TYPE_MASK) return "FILE";
     if (item.type == COMPUTE_TYPE_TEXT) return "TEXT";
     if (item.type == COMPUTE_TYPE_INDICES) return "I,J,...";
-    return item.type == COMPUTE_TYPE_SIDES ? "H[xW]" : "NUMBER";
+    return item.type == COMPUTE_TYPE_SIDES ? "N|HxW|DxHxW" : "NUMBER";
   }
 
   CLI::App app_;

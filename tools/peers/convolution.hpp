@@ -1,4 +1,5 @@
-// The problem that the FFT peers solve: a `same` or `circular` convolution in 1 to 3 dimensions.
+// The problem that the FFT peers solve: a convolution in 1 to 3 dimensions. Its kind is `same`,
+// `circular`, `reflect`, or `rows` for a batch of circular ones, and may start with `complex-`.
 #pragma once
 
 #include "peers.hpp"
@@ -45,13 +46,18 @@ struct Convolution {
   Shape grid;
   Shape taps;
   bool circular;
+  bool reflects;
+  int parts;  // Reals in a cell.
   Random values{1};
   Random kernel{2};
 
   explicit Convolution(const Problem& problem)
       : grid(problem.shapes.at(0)),
         taps(problem.shapes.at(1)),
-        circular(problem.kind == "circular") {
+        circular(problem.kind.ends_with("circular") || problem.kind == "rows"),
+        reflects(problem.kind.ends_with("reflect")),
+        parts(problem.kind.starts_with("complex-") ? 2 : 1) {
+    if (problem.kind == "rows") taps.insert(taps.begin(), 1);
     require(grid.size() == taps.size() && grid.size() <= 3 &&
                 std::equal(taps.begin(), taps.end(), grid.begin(), std::less_equal<>()),
             "fitting the kernel into one grid of 1 to 3 dimensions");
@@ -67,7 +73,7 @@ struct Convolution {
          {std::pair{3, 8}, {7, 16}, {2, 2}, {5, 8}, {7, 2}, {5, 64}}) {
       Shape shape;
       for (size_t n = 0; n < grid.size(); ++n) {
-        const int64_t least = grid[n] + taps[n] / 2;
+        const int64_t least = grid[n] + (reflects ? taps[n] - 1 : taps[n] / 2);
         const int64_t length = smooth_from(least, largest, step);
         shape.push_back(2 * length > 3 * least ? smooth_from(least, 3, 2) : length);
       }
@@ -76,7 +82,8 @@ struct Convolution {
     return shapes;
   }
 
-  // The first and last outputs against direct sums. Those two show any wrong wrapping.
+  // The real parts of the first and last outputs against direct sums. Those two show any wrong
+  // wrapping.
   void check(double first, double last) const {
     const double bound = 1e-5 * std::sqrt(count_of(taps));
     require(std::abs(first - expected_.first) < bound && std::abs(last - expected_.second) < bound,
@@ -89,6 +96,7 @@ struct Convolution {
     const auto source = [&](int64_t at, int64_t tap, int64_t extent, int64_t tap_count) {
       const int64_t index = at + (tap_count - 1) / 2 - tap;
       if (index >= 0 && index < extent) return index;
+      if (reflects) return index < 0 ? -1 - index : 2 * extent - 1 - index;
       return !circular ? -1 : index < 0 ? index + extent : index - extent;
     };
     double sum = 0;
@@ -98,7 +106,10 @@ struct Convolution {
       for (int64_t i = 0, column = cell % box.columns; i < k.columns && z >= 0 && y >= 0; ++i) {
         const int64_t x = source(column, i, box.columns, k.columns);
         if (x < 0) continue;
-        sum += double{kernel[line * k.columns + i]} * values[(z * box.rows + y) * box.columns + x];
+        const int64_t tap = (line * k.columns + i) * parts,
+                      at = ((z * box.rows + y) * box.columns + x) * parts;
+        sum += double{kernel[tap]} * values[at];
+        if (parts == 2) sum -= double{kernel[tap + 1]} * values[at + 1];
       }
     }
     return sum;

@@ -1,4 +1,5 @@
-// Convolution by cuFFT: R2C, a product with the kernel's precomputed spectrum, and C2R. Where it
+// Convolution by cuFFT: R2C, a product with the kernel's precomputed spectrum, and C2R, or C2C
+// for complex cells. Where it
 // must pad, it searches the padded sizes. The best is also run in place, and from a CUDA graph.
 #include <cufft.h>
 
@@ -17,9 +18,11 @@ __global__ void multiply(float4* spectrum, const float4* filter, int64_t count) 
                  a.z * b.w + a.w * b.z};
 }
 
-__global__ void place_taps(Random kernel, Box taps, Box padded, int64_t pitch, float* to) {
+__global__ void place_taps(Random kernel, Box taps, Box padded, int parts, float* to) {
   const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < taps.cells()) to[centred(i, taps, padded, pitch)] = kernel[i] / padded.cells();
+  if (i < taps.cells() * parts)
+    to[centred(i / parts, taps, padded, padded.columns) * parts + i % parts] =
+        kernel[i] / padded.cells();
 }
 
 // A box of cells within an array whose planes have `plane_rows` lines of `pitch`.
@@ -35,36 +38,52 @@ struct Region {
         plane_rows(whole.rows),
         pitch(line_pitch) {}
 
-  __device__ float* line(unsigned z, unsigned y) const {
-    return data + size_t{z * plane_rows + y} * pitch;
+  template <class Cell>
+  __device__ Cell* line(unsigned z, unsigned y) const {
+    return reinterpret_cast<Cell*>(data) + size_t{z * plane_rows + y} * pitch;
   }
 };
 
 constexpr int cells_per_thread = 4;
 
-// Fills `to` from `from`, with zeros beyond that. All of a thread's loads precede its stores.
+// The first half of the padding reflects the grid's end, and the second its start.
+__device__ unsigned reflected(unsigned at, unsigned extent, unsigned length) {
+  return at < extent
+             ? at
+             : min(2 * at < length + extent ? 2 * extent - 1 - at : length - 1 - at, extent - 1);
+}
+
+// Fills `to` from `from`, with zeros or reflections beyond that. All of a thread's loads precede
+// its stores.
+template <class Cell, bool reflects>
 __global__ void resize(Region from, Region to, unsigned blocks_across) {
   const unsigned line = blockIdx.x / blocks_across * blockDim.y + threadIdx.y;
   const unsigned first = blockIdx.x % blocks_across * blockDim.x * cells_per_thread + threadIdx.x;
   const unsigned z = line / to.rows, y = line % to.rows;
   if (z >= to.depth) return;
   const bool inside = z < from.depth && y < from.rows;
-  float values[cells_per_thread];
+  const Cell* cells = reflects ? from.line<Cell>(reflected(z, from.depth, to.depth),
+                                                 reflected(y, from.rows, to.rows))
+                               : from.line<Cell>(z, y);
+  Cell values[cells_per_thread];
 #pragma unroll
   for (int i = 0; i < cells_per_thread; ++i) {
     const unsigned x = first + i * blockDim.x;
-    values[i] = inside && x < from.columns ? from.line(z, y)[x] : 0;
+    values[i] = reflects                     ? cells[reflected(x, from.columns, to.columns)]
+                : inside && x < from.columns ? cells[x]
+                                             : Cell{};
   }
 #pragma unroll
   for (int i = 0; i < cells_per_thread; ++i) {
     const unsigned x = first + i * blockDim.x;
-    if (x < to.columns) to.line(z, y)[x] = values[i];
+    if (x < to.columns) to.line<Cell>(z, y)[x] = values[i];
   }
 }
 
 class FftPlan {
  public:
-  FftPlan(const Shape& shape, cufftType type, cudaStream_t stream) {
+  FftPlan(const Shape& shape, cufftType type, int direction, cudaStream_t stream)
+      : type_(type), direction_(direction) {
     std::vector<int> lengths(shape.begin(), shape.end());
     CHECK(cufftPlanMany(&handle_, lengths.size(), lengths.data(), nullptr, 1, 0, nullptr, 1, 0,
                         type, 1));
@@ -72,9 +91,16 @@ class FftPlan {
   }
   FftPlan(const FftPlan&) = delete;
   ~FftPlan() { cufftDestroy(handle_); }
-  cufftHandle get() const { return handle_; }
+  void run(float* in, float* out) const {
+    auto *from = reinterpret_cast<cufftComplex*>(in), *to = reinterpret_cast<cufftComplex*>(out);
+    CHECK(type_ == CUFFT_R2C   ? cufftExecR2C(handle_, in, to)
+          : type_ == CUFFT_C2R ? cufftExecC2R(handle_, from, out)
+                               : cufftExecC2C(handle_, from, to, direction_));
+  }
 
  private:
+  cufftType type_;
+  int direction_;
   cufftHandle handle_;
 };
 
@@ -86,8 +112,8 @@ struct Arrays {
 
   Arrays(const Problem& given, cudaStream_t own)
       : problem(given),
-        input(count_of(problem.grid), problem.values),
-        output(count_of(problem.grid)),
+        input(count_of(problem.grid) * problem.parts, problem.values),
+        output(count_of(problem.grid) * problem.parts),
         stream(own) {}
 };
 
@@ -98,18 +124,21 @@ class Route {
         shape_(padded),
         grid_(arrays.problem.grid),
         padded_(padded),
-        quads_(blocks_for(padded_.lines() * padded_.spectrum_pitch(), 4)),
-        before_(padded_.cells()),
-        after_(padded_.cells()),
+        parts_(arrays.problem.parts),
+        // Of the spectrum, counted in the grid's cells.
+        pitch_(parts_ == 2 ? padded_.columns : padded_.spectrum_pitch()),
+        quads_(blocks_for(padded_.lines() * pitch_ * parts_, 4)),
+        before_(padded_.cells() * parts_),
+        after_(padded_.cells() * parts_),
         spectrum_(4 * quads_),
         filter_(4 * quads_),
-        forward_(padded, CUFFT_R2C, arrays.stream),
-        inverse_(padded, CUFFT_C2R, arrays.stream) {
+        forward_(padded, parts_ == 2 ? CUFFT_C2C : CUFFT_R2C, CUFFT_FORWARD, arrays.stream),
+        inverse_(padded, parts_ == 2 ? CUFFT_C2C : CUFFT_C2R, CUFFT_INVERSE, arrays.stream) {
     const Box taps(arrays.problem.taps);
-    place_taps<<<blocks_for(taps.cells(), 256), 256>>>(arrays.problem.kernel, taps, padded_,
-                                                       padded_.columns, after_.get());
+    place_taps<<<blocks_for(taps.cells() * parts_, 256), 256>>>(arrays.problem.kernel, taps,
+                                                                padded_, parts_, after_.get());
     synchronise();
-    CHECK(cufftExecR2C(forward_.get(), after_.get(), filter_.get<cufftComplex>()));
+    forward_.run(after_.get(), filter_.get());
     synchronise();
   }
 
@@ -134,34 +163,36 @@ class Route {
 
  private:
   double checked_ms(const std::function<void()>& call, double batch_ms) const {
-    CHECK(cudaMemset(arrays_.output.get(), 0xff, grid_.cells() * sizeof(float)));
+    CHECK(cudaMemset(arrays_.output.get(), 0xff, grid_.cells() * parts_ * sizeof(float)));
     synchronise();
     const double ms = median_ms(call, synchronise, batch_ms);
-    arrays_.problem.check(arrays_.output.at(0), arrays_.output.at(grid_.cells() - 1));
+    arrays_.problem.check(arrays_.output.at(0), arrays_.output.at((grid_.cells() - 1) * parts_));
     return ms;
   }
 
-  void copy(Region from, Region to) const {
+  void copy(Region from, Region to, bool reflects = false) const {
+    const auto kernel = parts_ == 2 ? (reflects ? resize<float2, true> : resize<float2, false>)
+                                    : (reflects ? resize<float, true> : resize<float, false>);
     const unsigned width = to.columns > 2048 ? 256 : to.columns > 512 ? 64 : 32;
     const unsigned across = blocks_for(to.columns, width * cells_per_thread);
     const unsigned down = blocks_for(int64_t{to.depth} * to.rows, 256 / width);
-    resize<<<across * down, dim3(width, 256 / width), 0, arrays_.stream>>>(from, to, across);
+    kernel<<<across * down, dim3(width, 256 / width), 0, arrays_.stream>>>(from, to, across);
   }
 
   // Out of place, the padding's zeros stay from run to run.
   void run(bool in_place) const {
-    const bool direct = arrays_.problem.circular;
-    const int64_t pitch = in_place ? padded_.spectrum_pitch() : padded_.columns;
+    const bool direct = arrays_.problem.circular, reflects = arrays_.problem.reflects;
+    const int64_t pitch = in_place ? pitch_ : padded_.columns;
     float* before = direct ? arrays_.input.get() : (in_place ? spectrum_ : before_).get();
     float* after = direct ? arrays_.output.get() : (in_place ? spectrum_ : after_).get();
     if (!direct) {
       copy({arrays_.input.get(), grid_, grid_, grid_.columns},
-           {before, in_place ? padded_ : grid_, padded_, pitch});
+           {before, in_place || reflects ? padded_ : grid_, padded_, pitch}, reflects);
     }
-    CHECK(cufftExecR2C(forward_.get(), before, spectrum_.get<cufftComplex>()));
+    forward_.run(before, spectrum_.get());
     multiply<<<blocks_for(quads_, 256), 256, 0, arrays_.stream>>>(spectrum_.get<float4>(),
                                                                   filter_.get<float4>(), quads_);
-    CHECK(cufftExecC2R(inverse_.get(), spectrum_.get<cufftComplex>(), after));
+    inverse_.run(spectrum_.get(), after);
     if (!direct) {
       copy({after, grid_, padded_, pitch}, {arrays_.output.get(), grid_, grid_, grid_.columns});
     }
@@ -170,7 +201,8 @@ class Route {
   const Arrays& arrays_;
   Shape shape_;
   Box grid_, padded_;
-  int64_t quads_;
+  int parts_;
+  int64_t pitch_, quads_;
   DeviceArray<float> before_, after_, spectrum_, filter_;
   FftPlan forward_, inverse_;
 };

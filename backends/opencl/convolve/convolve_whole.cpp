@@ -1,7 +1,7 @@
 // The convolution by one transform of the whole padded grid, in passes of several stages each.
 #include <bit>
 
-#include "opencl/fft/tiling.hpp"
+#include "opencl/convolve/taps.hpp"
 
 namespace libcompute::opencl {
 namespace {
@@ -44,6 +44,7 @@ std::vector<Digits> cut_into_passes(Digits digits, int64_t longest) {
 
 // The digits of all axes, and the tables that their stages and the product read.
 struct WholeTables {
+  bool is_complex;
   std::vector<Digit> digits;
   std::vector<double> roots, delays;
   std::vector<uint32_t> mirrors;
@@ -62,10 +63,11 @@ struct WholeTables {
     if (count > 1) roots.insert(roots.end(), axis.roots, axis.roots + 2 * axis.length);
     const size_t first = mirrors.size();
     mirrors.resize(first + count);
-    for (uint32_t k = 0; k < count; ++k) mirrors[first + places[k]] = places[(count - k) % count];
+    for (uint32_t k = 0; k < count; ++k)
+      mirrors[first + places[k]] = places[is_complex ? k : (count - k) % count];
     if (!is_last) return;
     delays.resize(2 * size_t{count});
-    for (size_t k = 0; k < count; ++k)
+    for (size_t k = 0; k < count && !is_complex; ++k)
       std::copy_n(axis.roots + 4 * k, 2, &delays[2 * size_t{places[k]}]);
   }
 
@@ -84,19 +86,22 @@ struct WholeTables {
   }
 };
 
-class WholeConvolve final : public Work {
+class WholeConvolve final : public TransformedWork {
  public:
   WholeConvolve(Planner& planner, const compute_convolve_work& work)
-      : is_double_(is_double(planner.operand(0).dtype)),
-        gain_{work.gain, is_double_},
+      : TransformedWork(planner, work),
+        is_double_(is_double(planner.operand(0).dtype)),
+        is_complex_(work.is_complex != 0),
+        is_edged_(is_edged(work)),
         batch_(work.batch),
         rank_(work.rank),
-        from_(input_tiling(work, planner.offset(0), 0)),
-        to_(output_tiling(work, planner.offset(1), 0)),
+        from_(input_tiling(planner, work, 0)),
+        to_(output_tiling(planner, work, 0)),
+        taps_(kernel_tiling(work)),
         launch_values_(planner.launch_cells() / 4) {
     const auto axes = three_axes(work);
     size_ = {static_cast<uint32_t>(axes[0].length), static_cast<uint32_t>(axes[1].length),
-             static_cast<uint32_t>(axes[2].length / 2)};
+             static_cast<uint32_t>(axes[2].length / (is_complex_ ? 1 : 2))};
     // Kernels index the values in 32 bits.
     if (static_cast<double>(size_[0]) * size_[1] * size_[2] > UINT32_MAX) {
       fail(COMPUTE_OUT_OF_MEMORY,
@@ -104,9 +109,10 @@ class WholeConvolve final : public Work {
            axes[1].length, axes[2].length);
     }
     values_ = int64_t{size_[0]} * size_[1] * size_[2];
-    for (Memory* memory : {&data_, &filter_}) *memory = planner.scratch(values_ * value_bytes());
+    data_ = planner.scratch(values_ * value_bytes());
+    filter_ = planner.scratch(kernels_ * values_ * value_bytes());
 
-    WholeTables tables;
+    WholeTables tables{is_complex_};
     tables.add_axis(axes[0], size_[0], size_[1] * size_[2], false);
     tables.add_axis(axes[1], size_[1], size_[2], false);
     tables.add_axis(axes[2], size_[2], 1, true);
@@ -114,22 +120,20 @@ class WholeConvolve final : public Work {
     delays_ = upload_reals(planner, tables.delays);
     mirrors_ = planner.upload(tables.mirrors.data(), 4 * std::ssize(tables.mirrors));
     plan_passes(planner, tables);
-    forward(Runner(planner.queue()), upload_kernel(planner, work).get(), kernel_tiling(work), 0);
   }
 
   void run(std::span<const cl_mem> operands, const Runner& runner) override {
-    Tiling from = from_;
-    Tiling to = to_;
-    for (int64_t i = 0; i < batch_;
-         ++i, from.offset += from.grid_pitch, to.offset += to.grid_pitch) {
-      // Both spectra are doubled, and the inverse is unscaled.
-      forward(runner.part(2 * i, 2 * batch_), operands[0], from,
-              1 / static_cast<double>(4 * values_));
+    const int64_t run = from_.run;
+    for (int64_t i = 0; i < batch_; ++i) {
+      const int64_t grid = i / (std::max<int64_t>(from_.bank, 1) * run) * run + i % run;
+      // The inverse is unscaled, and both spectra of real cells are doubled.
+      forward(runner.part(2 * i, 2 * batch_), operands[0], moved(from_, grid), i / run,
+              1 / static_cast<double>((is_complex_ ? 1 : 4) * values_));
       const int64_t count = std::ssize(outer_);
       for (int64_t n = 0; n < count; ++n) {
         Pass& pass = outer_[count - 1 - n];
         launch(runner.part(2 * i + 1, 2 * batch_).part(n, count), pass, pass.inverse, operands[1],
-               to, gain_);
+               moved(to_, i), gains_, i / run);
       }
     }
   }
@@ -141,6 +145,15 @@ class WholeConvolve final : public Work {
     int64_t held;  // Values, by each group.
     LinearKernel forward, inverse;
   };
+
+  void transform_taps(cl_mem taps, const Runner& runner) override {
+    for (int64_t n = 0; n < kernels_; ++n) forward(runner, taps, moved(taps_, n), n, 0);
+  }
+
+  static Tiling moved(Tiling tiling, int64_t grids) {
+    tiling.offset += grids * tiling.grid_pitch;
+    return tiling;
+  }
 
   [[nodiscard]] int64_t value_bytes() const { return is_double_ ? 16 : 8; }
 
@@ -187,6 +200,8 @@ class WholeConvolve final : public Work {
                      {"LINES", lines},
                      {"INNERMOST", pitch == 1},
                      {"OUTERMOST", outermost},
+                     {"COMPLEX", is_complex_},
+                     {"EDGED", outermost && is_edged_},
                      {"RANK", outermost ? rank_ : 0}},
                     is_double_};
     constexpr std::array names{"RADIX_0", "RADIX_1", "RADIX_2", "RADIX_3"};
@@ -208,19 +223,21 @@ class WholeConvolve final : public Work {
   }
 
   // As far as the innermost pass, which multiplies and starts the way back.
-  void forward(const Runner& runner, cl_mem grid, const Tiling& tiling, double normaliser) {
+  void forward(const Runner& runner, cl_mem grid, const Tiling& tiling, int64_t kernel,
+               double normaliser) {
     const int64_t count = std::ssize(outer_);
     for (int64_t n = 0; n < count; ++n)
-      launch(runner.part(n, count + 1), outer_[n], outer_[n].forward, grid, tiling, gain_);
+      launch(runner.part(n, count + 1), outer_[n], outer_[n].forward, grid, tiling, gains_, kernel);
     launch(runner.part(count, count + 1), inner_, inner_.forward, lines_, line_count_, filter_,
-           mirrors_, delays_, Real{normaliser, is_double_});
+           kernel * values_, mirrors_, delays_, Real{normaliser, is_double_});
   }
 
   bool is_double_;
-  Real gain_;
+  bool is_complex_;
+  bool is_edged_;
   int64_t batch_;
   int64_t rank_;
-  Tiling from_, to_;
+  Tiling from_, to_, taps_;
   int64_t launch_values_;
   std::array<uint32_t, 3> size_{};  // In complex values.
   int64_t values_ = 0;

@@ -63,7 +63,7 @@ class Schedule {
 
   // Builds on dft.cl and fft.cl.
   [[nodiscard]] Program program(std::vector<std::string_view> files, std::vector<Define> defines,
-                                bool in_turn) const {
+                                bool in_turn, bool in_halves = false) const {
     files.insert(files.begin(), {"dft", "fft"});
     defines.insert(defines.end(), {{"LENGTH", length_},
                                    {"FIRST", radices_[0]},
@@ -72,6 +72,7 @@ class Schedule {
                                    {"ITEMS", items_},
                                    {"TRANSFORMS", transforms_},
                                    {"IN_TURN", in_turn},
+                                   {"MIRRORED", in_halves},
                                    {"PADDED", padded_},
                                    {"SPLIT", split_},
                                    {"SHARED_VALUES", shared_values()}});
@@ -79,9 +80,10 @@ class Schedule {
   }
 
   [[nodiscard]] int64_t groups_for(int64_t lines) const { return divide_up(lines, transforms_); }
-  // The values that a group holds after the forward transform, idle slots included.
-  [[nodiscard]] int64_t group_slots() const {
-    return divide_up(length_ / radices_[2], items_) * radices_[2] * items_ * transforms_;
+  [[nodiscard]] int64_t transforms() const { return transforms_; }
+  // The values that a transform's items hold after it has gone forward, idle slots included.
+  [[nodiscard]] int64_t slots() const {
+    return divide_up(length_ / radices_[2], items_) * radices_[2] * items_;
   }
 
   template <class... Arguments>
@@ -118,19 +120,26 @@ class GroupTransforms final : public Transforms {
  public:
   GroupTransforms(Planner& planner, const compute_convolve_work& work)
       : is_double_(is_double(planner.operand(0).dtype)),
-        gain_{work.gain, is_double_},
-        rows_(planner, work.axes[work.rank - 1], planner.tuning().fft_row_group, 1) {
+        rows_per_transform_(work.is_complex != 0 ? 1 : 2),
+        // Two complex rows share the memory sectors of the spectra.
+        rows_(planner, RowAxis(work), planner.tuning().fft_row_group,
+              work.is_complex != 0 && work.rank > 1 ? 2 : 1) {
     const Tuning& tuning = planner.tuning();
-    const bool in_turn = tuning.fft_in_turn != 0;
+    std::vector<Define> defines{{"PACKING", static_cast<int64_t>(packing_of(work))},
+                                {"EDGED", is_edged(work)}};
     if (work.rank == 1) {
-      filter_ = planner.build(rows_.program({"tiles", "row_pairs", "convolve_lines"}, {}, true),
+      filter_ = planner.build(rows_.program({"tiles", "rows", "halves", "convolve_lines"}, defines,
+                                            true, work.in_halves != 0),
                               "filter_lines");
-      filter_values_ = rows_.group_slots();
+      filter_values_ = rows_.slots() * (work.in_halves + 1);
+      idle_filters_ = rows_.transforms() - 1;
+      if (work.in_halves != 0) roots_ = upload_reals(planner, RowAxis(work).own_roots);
       return;
     }
     const int64_t block = tuning.fft_block;
-    const Program rows = rows_.program({"tiles", "row_pairs", "convolve_rows"},
-                                       {{"BLOCK", block}, {"FOLDED", work.fold != 0}}, in_turn);
+    defines.insert(defines.end(), {{"BLOCK", block}, {"FOLDED", work.fold != 0}});
+    const Program rows = rows_.program({"tiles", "rows", "convolve_rows"}, defines,
+                                       tuning.fft_in_turn != 0 && work.is_complex == 0);
     to_spectra_ = planner.build(rows, "rows_to_spectra");
     to_rows_ = planner.build(rows, "spectra_to_rows");
     lay_out(work, tuning);
@@ -152,51 +161,51 @@ class GroupTransforms final : public Transforms {
     }
     filter_ = planner.build(
         in_role(*filtered_, work.rank == 2 ? "FILTER_COLUMNS" : "FILTER_PLANES"), "filter_spectra");
-    filter_values_ =
-        filtered_->groups_for(filter_lines_[0]) * filter_lines_[1] * filtered_->group_slots();
+    filter_values_ = filtered_->groups_for(filter_lines_[0]) * filter_lines_[1] *
+                     filtered_->slots() * filtered_->transforms();
   }
 
   [[nodiscard]] int64_t tile_bytes() const override {
     return blocks_ * block_pitch_ * (is_double_ ? 32 : 16);
   }
-  [[nodiscard]] int64_t filter_bytes() const override {
-    return filter_values_ * (is_double_ ? 16 : 8);
+  [[nodiscard]] int64_t filter_bytes(int64_t kernels) const override {
+    return (kernels + idle_filters_) * filter_values_ * (is_double_ ? 16 : 8);
   }
 
   void to_spectra(const Runner& runner, const Slab& slab, const TiledGrid& grid,
                   const Memory& spectra) override {
-    rows_.launch(runner, to_spectra_, {slab.rows / 2, slab.planes, slab.tiles}, slab.first_tile,
-                 slab.first_plane, slab.rows, grid.cells, grid.tiling, spectra, plane_pitch_,
-                 block_pitch_);
+    rows_.launch(runner, to_spectra_, {slab.rows / rows_per_transform_, slab.planes, slab.tiles},
+                 slab.first_tile, slab.first_plane, slab.rows, grid.cells, grid.tiling, spectra,
+                 plane_pitch_, block_pitch_);
     transform_columns(runner, forward_, slab, slab.first_plane + slab.planes - 1, spectra);
   }
 
-  void filter(const Runner& runner, int64_t tiles, int32_t cells_in, int32_t cells_out,
-              const Memory& spectra, const Filter& filter) override {
+  void filter(const Runner& runner, int64_t first_tile, int64_t tiles, int32_t cells_in,
+              int32_t cells_out, const Memory& spectra, const Filter& filter) override {
     filtered_->launch(runner, filter_, {filter_lines_[0], filter_lines_[1], tiles}, spectra,
                       plane_pitch_, block_pitch_, column_count_,
-                      static_cast<int32_t>(filter_lines_[0]), cells_in, cells_out, filter.spectrum,
-                      Real{filter.prepare, is_double_});
+                      static_cast<int32_t>(filter_lines_[0]), cells_in, cells_out, first_tile,
+                      filter.per_kernel, filter.spectra, Real{filter.prepare, is_double_});
   }
 
-  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
-               const TiledGrid& out) override {
+  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra, const TiledGrid& out,
+               const Filter& filter) override {
     transform_columns(runner, inverse_, slab, slab.first_plane, spectra);
-    rows_.launch(runner, to_rows_, {slab.rows / 2, slab.planes, slab.tiles}, slab.first_tile,
-                 slab.first_plane + slab.planes - 1, slab.rows, out.cells, out.tiling, gain_,
-                 spectra, plane_pitch_, block_pitch_);
+    rows_.launch(runner, to_rows_, {slab.rows / rows_per_transform_, slab.planes, slab.tiles},
+                 slab.first_tile, slab.first_plane + slab.planes - 1, slab.rows, out.cells,
+                 out.tiling, filter.per_kernel, filter.gains, spectra, plane_pitch_, block_pitch_);
   }
 
-  void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs, const TiledGrid& grid,
+  void filter_lines(const Runner& runner, int64_t first, int64_t count, const TiledGrid& grid,
                     const TiledGrid& out, const Filter& filter) override {
-    rows_.launch(runner, filter_, {pairs, 1, 1}, first_pair, first_pair + pairs, grid.cells,
-                 grid.tiling, out.cells, out.tiling, gain_, filter.spectrum,
-                 Real{filter.prepare, is_double_});
+    rows_.launch(runner, filter_, {count, 1, 1}, first, first + count, grid.cells, grid.tiling,
+                 out.cells, out.tiling, filter.per_kernel, filter.gains, filter.spectra,
+                 Real{filter.prepare, is_double_}, roots_);
   }
 
  private:
   void lay_out(const compute_convolve_work& work, const Tuning& tuning) {
-    column_count_ = static_cast<int32_t>(work.axes[work.rank - 1].length / 2 + 1);
+    column_count_ = static_cast<int32_t>(spectrum_columns(work));
     blocks_ = divide_up(column_count_, tuning.fft_block);
     const int64_t plane = work.axes[work.rank - 2].length / 2 * tuning.fft_block;
     const int64_t block = plane * (work.rank == 3 ? work.axes[0].length : 1);
@@ -217,17 +226,19 @@ class GroupTransforms final : public Transforms {
   }
 
   bool is_double_;
-  Real gain_;
+  int64_t rows_per_transform_;
   Schedule rows_;
   std::optional<Schedule> columns_;   // In 3-D.
   std::optional<Schedule> filtered_;  // The first axis, unless it is the only one.
   Kernel to_spectra_, forward_, filter_, inverse_, to_rows_;
-  int32_t column_count_ = 0;  // Of a half spectrum.
+  int32_t column_count_ = 0;
   int32_t plane_pitch_ = 0;
   int32_t block_pitch_ = 0;
   int64_t blocks_ = 0;
   std::array<int64_t, 2> filter_lines_{};
-  int64_t filter_values_ = 0;
+  int64_t filter_values_ = 0;  // Of one kernel.
+  int64_t idle_filters_ = 0;
+  Memory roots_;
 };
 
 }  // namespace

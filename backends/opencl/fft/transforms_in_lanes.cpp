@@ -17,7 +17,9 @@ enum class Role : int64_t { to_spectra, to_rows, forward, inverse, filter, filte
 
 struct Pass {
   Role role;
+  Packing packing{};
   int64_t first_tile = 0;
+  int64_t per_kernel = 0;
   int64_t tasks = 0;
   int64_t first_line = 0;
   int64_t lines = 1;
@@ -91,18 +93,21 @@ class LaneTransforms final : public Transforms {
  public:
   LaneTransforms(Planner& planner, const compute_convolve_work& work)
       : is_double_(is_double(planner.operand(0).dtype)),
-        gain_{work.gain, is_double_},
-        kernel_(planner.build(
-            {{"dft", "fft_cpu", "tiles", "convolve_cpu"}, {{"LANES", lanes}}, is_double_},
-            "convolve_pass")),
+        packing_(packing_of(work)),
+        kernel_(planner.build({{"dft", "fft_cpu", "tiles", "halves", "convolve_cpu"},
+                               {{"LANES", lanes}, {"EDGED", 1}},
+                               is_double_},
+                              "convolve_pass")),
         workers_(workers_per_unit * std::max(planner.queue().hardware().info.compute_units, 1)) {
+    const RowAxis across(work);
+    if (work.in_halves != 0) roots_ = upload_reals(planner, across.own_roots);
     for (int64_t n = 0; n < work.rank; ++n) {
-      axes_.emplace_back(planner, work.axes[n]);
+      axes_.emplace_back(planner, n + 1 < work.rank ? work.axes[n] : across);
       slots_ = std::max(slots_, axes_.back().slot_count() * (n + 2 < work.rank ? plane_run : 1));
     }
     workspaces_ = planner.scratch(workers_ * slots_ * slot_bytes());
     if (work.rank == 1) return;
-    blocks_ = divide_up(axes_.back().length() / 2 + 1, lanes);
+    blocks_ = divide_up(spectrum_columns(work), lanes);
     // Odd pitches keep the blocks and the planes out of each other's cache sets.
     plane_pitch_ = round_up(work.axes[work.rank - 2].length, 2 * lanes) + 1;
     block_pitch_ = is_3d() ? plane_pitch_ * axes_[0].length() + 1 : plane_pitch_;
@@ -111,8 +116,11 @@ class LaneTransforms final : public Transforms {
   [[nodiscard]] int64_t tile_bytes() const override {
     return blocks_ * block_pitch_ * slot_bytes();
   }
-  [[nodiscard]] int64_t filter_bytes() const override {
-    return blocks_ * axes_[0].length() * (is_3d() ? axes_[1].length() : 1) * slot_bytes();
+  [[nodiscard]] int64_t filter_bytes(int64_t kernels) const override {
+    if (axes_.size() == 1)
+      return kernels * axes_[0].length() * (packing_ == Packing::halves ? 2 : 1) * slot_bytes() /
+             lanes;
+    return kernels * blocks_ * axes_[0].length() * (is_3d() ? axes_[1].length() : 1) * slot_bytes();
   }
 
   void to_spectra(const Runner& runner, const Slab& slab, const TiledGrid& grid,
@@ -121,9 +129,12 @@ class LaneTransforms final : public Transforms {
     if (is_3d()) launch(runner, columns_pass(Role::forward, slab), axes_[1], spectra, {}, {}, {});
   }
 
-  void filter(const Runner& runner, int64_t tiles, int32_t cells_in, int32_t cells_out,
-              const Memory& spectra, const Filter& filter) override {
-    Pass pass{.role = Role::filter, .cells_in = cells_in, .cells_out = cells_out};
+  void filter(const Runner& runner, int64_t first_tile, int64_t tiles, int32_t cells_in,
+              int32_t cells_out, const Memory& spectra, const Filter& filter) override {
+    Pass pass{.role = Role::filter,
+              .first_tile = first_tile,
+              .cells_in = cells_in,
+              .cells_out = cells_out};
     if (is_3d()) {
       pass.lines = axes_[1].length();
       pass.run = plane_run;
@@ -134,26 +145,29 @@ class LaneTransforms final : public Transforms {
     launch(runner, pass, axes_[0], spectra, {}, {}, filter);
   }
 
-  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra,
-               const TiledGrid& out) override {
+  void to_rows(const Runner& runner, const Slab& slab, const Memory& spectra, const TiledGrid& out,
+               const Filter& filter) override {
     if (is_3d()) launch(runner, columns_pass(Role::inverse, slab), axes_[1], spectra, {}, {}, {});
-    launch(runner, rows_pass(Role::to_rows, slab), axes_.back(), spectra, {}, out, {});
+    launch(runner, rows_pass(Role::to_rows, slab), axes_.back(), spectra, {}, out, filter);
   }
 
-  void filter_lines(const Runner& runner, int64_t first_pair, int64_t pairs, const TiledGrid& grid,
+  void filter_lines(const Runner& runner, int64_t first, int64_t count, const TiledGrid& grid,
                     const TiledGrid& out, const Filter& filter) override {
-    const Slab slab{first_pair, 1, 0, 1, static_cast<int32_t>(2 * pairs)};
+    const Slab slab{first, 1, 0, 1, static_cast<int32_t>(rows_per_transform() * count)};
     launch(runner, rows_pass(Role::filter_lines, slab), axes_[0], {}, grid, out, filter);
   }
 
  private:
+  [[nodiscard]] int64_t rows_per_transform() const {
+    return packing_ == Packing::row_pairs ? 2 : 1;
+  }
   [[nodiscard]] bool is_3d() const { return axes_.size() == 3; }
   [[nodiscard]] int64_t slot_bytes() const { return lanes * (is_double_ ? 16 : 8); }
 
   [[nodiscard]] Pass rows_pass(Role role, const Slab& slab) const {
     return {.role = role,
             .first_tile = slab.first_tile,
-            .tasks = slab.tiles * slab.planes * divide_up(slab.rows, 2 * lanes),
+            .tasks = slab.tiles * slab.planes * divide_up(slab.rows, rows_per_transform() * lanes),
             .first_line = slab.first_plane,
             .lines = slab.planes,
             .cells_in = slab.rows,
@@ -170,21 +184,23 @@ class LaneTransforms final : public Transforms {
 
   void launch(const Runner& runner, Pass pass, const Tables& axis, const Memory& spectra,
               const TiledGrid& grid, const TiledGrid& out, const Filter& filter) {
+    pass.packing = packing_;
+    pass.per_kernel = filter.per_kernel;
     pass.blocks = blocks_;
     pass.block_pitch = block_pitch_;
     pass.workspace_slots = slots_;
     runner.launch(kernel_, 1, std::min(workers_, pass.tasks), 1, pass, axis.radices, axis.twiddles,
                   axis.slots, workspaces_, spectra, grid.cells, grid.tiling, out.cells, out.tiling,
-                  gain_, filter.spectrum, Real{filter.prepare, is_double_});
+                  filter.gains, filter.spectra, Real{filter.prepare, is_double_}, roots_);
   }
 
   bool is_double_;
-  Real gain_;
+  Packing packing_;
   Kernel kernel_;
   int64_t workers_;
   std::vector<Tables> axes_;
   int64_t slots_ = 0;  // In each worker's workspace.
-  Memory workspaces_;
+  Memory workspaces_, roots_;
   int64_t blocks_ = 1;
   int64_t plane_pitch_ = 0;
   int64_t block_pitch_ = 0;

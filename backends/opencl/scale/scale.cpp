@@ -47,14 +47,15 @@ class Scale final : public ScaleBase {
     const Tuning& tuning = planner.tuning();
     const int64_t widest = std::max<int64_t>(tuning.scale_bytes / element_bytes(dtype_), 1);
     int64_t lanes = widest;
-    while ((slab_ | blocks_offset_ | out_offset_) % lanes != 0) lanes /= 2;
+    const int64_t later_slabs = work_.outer > 1 ? slab_ : 0;
+    while ((later_slabs | blocks_offset_ | out_offset_) % lanes != 0 || lanes > slab_) lanes /= 2;
+    const int64_t met = work_.inner % lanes == 0 ? 1 : work_.inner >= lanes - 1 ? 2 : lanes;
     // Narrower vectors need more of them in flight.
     const int64_t steps = tuning.scale_steps * std::min<int64_t>(widest / lanes, 4);
-    kernel_ = planner.build_linear(
-        {{"scale_factors", "scale"},
-         {{"LANES", lanes}, {"STEPS", steps}, {"SHARED_FACTOR", work_.inner % lanes == 0}},
-         is_double(dtype_)},
-        "scale", tuning.scale_group);
+    kernel_ = planner.build_linear({{"scale_factors", "scale"},
+                                    {{"LANES", lanes}, {"STEPS", steps}, {"MET", met}},
+                                    is_double(dtype_)},
+                                   "scale", tuning.scale_group);
     slab_items_ = divide_up(slab_, kernel_.group * steps * lanes) * kernel_.group;
     depth_ = std::min(work_.outer, max_depth);
     most_ = planner.launch_cells() / (lanes * steps * depth_);
@@ -116,7 +117,7 @@ class LibraryScale final : public ScaleBase {
            "library mode takes at most 2^31 elements, which is CLBlast's limit");
     }
     const Program program{{"scale_factors", "scale"},
-                          {{"FOR_LIBRARY", 1}, {"STEPS", 1}, {"SHARED_FACTOR", 0}},
+                          {{"FOR_LIBRARY", 1}, {"STEPS", 1}, {"MET", 1}},
                           is_double(dtype_)};
     spread_ = planner.build_linear(program, "spread_factors");
     store_ = planner.build_linear(program, "store_products");

@@ -35,6 +35,10 @@ struct Tuning {
   int stencil_bytes = 16;  // Of each row, per work-item.
   int stencil_rows = 4;
   int stencil_group = 128;
+  int stencil_planes = 32;      // Through which a work-item moves a small window.
+  int stencil_known_log2 = 17;  // From 2^this cells on, each small window has its own program.
+  int stencil_steps = 4;        // Vectors per work-item, in the tables of other windows.
+  int stencil_table_log2 = 24;  // Each of those has about 2^this cells.
 
   int scale_bytes = 16;
   int scale_steps = 2;  // Vectors per work-item.

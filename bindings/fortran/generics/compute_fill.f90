@@ -13,7 +13,7 @@
     if (present(neighbours)) call add_number(job, 'neighbours', neighbours)
     call add_number(job, 'epsilon', epsilon)
     call add_word(job, 'holes', holes)
-    call add_mask(job, 'outlets', outlets)
+    if (present(outlets)) call add_mask(job, 'outlets', shape(outlets), outlets)
     call add_number(job, 'nodata', nodata)
     if (present(depth)) call add_array(job, 'depth', view_of(depth))
     call finish(job, 'fill', report, plan, stat, errmsg)

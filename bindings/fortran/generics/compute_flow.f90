@@ -18,7 +18,7 @@
       call add_array(job, 'cell_size', view_of(cell_size), transfer(cell_size, [0_c_int8_t]))
     end if
     call add_word(job, 'holes', holes)
-    call add_mask(job, 'outlets', outlets)
+    if (present(outlets)) call add_mask(job, 'outlets', shape(outlets), outlets)
     call add_number(job, 'nodata', nodata)
     if (present(accumulation)) then
       unsigned = view_of(accumulation)

@@ -39,6 +39,15 @@ def _whereabouts(array: Any) -> tuple[int, int]:
     return array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (0, 0)
 
 
+def dtype_of(array: Any) -> np.dtype[Any]:
+    """That of an array of any library."""
+    return (
+        np.dtype(str(array.dtype).removeprefix("torch."))
+        if _library_of(array) == "torch"
+        else np.dtype(array.dtype)
+    )
+
+
 def is_on_device(array: Any) -> bool:
     library = _library_of(array)
     if library in ("numpy", "builtins", "pyopencl"):

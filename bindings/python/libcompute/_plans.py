@@ -1,8 +1,11 @@
 """The workloads as plans on device arrays. Making one reads only its arrays' layouts."""
 
+from typing import Any, cast
+
 import numpy as np
 
-from . import _requests
+from . import _foreign, _requests
+from ._arguments import input_view
 from ._device_array import DeviceArray, Layout
 from ._errors import InvalidArgumentError
 from ._options import PlanOptions, Report, native_call, report_of, warn_of_flaws
@@ -30,8 +33,8 @@ class Plan:
             raise InvalidArgumentError("a plan needs a DeviceArray, to know its device")
         # The library takes an expression's arrays in the order of their names.
         self._order = sorted(inputs) if workload == "evaluate" else list(inputs)
-        self._workload = workload
-        self._grid = _requests.grid_of(workload)
+        self._grid = _requests.grid_of(workload, arguments)
+        self._keeps_cells = _requests.keeps_cells(workload, arguments)
         if self._grid:
             grid = inputs[self._grid]
             nodata = grid._nodata if arguments["nodata"] is None else arguments["nodata"]
@@ -61,7 +64,7 @@ class Plan:
         named.update(zip(self._inputs, inputs, strict=False))
         if count != len(self._inputs) or named.keys() != self._inputs.keys():
             raise TypeError(f"the plan takes ({', '.join(self._inputs)}); it got {got}")
-        _requests.require_complete(self._workload, named)
+        _requests.require_complete(self._grid, named)
         named["out"] = out = self.empty_output() if out is None else out
         # The library knows a buffer only as bytes, and would accept any that is large enough.
         for name, planned in (*self._inputs.items(), ("out", self._output)):
@@ -69,7 +72,21 @@ class Plan:
                 raise InvalidArgumentError(f"{name} is {layout}; the plan is for {planned}")
         self._handle.run([named[name]._buffer for name in (*self._order, "out")], self._progress)
         grid = named.get(self._grid or "")
-        return out._with_cells_like(grid if _requests.keeps_cells(self._workload) else None)
+        return out._with_cells_like(grid if self._keeps_cells else None)
+
+    def replace(self, *, kernel: object) -> None:
+        """Gives a plan of `convolve` another kernel of the same shape and type, for its later runs.
+
+        One on the plan's device is transformed there, and this does not wait.
+        """
+        place = _foreign.Place(self.device)
+        _requests.require_complete(None, {"kernel": kernel})
+        is_there = _foreign.is_on_device(kernel)
+        self._handle.replace(
+            "kernel",
+            place.view("kernel", kernel) if is_there else input_view("kernel", cast(Any, kernel)),
+        )
+        place.deliver(None, [kernel])
 
     def report(self) -> Report:
         """Waits for the last run, and reports on it."""

@@ -108,15 +108,15 @@ def layout_of(workload: str, job: _native.Job, call: _native.Call) -> Layout:
     return _layout(workload, *job.output(call))
 
 
-@functools.cache
-def grid_of(workload: str) -> str | None:
+def grid_of(workload: str, arguments: Arguments) -> str | None:
     """The name of the input whose cells may be missing."""
-    return next((name for name, kind in _items(workload, "input").items() if kind == "grid"), None)
+    has_grid = _items(workload, "input").get("grid") == "grid" or arguments.get("missing") == "skip"
+    return "grid" if has_grid else None
 
 
-def keeps_cells(workload: str) -> bool:
+def keeps_cells(workload: str, arguments: Arguments) -> bool:
     """Whether the result has cells of the grid's kind, with its marker."""
-    return grid_of(workload) is not None and workload != "flow"
+    return grid_of(workload, arguments) is not None and workload != "flow"
 
 
 def marked(
@@ -147,13 +147,14 @@ def _call_on_host(workload: str, given: Arguments, inputs: dict[str, Any], is_pl
     arguments, options, out = given, given["options"], given["out"]
     # The inputs whose cells become the result's.
     sources = inputs if is_plain or workload == "evaluate" else dict([next(iter(inputs.items()))])
-    mask = None if is_plain or workload in ("field", "convolve") else _labels.mask_of(sources)
+    sums = workload in ("field", "convolve")
+    mask = None if is_plain or (sums and not grid_of(workload, given)) else _labels.mask_of(sources)
     if mask is not None and out is not None and mask.any():
         raise InvalidArgumentError(
             "an input has masked cells, which out cannot show; leave out out"
         )
     cells = dict(inputs)
-    if (grid := grid_of(workload)) and (not is_plain or given["nodata"] is not None):
+    if (grid := grid_of(workload, given)) and (not is_plain or given["nodata"] is not None):
         cells[grid], nodata = grid_cells(grid, inputs[grid], given["nodata"])
         arguments = marked(workload, given, cells[grid].dtype, nodata)
         _labels.require_aligned(inputs)
@@ -175,17 +176,17 @@ def _call_on_host(workload: str, given: Arguments, inputs: dict[str, Any], is_pl
     if is_plain or given["out"] is not None:
         return out
     if mask is None or mask.ndim > out.ndim:
-        return _labels.labelled(out, sources, keeps_attributes=keeps_cells(workload))
-    mask = np.broadcast_to(mask, out.shape).copy()
-    if keeps_cells(workload):  # A cell with no valid neighbour is missing too.
+        return _labels.labelled(out, sources, keeps_attributes=keeps_cells(workload, given))
+    mask = np.broadcast_to(False if sums else mask, out.shape).copy()
+    if keeps_cells(workload, given):  # A cell with no valid neighbour is missing too.
         mask |= np.isnan(out) | (out == arguments["nodata"])
     return np.ma.MaskedArray(out, mask)
 
 
-def require_complete(workload: str, inputs: Mapping[str, Any]) -> None:
+def require_complete(grid: str | None, inputs: Mapping[str, Any]) -> None:
     """Only a grid's cells may be missing."""
     for name, array in inputs.items():
-        if isinstance(array, DeviceArray) and name != grid_of(workload):
+        if isinstance(array, DeviceArray) and name != grid:
             array._require_complete(name)
 
 
@@ -196,9 +197,9 @@ def _call_on_device(workload: str, given: Arguments, inputs: dict[str, Any], fir
         raise InvalidArgumentError(
             f"{first} is on {place.device.info.name}, so the work runs there; leave out device"
         )
-    require_complete(workload, inputs)
+    require_complete(grid_of(workload, given), inputs)
     views = {n: place.view(n, x) if _foreign.is_on_device(x) else x for n, x in inputs.items()}
-    grid = inputs.get(grid_of(workload) or "")
+    grid = inputs.get(grid_of(workload, given) or "")
     if isinstance(grid, DeviceArray):
         nodata = grid._nodata if given["nodata"] is None else given["nodata"]
         arguments = marked(workload, given, grid._host_dtype, nodata)
@@ -212,7 +213,7 @@ def _call_on_device(workload: str, given: Arguments, inputs: dict[str, Any], fir
     _run(job, place.device, native, _foreign.output_view(place, "out", out), options)
     if isinstance(out, DeviceArray):
         out._with_cells_like(
-            grid if isinstance(grid, DeviceArray) and keeps_cells(workload) else None
+            grid if isinstance(grid, DeviceArray) and keeps_cells(workload, given) else None
         )
     return place.deliver(out, [*inputs.values(), out])
 

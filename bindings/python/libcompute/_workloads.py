@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from ._arguments import Real, element_type, host_array, real, word
 from ._device_array import DeviceArray
 from ._errors import InvalidArgumentError
-from ._foreign import is_on_device
+from ._foreign import dtype_of, is_on_device
 from ._labels import require_map_order
 from ._options import CallOptions, PlanOptions
 from ._plans import Plan
@@ -26,7 +26,9 @@ AnyArray = Any
 Input = ArrayLike | DeviceArray | Any
 Form = Literal["spherical", "green"]
 Neighbours = Literal[8, 4] | None
-Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant"]
+StencilNeighbours = Literal[8, 4, 26, 6] | None
+Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant", "mirror"]
+Missing = Literal["refuse", "skip"]
 Holes = Literal["outlet", "wall"]
 FlowResult = Literal["directions", "accumulation", "basins"]
 Codes = Literal["esri", "taudem", "whitebox"]
@@ -35,7 +37,7 @@ Shape = Literal["same", "full", "valid", "circular"]
 Method = Literal["auto", "fft", "direct"]
 Indices = SupportsIndex | Sequence[SupportsIndex] | None
 Wavenumber = complex | np.number[Any]
-_NUMBERS = frozenset({int, float})
+_NUMBERS = frozenset({int, float, complex})
 
 
 def field(
@@ -72,9 +74,11 @@ def plan_field(
 def stencil(
     grid: Input,
     *,
-    neighbours: Neighbours = None,
+    neighbours: StencilNeighbours = None,
     size: Indices = None,
     footprint: ArrayLike | None = None,
+    disk: Real | None = None,
+    origin: Indices = None,
     max: bool = False,
     edge: Edge = "ignore",
     value: Real | None = None,
@@ -82,20 +86,24 @@ def stencil(
     out: AnyArray | None = None,
     **options: Unpack[CallOptions],
 ) -> AnyArray:
-    """Takes the minimum, or with `max` the maximum, of each cell's neighbours in a 2-D grid.
+    """Takes the minimum, or with `max` the maximum, of each cell's neighbours in 1 to 3 dimensions.
 
-    Those are the 8 around it, or as one of `neighbours`, `size` and `footprint` says. `value` lies
-    beyond a "constant" edge. NaN and `nodata` cells stay missing, and are no one's neighbours.
+    Those are all around it, or as one of `neighbours`, `size`, `footprint` and `disk` says. Further
+    leading axes are a batch. `value` lies beyond a "constant" edge. NaN and `nodata` cells stay
+    missing, and are no one's neighbours.
     """
+    _point_from_mode(options)
     return call("stencil", locals())
 
 
 def plan_stencil(
     grid: DeviceArray,
     *,
-    neighbours: Neighbours = None,
+    neighbours: StencilNeighbours = None,
     size: Indices = None,
     footprint: ArrayLike | None = None,
+    disk: Real | None = None,
+    origin: Indices = None,
     max: bool = False,
     edge: Edge = "ignore",
     value: Real | None = None,
@@ -187,7 +195,7 @@ def plan_flow(
 
 def _quotient(by: object, over: object) -> float | None:
     """Python's own, for two of its numbers. Values to refuse are left to the library."""
-    if type(by) not in _NUMBERS or type(over) not in _NUMBERS:
+    if not {type(by), type(over)} <= {int, float}:
         return None
     top, bottom = cast(float, by), cast(float, over)
     if not (math.isfinite(real("by", top)) and math.isfinite(real("over", bottom))) or bottom == 0:
@@ -195,14 +203,14 @@ def _quotient(by: object, over: object) -> float | None:
     return top / bottom if math.isfinite(top / bottom) else None
 
 
-def _promotes_to_single(given: dict[str, Any], numbers: dict[str, float]) -> bool:
+def _promotes_to_single(given: dict[str, Any], numbers: dict[str, complex]) -> bool:
     def type_of(name: str, array: Any) -> np.dtype[Any]:
         if is_on_device(array):
-            return element_type(name, np.dtype(str(array.dtype).removeprefix("torch.")))
+            return element_type(name, dtype_of(array))
         return host_array(name, np.ma.getdata(array) if np.ma.isMaskedArray(array) else array).dtype
 
     types = [type_of(n, x) for n, x in given.items() if x is not None and n not in numbers]
-    return bool(types) and np.result_type(*types) == np.float32
+    return bool(types) and np.result_type(*types).char in "fF"
 
 
 def _with_numbers_as_arrays(
@@ -212,13 +220,23 @@ def _with_numbers_as_arrays(
     if (quotient := _quotient(by, over)) is not None:
         by, over = quotient, None
     given: dict[str, Any] = {"blocks": blocks, "by": by, "over": over}
-    numbers = {name: real(name, x) for name, x in given.items() if type(x) in _NUMBERS}
+    numbers = {
+        name: x if type(x) is complex else real(name, x)
+        for name, x in given.items()
+        if type(x) in _NUMBERS
+    }
     if options.get("precision") is None and _promotes_to_single(given, numbers):
         options["precision"] = "single"
     for name, number in numbers.items():
         # The library must see a number whose narrowing could lose it.
         is_safe = options.get("precision") == "single" and 1e-37 < abs(number) < 1e38
-        given[name] = np.array(number, np.float32 if is_safe else np.float64)
+        given[name] = np.array(
+            number,
+            np.result_type(
+                np.float32 if is_safe else np.float64,
+                np.complex64 if type(number) is complex else np.float32,
+            ),
+        )
     return given
 
 
@@ -228,13 +246,14 @@ def scale(
     over: Input | None = None,
     *,
     batch_axis: BatchAxis = "last",
+    one_block: bool = False,
     out: AnyArray | None = None,
     **options: Unpack[CallOptions],
 ) -> AnyArray:
-    """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits for arrays of one type.
+    """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits for real arrays of one type.
 
     Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks,
-    and two are divided before they are narrowed.
+    and two are divided before they are narrowed. With `one_block`, all factors scale the same block.
     """
     given = locals()
     if not _NUMBERS.isdisjoint((type(blocks), type(by), type(over))):
@@ -248,10 +267,19 @@ def plan_scale(
     over: DeviceArray | None = None,
     *,
     batch_axis: BatchAxis = "last",
+    one_block: bool = False,
     **options: Unpack[PlanOptions],
 ) -> Plan:
     """Plans `scale`, to be run as `plan(blocks, by)` or `plan(blocks, by, over)`."""
     return Plan("scale", locals())
+
+
+def _point_from_mode(options: Mapping[str, Any]) -> None:
+    """SciPy's `mode` is not ours."""
+    if (mode := options.get("mode")) in ("same", "full", "valid"):
+        raise InvalidArgumentError(f"mode chooses the arithmetic; write shape={mode!r}")
+    if mode in ("nearest", "reflect", "mirror", "wrap", "constant"):
+        raise InvalidArgumentError(f"mode chooses the arithmetic; write edge={mode!r}")
 
 
 def convolve(
@@ -261,27 +289,45 @@ def convolve(
     shape: Shape = "same",
     origin: Indices = None,
     method: Method = "auto",
+    axes: Indices = None,
+    correlate: bool = False,
+    edge: Edge = "ignore",
+    value: complex | None = None,
+    missing: Missing = "refuse",
+    nodata: Real | None = None,
     out: AnyArray | None = None,
     **options: Unpack[CallOptions],
 ) -> AnyArray:
-    """Convolves real arrays as `scipy.signal.fftconvolve` does, or circularly.
+    """Convolves real or complex arrays as `scipy.signal.fftconvolve` does, or circularly.
 
-    The kernel has 1 to 3 dimensions, and further leading axes of the grid are a batch. `origin` is
-    the index of the kernel's centre, by default `(K - 1) // 2`.
+    The kernel has 1 to 3 dimensions, and further leading axes of the grid are a batch. With `axes`,
+    both broadcast along the others. `origin` is the index of the kernel's centre, by default
+    `(K - 1) // 2`. `missing="skip"` leaves out NaN, `nodata` and masked cells.
     """
+    _point_from_mode(options)
     return call("convolve", locals())
 
 
 def plan_convolve(
     grid: DeviceArray,
-    kernel: ArrayLike,
+    kernel: Input,
     *,
     shape: Shape = "same",
     origin: Indices = None,
     method: Method = "auto",
+    axes: Indices = None,
+    correlate: bool = False,
+    edge: Edge = "ignore",
+    value: complex | None = None,
+    missing: Missing = "refuse",
+    nodata: Real | None = None,
     **options: Unpack[PlanOptions],
 ) -> Plan:
-    """Plans `convolve`, to be run as `plan(grid)`. It keeps the spectrum of the host kernel."""
+    """Plans `convolve`, to be run as `plan(grid)`. It keeps the kernel's spectrum.
+
+    `plan.replace(kernel=...)` gives it another kernel.
+    """
+    _point_from_mode(options)
     return Plan("convolve", locals())
 
 

@@ -127,6 +127,11 @@ void run_plan(const Plan& plan, const std::vector<Buffer>& buffers, nb::handle p
                progress);
 }
 
+void replace_in_plan(const Plan& plan, const std::string& name, const View& array) {
+  const compute_value value{name.c_str(), nullptr, array.raw, array.buffer.get()};
+  call_library([&] { return compute_plan_replace(plan.handle.get(), &value); });
+}
+
 nb::dict report_on_plan(const Plan& plan) {
   compute_report report{.size = sizeof report};
   call_library([&] { return compute_plan_report(plan.handle.get(), &report); });
@@ -138,6 +143,7 @@ nb::dict report_on_plan(const Plan& plan) {
 void bind_jobs(nb::module_& module) {
   nb::class_<Plan>(module, "Plan")
       .def("run", run_plan, nb::arg("buffers"), nb::arg("progress").none())
+      .def("replace", replace_in_plan)
       .def("report", report_on_plan);
   nb::class_<Job>(module, "Job")
       .def(nb::init<std::string, NamedValues>())

@@ -359,28 +359,38 @@ COMPUTE_API compute_status compute_field_plan(const compute_call* call,
 
 /* ---- stencil: the minimum of each cell's neighbours ---- */
 
+/** What follows a row that ends in a b c. */
 enum {
-  COMPUTE_EDGE_IGNORE = 0,
-  COMPUTE_EDGE_NEAREST = 1,
-  COMPUTE_EDGE_REFLECT = 2,
-  COMPUTE_EDGE_WRAP = 3,
-  COMPUTE_EDGE_CONSTANT = 4
+  COMPUTE_EDGE_IGNORE = 0,  /**< Nothing. */
+  COMPUTE_EDGE_NEAREST = 1, /**< c c c */
+  COMPUTE_EDGE_REFLECT = 2, /**< c b a */
+  COMPUTE_EDGE_WRAP = 3,    /**< The start of the row. */
+  COMPUTE_EDGE_CONSTANT = 4,
+  COMPUTE_EDGE_MIRROR = 5 /**< b a */
 };
 
-/** At most one of `neighbours`, `window` and `footprint` may be set. */
+/** At most one of `neighbours`, `window`, `side`, `footprint` and `disk` may be set. A window lies
+ *  along the grid's last axes, and any others are a batch. */
 typedef struct compute_stencil_options {
   size_t size;
   int32_t maximum;    /**< Take the maximum instead. */
   int32_t has_nodata; /**< Cells equal to `nodata` are missing, as NaN cells always are. */
   double nodata;
-  int32_t neighbours; /**< 8 (also for 0) or 4. */
+  int32_t neighbours; /**< 8 or 4 in a plane, or 26 or 6 in a volume. 0 is all around the cell. */
   int32_t edge;
   double edge_value;              /**< For COMPUTE_EDGE_CONSTANT. */
   int64_t window[2];              /**< Height and width of a full rectangle. */
-  const compute_array* footprint; /**< On the host: 2-D, and non-zero where a cell counts. */
+  const compute_array* footprint; /**< On the host: 1-D to 3-D, non-zero where a cell counts. */
+  int64_t depth;                  /**< If not 0, `window` is a box with this many planes. */
+  int64_t side;        /**< Of a full window along each of the grid's axes, or its last three. */
+  int64_t origin_rank; /**< Indices in `origin`: the window's rank, or 0 for half of each side. */
+  int64_t origin[3];   /**< The window's centre cell. */
+  double disk;         /**< The radius of a disk, or in a volume of a ball, if `has_disk`. */
+  int32_t has_disk;
+  int32_t reserved;
 } compute_stencil_options;
 
-/** Fills in `out`, except its data, for a 2-D grid. */
+/** Fills in `out`, except its data, for a grid of any rank. */
 COMPUTE_API compute_status compute_stencil_output(const compute_call* call,
                                                   const compute_stencil_options* options,
                                                   const compute_array* grid, compute_array* out);
@@ -482,7 +492,7 @@ enum { COMPUTE_BATCH_LAST = 0, COMPUTE_BATCH_FIRST = 1 };
 typedef struct compute_scale_options {
   size_t size;
   int32_t batch_axis;
-  int32_t reserved;
+  int32_t one_block; /**< `blocks` is one block for all factors, and `out` gains the batch axis. */
 } compute_scale_options;
 
 /** Fills in `out`, except its data. `by` and `over` hold one value per block or, with rank 0, one
@@ -517,16 +527,27 @@ enum {
 };
 enum { COMPUTE_METHOD_AUTO = 0, COMPUTE_METHOD_FFT = 1, COMPUTE_METHOD_DIRECT = 2 };
 
+enum { COMPUTE_MISSING_REFUSE = 0, COMPUTE_MISSING_SKIP = 1 };
+
 typedef struct compute_convolve_options {
   size_t size;
   int32_t shape;
-  int32_t method;      /**< COMPUTE_METHOD_AUTO keeps the small values that a transform loses. */
-  int64_t origin_rank; /**< Indices in `origin`: the kernel's rank, or 0 for (K - 1) / 2. */
-  int64_t origin[3];   /**< The kernel's centre cell, for `same` and `circular`. */
+  int32_t method;       /**< COMPUTE_METHOD_AUTO keeps the small values that a transform loses. */
+  int64_t origin_rank;  /**< Indices in `origin`: one for each convolved axis, or 0. */
+  int64_t origin[3];    /**< The kernel's centre cell, for `same` and `circular`. */
+  int64_t axis_count;   /**< Entries in `axes`, or 0 for as many last axes as the kernel has. */
+  int64_t axes[3];      /**< Those to convolve. Along the others, grid and kernel broadcast. */
+  int32_t correlate;    /**< Reverse and conjugate the kernel. */
+  int32_t edge;         /**< For `same`: a COMPUTE_EDGE_ value. */
+  double edge_value[2]; /**< For COMPUTE_EDGE_CONSTANT: the real and the imaginary part. */
+  /** COMPUTE_MISSING_SKIP leaves out NaN and `nodata` cells, and scales up the other weights. */
+  int32_t missing;
+  int32_t has_nodata;
+  double nodata;
 } compute_convolve_options;
 
-/** Fills in `out`, except its data, for a kernel of 1 to 3 dimensions. Further leading axes of
- *  `grid` are a batch. */
+/** Fills in `out`, except its data, for real or complex arrays. One to three axes are convolved,
+ *  and the others are a batch. */
 COMPUTE_API compute_status compute_convolve_output(const compute_call* call,
                                                    const compute_convolve_options* options,
                                                    const compute_array* grid,
@@ -539,7 +560,7 @@ COMPUTE_API compute_status compute_convolve(const compute_call* call,
                                             const compute_array* out, compute_report* report);
 
 /** Plans the convolution for buffers {grid, out}. `kernel` is a host array, read during this
- *  call; the plan keeps its spectrum. */
+ *  call; the plan keeps its spectrum. compute_plan_replace, in request.h, gives it another. */
 COMPUTE_API compute_status compute_convolve_plan(const compute_call* call,
                                                  const compute_convolve_options* options,
                                                  const compute_array* grid,

@@ -132,6 +132,11 @@ typedef struct compute_plugin {
    *  device addresses, and `adopt_memory` finds their `bytes` already set. */
   compute_status (*adopt_cuda_stream)(int32_t ordinal, void* stream, int64_t* index,
                                       compute_plugin_queue** queue);
+
+  /** Queues the work that gives a convolution another kernel, or that kernel's conjugate. `kernel`
+   *  holds what the descriptor's did, and may be overwritten. */
+  compute_status (*plan_replace)(compute_plugin_plan* plan, compute_plugin_memory* kernel,
+                                 int32_t conjugate);
 } compute_plugin;
 
 /** The one symbol that a plugin exports. The table lasts as long as the process. */

@@ -44,7 +44,7 @@ enum {
   COMPUTE_TYPE_CELL = 10, /**< A value of a grid's cell, which must not be rounded on its way. */
   COMPUTE_TYPE_COMPLEX = 11,
   COMPUTE_TYPE_INDICES = 12, /**< An index on each axis, from 0. */
-  COMPUTE_TYPE_SIDES = 13,   /**< A height and a width, or one number for both. */
+  COMPUTE_TYPE_SIDES = 13,   /**< The sides of a window, or one number for all. */
   COMPUTE_TYPE_TEXT = 14,    /**< Any word. */
   /** Stands for inputs under any names that the workload does not have itself. A word gives a
    *  number, as "1+2j", that takes the type of what it meets. A plan's buffers are in the order of
@@ -104,6 +104,11 @@ COMPUTE_API compute_status compute_request_run(const compute_call* call,
 COMPUTE_API compute_status compute_request_plan(const compute_call* call,
                                                 const compute_request* request,
                                                 compute_plan** plan);
+
+/** Gives a plan of `convolve` another "kernel", of the same type and shape, for its later runs. One
+ *  in a buffer is transformed on the device, and the call does not wait. Its values are then
+ *  checked only if the plan checks values. */
+COMPUTE_API compute_status compute_plan_replace(compute_plan* plan, const compute_value* value);
 
 /* ---- evaluate: an expression of arrays and numbers, which `values` give by name ---- */
 

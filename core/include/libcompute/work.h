@@ -112,7 +112,7 @@ typedef struct compute_grid {
   uint64_t nodata_bits;
 } compute_grid;
 
-/** Operands: grid and out. The window's cell [window[0] / 2][window[1] / 2] is its centre. */
+/** Operands: grid and out, [batch][planes][rows][columns]. The window is [depth][window]. */
 typedef struct compute_stencil_work {
   size_t size;
   compute_grid grid;
@@ -122,6 +122,10 @@ typedef struct compute_stencil_work {
   int64_t window[2];
   const uint8_t*
       footprint; /**< On the host: 1 for each cell of the window that counts. Null is all. */
+  int64_t batch; /**< For this and the next two, 0 stands for 1. */
+  int64_t planes;
+  int64_t depth;
+  int64_t shift[3]; /**< Of the window's centre, from the cell at half of each side. */
 } compute_stencil_work;
 
 /** Operands: grid, out, and a uint64 tally that receives the number of cells unreached. */
@@ -171,21 +175,21 @@ typedef struct compute_scale_work {
 } compute_scale_work;
 
 /** One convolved axis: out[o] = sum over j of kernel[j] * grid[o + shift - j], where cells beyond
- *  the grid are zero or, if `periodic`, wrap around. */
+ *  the grid are zero, or wrap around if `periodic`, or follow the descriptor's `edges`. */
 typedef struct compute_convolve_axis {
   int64_t extent;
-  int64_t taps; /**< At most `extent` if `periodic`. */
+  int64_t taps; /**< If the cells repeat, at most their period. */
   int64_t outputs;
   int64_t shift;
   int64_t periodic;
   /** Tile t takes `length` cells from t * step + start on, and convolves them cyclically with the
-   *  kernel rotated left by `rotation`. That gives outputs from t * step on. A periodic tile's
-   *  first cell is taken modulo `extent`; cells from 3 * extent on are zero. */
+   *  kernel rotated left by `rotation`. That gives outputs from t * step on. If the cells repeat, a
+   * tile's first one is taken modulo their period, and those after three periods are zero. */
   int64_t tiles;
   int64_t step;
   int64_t start;
   int64_t rotation;
-  int64_t length; /**< Even, in tiles and on the last axis. */
+  int64_t length; /**< Even, in tiles and on the last axis of real cells. */
   /** Of the forward transform, in order. Tiles have three, of which the middle one may be 1. */
   int64_t radices[20];
   const double* roots; /**< exp(-2 pi i n / length) for each n below `length`, as re, im. */
@@ -196,7 +200,8 @@ enum {
   /** The sum itself, in the order that convolve_direct.cl states. The axes then end at `periodic`,
    *  as they do in library mode. */
   COMPUTE_ROUTE_DIRECT = 1,
-  /** One tile of any size, as in convolve_whole.cl. The last axis's radices are of length / 2. */
+  /** One tile of any size, as in convolve_whole.cl. With real cells, the last axis's radices
+   *  are of length / 2. */
   COMPUTE_ROUTE_WHOLE = 2
 };
 
@@ -207,12 +212,24 @@ typedef struct compute_convolve_work {
   int64_t batch;
   int64_t rank;
   compute_convolve_axis axes[3];
-  const void* kernel; /**< On the host: [taps], of the grid's type, divided by `gain`. */
-  double gain;        /**< A power of two that multiplies the result. */
+  const void* kernel; /**< On the host: [kernels][taps], of the grid's type, divided by `gain`. */
+  double gain; /**< In library mode, a power of two that multiplies the result. Otherwise 1. */
   int64_t route;
   /** If not 0, the grid is one line, which axes[1] describes, cut into rows: row y starts y * fold
    *  cells further along it. Rows from axes[0].extent on are zero; those before 0 are not. */
   int64_t fold;
+  int64_t is_complex;
+  /** Whether a real line is one tile, whose radices are of length / 2, as in halves.cl. */
+  int64_t in_halves;
+  /** The batch of outputs is [kernels / bank][bank][run], and that of grids lacks the middle axis.
+   *  For either number, 0 stands for 1. */
+  int64_t kernels;
+  int64_t bank;
+  int64_t edges[3]; /**< For each axis, a COMPUTE_EDGE_ value other than WRAP. */
+  double edge_value[2];
+  /** Whether the direct sum leaves out missing cells, as convolve_direct.cl states. */
+  int64_t skips_missing;
+  double nodata; /**< If so, the marker of missing cells, or NaN. */
 } compute_convolve_work;
 
 enum {

@@ -45,7 +45,7 @@ std::optional<Radices> radices_for(int64_t length) {
   return best;
 }
 
-compute_convolve_axis as_one_tile(compute_convolve_axis axis, int64_t length) {
+ConvolveAxis as_one_tile(ConvolveAxis axis, int64_t length) {
   axis.length = length;
   axis.tiles = 1;
   axis.step = axis.outputs;
@@ -55,13 +55,13 @@ compute_convolve_axis as_one_tile(compute_convolve_axis axis, int64_t length) {
 }
 
 // That needs less padding than overlap-save, because both ends share the same zeros.
-int64_t one_tile_length(const compute_convolve_axis& axis) {
+int64_t one_tile_length(const ConvolveAxis& axis) {
   return std::max({axis.extent + axis.taps - 1 - axis.shift, axis.outputs + axis.shift, axis.extent,
                    axis.taps});
 }
 
 // Overlap-save.
-compute_convolve_axis as_tiles(compute_convolve_axis axis, int64_t length) {
+ConvolveAxis as_tiles(ConvolveAxis axis, int64_t length) {
   axis.length = length;
   axis.step = std::min(length - axis.taps + 1, axis.outputs);
   if (axis.step < axis.outputs && axis.step >= 64) axis.step -= axis.step % 8;  // aligned stores
@@ -72,25 +72,25 @@ compute_convolve_axis as_tiles(compute_convolve_axis axis, int64_t length) {
 }
 
 // Proportional to time: memory traffic mostly, and somewhat more for longer and uneven transforms.
-int64_t cost(const compute_convolve_axis& axis) {
+int64_t cost(const ConvolveAxis& axis) {
   const auto length = static_cast<uint64_t>(axis.length);
   const auto weight = 16 + std::bit_width(length) + (std::has_single_bit(length) ? 0 : 2);
   return axis.tiles * static_cast<int64_t>(length * weight);
 }
 
 // Nothing, if the kernel is too long. A folded line's rows do not end in zeros.
-std::optional<compute_convolve_axis> cheapest(const compute_convolve_axis& axis, int64_t longest,
-                                              bool ends_in_zeros) {
+std::optional<ConvolveAxis> cheapest(const ConvolveAxis& axis, int64_t longest,
+                                     bool ends_in_zeros) {
   if (axis.periodic != 0 && radices_for(axis.extent)) return as_one_tile(axis, axis.extent);
-  std::optional<compute_convolve_axis> best;
-  const auto consider = [&](const compute_convolve_axis& route) {
+  std::optional<ConvolveAxis> best;
+  const auto consider = [&](const ConvolveAxis& route) {
     if (!best || cost(route) < cost(*best)) best = route;
   };
   for (const int64_t length : padded_lengths) {
     if (length > longest) break;
     if (ends_in_zeros && length >= one_tile_length(axis)) consider(as_one_tile(axis, length));
     if (length >= axis.taps) {
-      const compute_convolve_axis route = as_tiles(axis, length);
+      const ConvolveAxis route = as_tiles(axis, length);
       if (route.tiles == 1 || length >= least_tile) consider(route);
     }
   }
@@ -110,25 +110,33 @@ std::array<DoubleDouble, 2> cosine_and_sine(DoubleDouble x) {
 }
 
 // Beyond these the sum's loads, or its products, take longer than three passes over memory.
-bool is_small(const std::vector<compute_convolve_axis>& axes) {
+bool is_small(const std::vector<ConvolveAxis>& axes) {
   int64_t taps = 1;
-  for (const compute_convolve_axis& axis : axes) taps *= axis.taps;
+  for (const ConvolveAxis& axis : axes) taps *= axis.taps;
   const int64_t height = axes.size() > 1 ? axes[axes.size() - 2].taps : 1;
   return taps <= 64 && taps / height <= 16;
 }
 
 std::optional<Route> in_tiles(Route route) {
-  for (compute_convolve_axis& axis : route.axes) {
+  // A real line of one tile has no second tile to share a transform with.
+  const auto has_halves = [&](int64_t length) {
+    return route.axes.size() == 1 && !route.is_complex && length % 2 == 0 &&
+           radices_for(length / 2);
+  };
+  for (ConvolveAxis& axis : route.axes) {
+    if (axis.periodic != 0 && has_halves(axis.extent)) axis = as_one_tile(axis, axis.extent);
     if (axis.length == 0) {
       // A tile in 3-D must fit in memory.
       const int64_t longest = route.axes.size() < 3 ? padded_lengths.back()
                               : axis.taps <= 128    ? 512
                                                     : 1024;
-      const auto best = cheapest(axis, longest, axis.periodic == 0 && route.fold == 0);
+      const auto best =
+          cheapest(axis, longest, axis.edge == COMPUTE_EDGE_IGNORE && route.fold == 0);
       if (!best) return std::nullopt;
       axis = *best;
     }
-    std::ranges::copy(*radices_for(axis.length), axis.radices);
+    route.in_halves = axis.tiles == 1 && has_halves(axis.length);
+    std::ranges::copy(*radices_for(axis.length / (route.in_halves ? 2 : 1)), axis.radices);
   }
   return route;
 }
@@ -136,12 +144,12 @@ std::optional<Route> in_tiles(Route route) {
 // A line whose kernel is too long for one transform becomes a grid of rows, and the kernel too.
 std::optional<Route> folded(Route route) {
   if (route.axes.size() > 1) return std::nullopt;
-  compute_convolve_axis across = route.axes[0];
+  ConvolveAxis across = route.axes[0];
   route.fold = across.taps > (1 << 17) ? 2048 : 512;
   if (across.taps <= 4 * route.fold) return std::nullopt;
   const int64_t rows = divide_up(across.outputs, route.fold);
-  const compute_convolve_axis down{
-      .extent = rows, .taps = divide_up(across.taps, route.fold), .outputs = rows};
+  const ConvolveAxis down{
+      {.extent = rows, .taps = divide_up(across.taps, route.fold), .outputs = rows}};
   across.taps = route.fold;
   across = as_tiles(across, 2 * route.fold);
   across.step = route.fold;
@@ -164,13 +172,13 @@ int64_t smooth_from(int64_t least) {
 
 Route as_a_whole(Route route) {
   route.kind = COMPUTE_ROUTE_WHOLE;
-  for (compute_convolve_axis& axis : route.axes) {
-    // Along the last axis, two cells are one value.
-    const int64_t cells = &axis == &route.axes.back() ? 2 : 1;
+  for (ConvolveAxis& axis : route.axes) {
+    // Along the last axis, two real cells are one value.
+    const int64_t cells = &axis == &route.axes.back() && !route.is_complex ? 2 : 1;
     const auto from = [&](int64_t least) { return cells * smooth_from(divide_up(least, cells)); };
-    if (axis.periodic == 0) {
+    if (axis.edge == COMPUTE_EDGE_IGNORE) {
       axis = as_one_tile(axis, from(one_tile_length(axis)));
-    } else if (from(axis.extent) == axis.extent) {
+    } else if (axis.periodic != 0 && from(axis.extent) == axis.extent) {
       axis = as_one_tile(axis, axis.extent);
     } else {
       axis = as_tiles(axis, from(axis.outputs + axis.taps - 1));
@@ -189,7 +197,7 @@ Route as_a_whole(Route route) {
 double traffic(const Route& route) {
   double cells = 1;
   int64_t passes = route.kind == COMPUTE_ROUTE_WHOLE ? 5 : 2 * std::ssize(route.axes) - 1;
-  for (const compute_convolve_axis& axis : route.axes) {
+  for (const ConvolveAxis& axis : route.axes) {
     cells *= static_cast<double>(axis.tiles * axis.length);
     if (route.kind == COMPUTE_ROUTE_WHOLE)
       passes += 2 * std::ranges::count_if(axis.radices, [](int64_t r) { return r > 0; });
@@ -200,10 +208,25 @@ double traffic(const Route& route) {
 
 }  // namespace
 
-Route derive_route(int64_t batch, std::span<const compute_convolve_axis> axes, int32_t method,
-                   int32_t mode) {
-  Route route{batch};
-  for (const compute_convolve_axis& axis : axes) {
+compute_convolve_work Route::work() const {
+  compute_convolve_work work{.size = sizeof work,
+                             .batch = batch,
+                             .rank = std::ssize(axes),
+                             .route = kind,
+                             .fold = fold,
+                             .is_complex = is_complex ? 1 : 0,
+                             .in_halves = in_halves ? 1 : 0};
+  for (size_t n = 0; n < axes.size(); ++n) {
+    work.axes[n] = static_cast<const compute_convolve_axis&>(axes[n]);
+    work.edges[n] = axes[n].is_edged() ? axes[n].edge : 0;
+  }
+  return work;
+}
+
+Route derive_route(int64_t batch, std::span<const ConvolveAxis> axes, bool is_complex,
+                   int32_t method, int32_t mode) {
+  Route route{.batch = batch, .is_complex = is_complex};
+  for (const ConvolveAxis& axis : axes) {
     if (axis.taps > 1 || (axis.extent > 1 && !route.axes.empty())) {
       route.axes.push_back(axis);
       route.origins.push_back(&axis - axes.data());

@@ -138,8 +138,38 @@ double exact_effort(const Size& outputs, const Size& taps) {
          static_cast<double>(cells_in(transform_size(outputs, taps)));
 }
 
+namespace {
+
+// Each part of the result is every second output of a real convolution of the interleaved parts.
+void convolve_parts(const Array& grid, const Array& kernel, const Array& out,
+                    const std::function<void()>& poll) {
+  const Dtype real = is_double(out.dtype()) ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32;
+  const auto doubled = [](Dtype dtype, const Array& array, int64_t less) {
+    Shape shape = array.layout().shape;
+    shape[2] = 2 * shape[2] - less;
+    return Layout::dense(dtype, shape);
+  };
+  const Array taps(doubled(COMPUTE_FLOAT64, kernel, 0));
+  const Array sums(doubled(real, out, 1));
+  Layout every_second{real, out.layout().shape, sums.layout().strides};
+  every_second.strides[2] *= 2;
+  for (const int part : {0, 1}) {
+    std::ranges::transform(kernel.values<const std::complex<double>>(),
+                           taps.values<std::complex<double>>().begin(),
+                           [&](std::complex<double> tap) {
+                             return part == 0 ? std::complex(-tap.imag(), tap.real()) : tap;
+                           });
+    convolve_exactly({doubled(real, grid, 0), grid.data()}, taps, sums, poll);
+    copy({every_second, sums.data()}, {{real, out.layout().shape, out.layout().strides},
+                                       out.data() + part * element_bytes(real)});
+  }
+}
+
+}  // namespace
+
 void convolve_exactly(const Array& grid, const Array& kernel, const Array& out,
                       const std::function<void()>& poll) {
+  if (is_complex(out.dtype())) return convolve_parts(grid, kernel, out, poll);
   const Size taps = size_of(kernel);
   const Integers whole_taps(kernel);
   const Block whole{{}, size_of(out)};

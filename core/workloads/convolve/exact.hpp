@@ -13,8 +13,8 @@
 
 namespace libcompute::core {
 
-// The shape `valid`, of dense 3-D arrays. `kernel` is float64, and `out` may have any strides.
-// `poll` is called now and then, and may throw.
+// The shape `valid`, of dense 3-D arrays. `kernel` is of their kind in double precision, and `out`
+// may have any strides. `poll` is called now and then, and may throw.
 void convolve_exactly(const Array& grid, const Array& kernel, const Array& out,
                       const std::function<void()>& poll);
 

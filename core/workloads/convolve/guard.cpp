@@ -20,18 +20,40 @@ Real suspect_below(double level) {
 
 bool has_few_suspects(const Extremes& outputs, int64_t count) { return 32 * outputs.small < count; }
 
+template <class Cell>
+std::span<const RealOf<Cell>> parts_of(std::span<const Cell> cells) {
+  return {reinterpret_cast<const RealOf<Cell>*>(cells.data()),
+          cells.size_bytes() / sizeof(RealOf<Cell>)};
+}
+
+// The last axis in reals.
+Size in_reals(Size size, Dtype dtype) {
+  if (is_complex(dtype)) size[2] *= 2;
+  return size;
+}
+
+template <class T>
+auto larger_part(T value) {
+  if constexpr (is_complex_type<T>) {
+    return std::max(std::abs(value.real()), std::abs(value.imag()));
+  } else {
+    return std::abs(value);
+  }
+}
+
 // In a fixed order, with several chains of additions so that it runs in vectors.
 template <class Term>
-double sum_of(size_t count, const Term& term) {
+auto sum_of(size_t count, const Term& term) {
+  using Sum = decltype(term(0));
   constexpr size_t chains = 8;
-  std::array<double, chains> sums{};
+  std::array<Sum, chains> sums{};
   size_t at = 0;
   for (; at + chains <= count; at += chains) {
 #pragma GCC unroll 1
     for (size_t n = 0; n < chains; ++n) sums[n] += term(at + n);
   }
   for (; at < count; ++at) sums[0] += term(at);
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  return std::accumulate(sums.begin(), sums.end(), Sum{});
 }
 
 // The extremes of each unit of the output, in C order, and how many outputs are under `bound`.
@@ -39,7 +61,7 @@ template <class Real>
 std::vector<Extremes> survey(const Array& out, const Size& outputs, const Size& grains,
                              Real bound) {
   const Size counts = Block{{}, outputs}.counts(grains);
-  std::vector<Extremes> units(out.count() / cells_in(outputs) * cells_in(counts));
+  std::vector<Extremes> units(out.values<Real>().size() / cells_in(outputs) * cells_in(counts));
   std::mutex mutex;
   for_each_piece(out.layout().bytes(), [&](int64_t begin, int64_t end) {
     const auto values = out.values<const Real>();
@@ -68,12 +90,23 @@ std::vector<Extremes> survey(const Array& out, const Size& outputs, const Size& 
 
 }  // namespace
 
-template <class Real>
+template <class Cell>
 class Guard::Unit {
+  using Real = RealOf<Cell>;
+  using Wide = Like<Cell, double>;
+
  public:
-  // `grid` and `out` are those of its grid of the batch.
-  Unit(const Guard& guard, const Part& part, const Real* grid, Real* out, const Block& block)
-      : guard_(guard), part_(part), axes_(part.axes), grid_(grid), out_(out), block_(block) {}
+  // `item` is its place in the batch.
+  Unit(const Guard& guard, const Part& part, const Array& grid, const Array& out, int64_t item,
+       const Block& block)
+      : guard_(guard),
+        part_(part),
+        axes_(part.axes),
+        kernel_(part.kernel_for(item)),
+        dtype_(out.dtype()),
+        grid_(&grid.values<const Cell>()[part.batch.grid_for(item) * cells_in(axes_.extents())]),
+        out_(&out.values<Cell>()[item * cells_in(axes_.outputs())]),
+        block_(block) {}
 
   // `outputs` has its suspects counted by a bound that is no lower than this unit's own.
   [[nodiscard]] bool has_lost_values(const Extremes& outputs) {
@@ -83,27 +116,29 @@ class Guard::Unit {
 
   // Says whether it did, which is where no cell that the unit is a sum of is negative.
   [[nodiscard]] bool zero_negative_outputs(bool all_non_negative) const {
-    if (!all_non_negative && has_cell(block_, [](Real cell) { return cell < 0; })) return false;
-    for_each_row(block_, [](std::span<Real> row) {
-      for (Real& cell : row) cell = cell < 0 ? 0 : cell;
-    });
+    if constexpr (!is_complex_type<Cell>) {
+      if (!all_non_negative && has_cell(block_, [](Real cell) { return cell < 0; })) return false;
+      for_each_row(block_, [](std::span<Real> row) {
+        for (Real& cell : row) cell = cell < 0 ? 0 : cell;
+      });
+    }
     return true;
   }
 
   void compute_again(const Helpers& helpers) const {
-    for_each_row(block_, [](std::span<Real> row) { std::ranges::fill(row, 0); });
+    for_each_row(block_, [](std::span<Cell> row) { std::ranges::fill(row, Cell{}); });
     const auto shape_of = [](const Size& size) { return Shape(size.begin(), size.end()); };
-    const Dtype dtype = sizeof(Real) == 8 ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32;
+    const Dtype dtype = dtype_;
     const Block& block = reached_;
     const Block cells = cells_of(axes_, block);
     const Array window(Layout::dense(dtype, shape_of(cells.size)));
-    std::ranges::fill(window.values<Real>(), 0);
-    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t at) {
-      std::ranges::copy(run, &window.values<Real>()[at]);
+    std::ranges::fill(window.values<Cell>(), Cell{});
+    for_each_run(axes_, grid_, cells, [&](std::span<const Cell> run, int64_t at) {
+      std::ranges::copy(run, &window.values<Cell>()[at]);
       return true;
     });
-    const Array kernel(Layout::dense(COMPUTE_FLOAT64, shape_of(taps())));
-    std::ranges::reverse_copy(guard_.reversed_taps(), kernel.values<double>().begin());
+    const Array kernel(Layout::dense(widest_like(dtype), shape_of(taps())));
+    std::ranges::reverse_copy(reversed_taps(), kernel.values<Wide>().begin());
     const Array out =
         view_of({Layout::dense(dtype, shape_of(outputs())), reinterpret_cast<std::byte*>(out_)},
                 Box::at(shape_of(block.first), shape_of(block.size)));
@@ -117,11 +152,11 @@ class Guard::Unit {
   }
 
  private:
-  [[nodiscard]] Size outputs() const {
-    return size_by([&](int n) { return axes_[n].outputs; });
-  }
-  [[nodiscard]] Size taps() const {
-    return size_by([&](int n) { return axes_[n].taps; });
+  [[nodiscard]] Size outputs() const { return axes_.outputs(); }
+  [[nodiscard]] Size taps() const { return axes_.taps(); }
+  [[nodiscard]] std::span<const Wide> reversed_taps() const {
+    return guard_.reversed_taps().values<const Wide>().subspan(kernel_ * cells_in(taps()),
+                                                               cells_in(taps()));
   }
 
   template <class Visitor>
@@ -138,13 +173,13 @@ class Guard::Unit {
   [[nodiscard]] bool has_cell(const Block& block, const Test& test) const {
     return !for_each_run(
         axes_, grid_, cells_of(axes_, block),
-        [&](std::span<const Real> run, int64_t) { return std::ranges::none_of(run, test); });
+        [&](std::span<const Cell> run, int64_t) { return std::ranges::none_of(run, test); });
   }
 
   [[nodiscard]] Extremes extremes_in(const Block& cells) const {
-    Extremes found;
-    for_each_run(axes_, grid_, cells, [&](std::span<const Real> run, int64_t) {
-      found.add(extremes_of(run));
+    Extremes found = axes_.value_extremes();
+    for_each_run(axes_, grid_, cells, [&](std::span<const Cell> run, int64_t) {
+      found.add(extremes_of(parts_of(run)));
       return true;
     });
     return found;
@@ -159,10 +194,11 @@ class Guard::Unit {
       read.first[n] = first - part_.first_cell[n];
       read.size[n] = end - first;
     }
-    const Real bound = suspect_below<Real>(
-        std::max(extremes_in(read).magnitude() * guard_.kernel_.gain, outputs.magnitude()));
+    const Real bound = suspect_below<Real>(std::max(
+        extremes_in(read).magnitude() * guard_.kernels_[kernel_].gain, outputs.magnitude()));
     Extremes own;
-    for_each_row(block_, [&](std::span<const Real> row) { own.add(extremes_of(row, bound)); });
+    for_each_row(block_,
+                 [&](std::span<const Cell> row) { own.add(extremes_of(parts_of(row), bound)); });
     return !has_few_suspects(own, cells_in(block_.size));
   }
 
@@ -174,12 +210,13 @@ class Guard::Unit {
 
   // Of one output's terms, or of their magnitudes.
   template <bool Magnitudes = false>
-  [[nodiscard]] double sum_at(const Size& index) const {
-    const std::span<const double> taps = guard_.reversed_taps();
-    double sum = 0;
-    const auto add = [&](std::span<const Real> run, int64_t at) {
+  [[nodiscard]] Wide sum_at(const Size& index) const {
+    const std::span<const Wide> taps = reversed_taps();
+    Wide sum = 0;
+    const auto add = [&](std::span<const Cell> run, int64_t at) {
       sum += sum_of(run.size(), [cell = run.data(), tap = &taps[at]](size_t n) {
-        return Magnitudes ? std::abs(cell[n] * tap[n]) : cell[n] * tap[n];
+        const Wide term = Wide(cell[n]) * tap[n];
+        return Magnitudes ? Wide(larger_part(term)) : term;
       });
       return true;
     };
@@ -187,8 +224,8 @@ class Guard::Unit {
     return sum;
   }
 
-  [[nodiscard]] double error_at(const Size& index, double sum) const {
-    return std::abs(out_[position_in(outputs(), index)] - sum);
+  [[nodiscard]] double error_at(const Size& index, Wide sum) const {
+    return larger_part(Wide(out_[position_in(outputs(), index)]) - sum);
   }
 
   // The noise is much the same everywhere, so the smallest outputs have the fewest digits. These
@@ -197,13 +234,13 @@ class Guard::Unit {
     std::array<std::pair<Real, int64_t>, 128> drawn{};
     for (auto& [size, position] : drawn) {
       position = position_in(outputs(), any_in(block_, random));
-      size = std::abs(out_[position]);
+      size = larger_part(out_[position]);
     }
     std::ranges::sort(drawn);
     for (size_t rank = 1; rank <= 32; rank *= 2) {
       const Size index = index_in(outputs(), drawn[rank].second);
-      const double sum = sum_at(index);
-      if (error_at(index, sum) >= three_digits / 5 * std::abs(sum)) return false;
+      const Wide sum = sum_at(index);
+      if (error_at(index, sum) >= three_digits / 5 * larger_part(sum)) return false;
     }
     return true;
   }
@@ -217,7 +254,7 @@ class Guard::Unit {
     std::vector<Block> reached;
     for (int64_t n = 0; n < cells_in(block_.counts(side)); ++n) {
       const Block block = block_.part(side, n);
-      if (has_cell(block, [](Real cell) { return cell != 0; })) reached.push_back(block);
+      if (has_cell(block, [](Cell cell) { return cell != Cell{}; })) reached.push_back(block);
     }
     if (reached.empty()) return false;
     reached_ = block_around(reached);
@@ -232,13 +269,14 @@ class Guard::Unit {
       if (static_cast<int64_t>(random.bits() % room) >= cells_in(block.size) && n < draws / 2)
         continue;
       const Size index = any_in(block, random);
-      const double sum = sum_at(index);
+      const Wide sum = sum_at(index);
       // Smaller numbers cannot have three digits in their type.
-      if (std::abs(sum) < std::numeric_limits<Real>::min()) continue;
+      if (larger_part(sum) < std::numeric_limits<Real>::min()) continue;
       ++found;
       const double error = error_at(index, sum);
-      wrong += error > three_digits * std::abs(sum) ? 1 : 0;
-      drowned += error > three_digits * std::abs(sum) && error > three_digits * sum_at<true>(index)
+      wrong += error > three_digits * larger_part(sum) ? 1 : 0;
+      drowned += error > three_digits * larger_part(sum) &&
+                         error > three_digits * std::real(sum_at<true>(index))
                      ? 1
                      : 0;
     }
@@ -251,24 +289,31 @@ class Guard::Unit {
     const Size size = taps();
     const auto terms =
         static_cast<double>(cells_in(block.size)) * static_cast<double>(cells_in(size));
-    return size[0] * divide_up(size[1], 8) * size[2] <= (1 << 15) &&
-           terms <= 0x1p15 * exact_effort(block.size, size) && guard_.kernel_.has_one_sign() &&
+    return !is_complex_type<Cell> && size[0] * divide_up(size[1], 8) * size[2] <= (1 << 15) &&
+           terms <= 0x1p15 * exact_effort(block.size, size) &&
+           guard_.kernels_[kernel_].has_one_sign() &&
            extremes_in(cells_of(axes_, block)).has_one_sign();
   }
 
   const Guard& guard_;
   const Part& part_;
   const ConvolveAxes& axes_;
-  const Real* grid_;
-  Real* out_;
+  int64_t kernel_;
+  Dtype dtype_;
+  const Cell* grid_;
+  Cell* out_;
   Block block_;
   Block reached_{};  // Around the outputs that a non-zero cell reaches.
 };
 
-Guard::Guard(std::array<Cuts, 3> cuts, const Kernel& kernel, std::function<Array()> taps)
-    : cuts_(std::move(cuts)), kernel_(kernel), make_taps_(std::move(taps)) {}
+Guard::Guard(std::array<Cuts, 3> cuts, std::span<const Kernel> kernels, std::function<Array()> taps)
+    : cuts_(std::move(cuts)), kernels_(kernels), make_taps_(std::move(taps)) {
+  for (const Kernel& kernel : kernels) greatest_gain_ = std::max(greatest_gain_, kernel.gain);
+}
 
-Guard::Kernel Guard::measure(const Array& kernel) {
+namespace {
+
+Guard::Kernel measure_one(const Array& kernel) {
   struct Piece {
     Extremes extremes;
     double sum = 0;
@@ -293,7 +338,20 @@ Guard::Kernel Guard::measure(const Array& kernel) {
   }
   // The spectrum of random taps peaks at about four times their norm. Smooth cells gain the sum,
   // and show in the outputs, unless they lie only in the margin that a tile discards.
-  return {all.extremes, std::max(4 * all.norm, std::abs(all.sum) / 16)};
+  // A complex cell can be longer than its parts.
+  return {all.extremes,
+          std::max(4 * all.norm, std::abs(all.sum) / 16) * (is_complex(kernel.dtype()) ? 2 : 1)};
+}
+
+}  // namespace
+
+std::vector<Guard::Kernel> Guard::measure(const Array& kernels) {
+  const Layout& all = kernels.layout();
+  const Layout row = Layout::dense(all.dtype, {all.shape[1]});
+  std::vector<Kernel> measures(all.shape[0]);
+  for (int64_t n = 0; n < all.shape[0]; ++n)
+    measures[n] = measure_one({row, kernels.data() + n * row.bytes()});
+  return measures;
 }
 
 Extremes Guard::extremes(const Array& array) {
@@ -310,23 +368,29 @@ Extremes Guard::extremes(const Array& array) {
   return found;
 }
 
-std::span<const double> Guard::reversed_taps() const {
+const Array& Guard::reversed_taps() const {
   std::call_once(made_taps_, [&] {
     taps_ = make_taps_();
-    std::ranges::reverse(taps_.values<double>());
+    const int64_t count = taps_.layout().shape[1];
+    visit_floating(taps_.dtype(), [&]<class Tap>(Tap) {
+      for (int64_t first = 0; first < taps_.count(); first += count)
+        std::ranges::reverse(taps_.values<Tap>().subspan(first, count));
+    });
   });
-  return taps_.values<const double>();
+  return taps_;
 }
 
 // The bound is no lower than any unit's own, and twice it is beyond any noise that `apply` assumes.
-Screen Guard::screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const {
-  const Block whole{{}, size_by([&](int n) { return axes[n].outputs; })};
+Screen Guard::screen(const Part& part, Dtype dtype) const {
+  const Block whole{{}, part.axes.outputs()};
   const Size grains = size_by([&](int n) { return cuts_[n].grain; });
-  compute_survey_work units{.size = sizeof units, .batch = batch};
-  std::ranges::copy(whole.size, units.shape);
-  std::ranges::copy(grains, units.grain);
-  const auto bound = [this, dtype](Screen::Surveyed cells, const Extremes& outputs) {
-    const double level = std::max(cells[0].magnitude() * kernel_.gain, outputs.magnitude());
+  compute_survey_work units{.size = sizeof units, .batch = part.batch.count};
+  std::ranges::copy(in_reals(whole.size, dtype), units.shape);
+  std::ranges::copy(in_reals(grains, dtype), units.grain);
+  const Extremes beyond = part.axes.value_extremes();
+  const auto bound = [this, dtype, beyond](Screen::Surveyed cells, const Extremes& outputs) {
+    const double greatest = std::max(cells[0].magnitude(), beyond.magnitude());
+    const double level = std::max(greatest * greatest_gain_, outputs.magnitude());
     return visit_real(dtype, [&]<class Real>(Real) -> double {
       return std::max(suspect_below<Real>(1.01 * level), std::numeric_limits<Real>::min());
     });
@@ -335,7 +399,8 @@ Screen Guard::screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const
     const int64_t per_grid = cells_in(whole.counts(grains));
     for (int64_t n = 0; n < std::ssize(found); ++n) {
       const bool is_explained =
-          kernel_.least < 0 || (cells[0].least < 0 && found[n].least < -2 * least);
+          is_complex(dtype) || kernels_[part.kernel_for(n / per_grid)].least < 0 ||
+          (std::min(cells[0].least, beyond.least) < 0 && found[n].least < -2 * least);
       if (found[n].least < 0 && !is_explained) return false;
       if (!has_few_suspects(found[n], cells_in(whole.part(grains, n % per_grid).size)))
         return false;
@@ -347,21 +412,24 @@ Screen Guard::screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const
 
 bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
                   const std::function<void()>& refuse, const Helpers& helpers) const {
-  const Size extents = size_by([&](int n) { return part.axes[n].extent; });
-  const Block whole{{}, size_by([&](int n) { return part.axes[n].outputs; })};
+  const Block whole{{}, part.axes.outputs()};
   const Size grains = size_by([&](int n) { return cuts_[n].grain; });
-  return visit_real(out.dtype(), [&]<class Real>(Real) {
+  return visit_floating(out.dtype(), [&]<class Cell>(Cell) {
+    using Real = RealOf<Cell>;
+    const auto units_under = [&](double level) {
+      return survey(out, in_reals(whole.size, out.dtype()), in_reals(grains, out.dtype()),
+                    suspect_below<Real>(level));
+    };
     // The level is a guess until the outputs are seen, and a margin saves most second passes.
-    double guess = cells.magnitude() * kernel_.gain;
+    double guess = cells.magnitude() * greatest_gain_;
     Random random(1);
     for (int n = 0; n < 64; ++n)
-      guess = std::max(guess, 2.0 * std::abs(out.values<Real>()[random.bits() % out.count()]));
-    std::vector<Extremes> units = survey(out, whole.size, grains, suspect_below<Real>(guess));
+      guess = std::max(guess, 2.0 * larger_part(out.values<Cell>()[random.bits() % out.count()]));
+    std::vector<Extremes> units = units_under(guess);
     Extremes all;
     for (const Extremes& unit : units) all.add(unit);
     if (!all.finite) refuse();
-    if (all.magnitude() > guess)
-      units = survey(out, whole.size, grains, suspect_below<Real>(all.magnitude()));
+    if (all.magnitude() > guess) units = units_under(all.magnitude());
 
     std::vector<int64_t> doubtful;
     const int64_t per_grid = cells_in(whole.counts(grains));
@@ -369,7 +437,8 @@ bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, co
     const double beyond_noise = std::max(suspect_below<Real>(std::max(guess, all.magnitude())),
                                          std::numeric_limits<Real>::min());
     const auto is_negative = [&](int64_t n) {
-      return units[n].least < 0 && kernel_.least == 0 &&
+      return !is_complex_type<Cell> && units[n].least < 0 &&
+             kernels_[part.kernel_for(n / per_grid)].least == 0 &&
              (cells.least == 0 || units[n].least >= -beyond_noise);
     };
     for (int64_t n = 0; n < std::ssize(units); ++n) {
@@ -378,15 +447,13 @@ bool Guard::apply(const Part& part, const Array& grid, const Extremes& cells, co
         doubtful.push_back(n);
     }
     std::atomic<bool> changed = false;
-    std::vector<std::optional<Unit<Real>>> lost(doubtful.size());
+    std::vector<std::optional<Unit<Cell>>> lost(doubtful.size());
     const int64_t bytes = out.layout().bytes() / std::ssize(units);
     in_parallel(
         std::ssize(doubtful), bytes, [] {},
         [&](int64_t at) {
           const int64_t n = doubtful[at];
-          Unit<Real> unit(*this, part, &grid.values<const Real>()[n / per_grid * cells_in(extents)],
-                          &out.values<Real>()[n / per_grid * cells_in(whole.size)],
-                          whole.part(grains, n % per_grid));
+          Unit<Cell> unit(*this, part, grid, out, n / per_grid, whole.part(grains, n % per_grid));
           if (unit.has_lost_values(units[n])) lost[at].emplace(unit);
           if (lost[at] || (is_negative(n) && unit.zero_negative_outputs(cells.least == 0)))
             changed = true;

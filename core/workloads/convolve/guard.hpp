@@ -13,16 +13,16 @@
 // 3. Otherwise it is computed again: by the direct sum on the device, where no terms cancel and
 //    that is quick, and else exactly on the host (exact.hpp).
 //
-// Where the cells and the taps are non-negative, a unit that stands has its negative outputs
-// zeroed.
+// Of complex values, the passes count the parts, and the larger part stands for the size.
+//
+// Where the cells and the taps are real and non-negative, a unit that stands has its negative
+// outputs zeroed.
 #pragma once
 
 #include <functional>
 #include <mutex>
 
-#include "base/extremes.hpp"
-#include "job/job.hpp"
-#include "workloads/convolve/window.hpp"
+#include "workloads/convolve/pose.hpp"
 
 namespace libcompute::core {
 
@@ -38,8 +38,15 @@ class Guard {
   // A job, or a piece of one with the place of its first output and cell in the whole.
   struct Part {
     ConvolveAxes axes;
+    Batch batch;
+    std::span<const int64_t> kernel_numbers;  // Among the whole's. Empty if it is the whole.
     Size first_output{};
     Size first_cell{};
+
+    [[nodiscard]] int64_t kernel_for(int64_t output) const {
+      const int64_t own = batch.kernel_for(output);
+      return kernel_numbers.empty() ? own : kernel_numbers[own];
+    }
   };
 
   // A kernel's extremes, and about the most by which it multiplies a signal not in tune with it.
@@ -47,10 +54,12 @@ class Guard {
     double gain = 0;
   };
 
-  // `taps` gives the kernel for the job's working axes, in float64, and is called only if needed.
-  Guard(std::array<Cuts, 3> cuts, const Kernel& kernel, std::function<Array()> taps);
+  // `taps` gives the kernels for the job's working axes, in double precision, and is called only if
+  // needed.
+  Guard(std::array<Cuts, 3> cuts, std::span<const Kernel> kernels, std::function<Array()> taps);
 
-  [[nodiscard]] static Kernel measure(const Array& kernel);
+  // Of each row.
+  [[nodiscard]] static std::vector<Kernel> measure(const Array& kernels);
   [[nodiscard]] static Extremes extremes(const Array& array);
 
   // `cells` are the extremes of the grid. Calls `refuse` if an output is not finite, and says
@@ -58,16 +67,17 @@ class Guard {
   bool apply(const Part& part, const Array& grid, const Extremes& cells, const Array& out,
              const std::function<void()>& refuse, const Helpers& helpers) const;
   // What shows that `apply` would change nothing. It lasts as long as this does.
-  [[nodiscard]] Screen screen(const ConvolveAxes& axes, int64_t batch, Dtype dtype) const;
+  [[nodiscard]] Screen screen(const Part& part, Dtype dtype) const;
 
  private:
-  template <class Real>
+  template <class Cell>
   class Unit;
 
-  [[nodiscard]] std::span<const double> reversed_taps() const;
+  [[nodiscard]] const Array& reversed_taps() const;
 
   std::array<Cuts, 3> cuts_;
-  Kernel kernel_;
+  std::span<const Kernel> kernels_;
+  double greatest_gain_ = 0;
   std::function<Array()> make_taps_;
   mutable std::once_flag made_taps_;
   mutable Array taps_;

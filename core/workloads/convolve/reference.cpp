@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "workloads/convolve/job.hpp"
 
@@ -102,10 +103,13 @@ Grid<Wide> cyclic_product(const Grid<Wide>& grid, const Grid<Wide>& kernel, cons
   return result;
 }
 
+// When the reference takes the direct sum.
+enum class Summing { if_quicker, if_bearable, always };
+
 // The full convolution, padded with zeros or, along a periodic axis, perhaps already wrapped.
 template <class Wide>
 Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, const Axes& axes,
-                            bool direct) {
+                            Summing summing) {
   const Size size = size_by([&](int axis) {
     const auto extent = static_cast<uint64_t>(grid.size[axis]);
     return static_cast<int64_t>(axes[axis].periodic != 0 && std::has_single_bit(extent)
@@ -113,85 +117,192 @@ Grid<Wide> full_convolution(const Grid<Wide>& grid, const Grid<Wide>& kernel, co
                                     : std::bit_ceil(extent + kernel.size[axis] - 1));
   });
   // Even the direct method gets transforms where its sum would take minutes.
-  direct &= cells_in(kernel.size) <= (int64_t{1} << 33) / cells_in(grid.size);
+  bool direct = summing == Summing::always ||
+                (summing == Summing::if_bearable &&
+                 cells_in(kernel.size) <= (int64_t{1} << 33) / cells_in(grid.size));
   // A transformed cell costs about as much as 200 terms of the sum.
   direct |= cells_in(kernel.size) <= 200 * cells_in(size) / cells_in(grid.size);
   return direct ? direct_sum(grid, kernel) : cyclic_product(grid, kernel, size);
 }
 
-template <class Real, class Wide>
-void convolve_one(const Axes& axes, std::span<const Real> values, const Grid<Wide>& kernel,
-                  bool direct, Real* out) {
-  const auto& [deep, down, across] = axes;
-  const Size extents{deep.extent, down.extent, across.extent};
-  Grid<Wide> full = full_convolution(folded<Wide>(values, extents, extents), kernel, axes, direct);
+// The outputs of one real grid and kernel. Beyond the grid there are zeros, unless it is periodic.
+template <class Wide>
+std::vector<Wide> real_sums(const Axes& axes, const Grid<Wide>& grid, const Grid<Wide>& kernel,
+                            Summing summing) {
+  const auto& [deep, down, across] = static_cast<const std::array<ConvolveAxis, 3>&>(axes);
+  Grid<Wide> full = full_convolution(grid, kernel, axes, summing);
   const Size wrapped =
-      size_by([&](int n) { return axes[n].periodic != 0 ? extents[n] : full.size[n]; });
+      size_by([&](int n) { return axes[n].periodic != 0 ? grid.size[n] : full.size[n]; });
   if (wrapped != full.size) full = folded<Wide, Wide>(full.cells, full.size, wrapped);
+  std::vector<Wide> sums;
+  sums.reserve(cells_in(axes.outputs()));
   for (int64_t line = 0; line < deep.outputs * down.outputs; ++line) {
     const Wide* row = full.row(line / down.outputs + deep.shift, line % down.outputs + down.shift);
-    for (int64_t x = 0; x < across.outputs; ++x) {
-      const Wide sum = row[(x + across.shift) % full.size[2]];
-      *out++ = std::isnan(sum) ? std::numeric_limits<Real>::quiet_NaN() : static_cast<Real>(sum);
-    }
+    for (int64_t x = 0; x < across.outputs; ++x)
+      sums.push_back(row[(x + across.shift) % full.size[2]]);
   }
+  return sums;
 }
 
-// The L1 and L2 norms.
-std::array<double, 2> norms(const Array& array) {
-  long double sum = 0;
-  long double squares = 0;
+// One item of the batch, with the cells beyond its edges written out where they are not zeros.
+template <class Cell>
+class OneGrid {
+ public:
+  using Wide = std::conditional_t<std::is_same_v<RealOf<Cell>, float>, double, long double>;
+
+  OneGrid(const Axes& axes, const Cell* grid, const Cell* kernel, Summing summing)
+      : posed_(axes), axes_(axes), grid_(grid), kernel_(kernel), summing_(summing) {
+    for (size_t n = 0; n < 3; ++n) {
+      ConvolveAxis& axis = axes_[n];
+      if (!axis.is_edged()) continue;
+      lead_[n] = axis.taps - 1 - axis.shift;
+      axis.extent = axis.outputs + axis.taps - 1;
+      axis.shift = axis.taps - 1;
+    }
+  }
+
+  // With each cell and each tap replaced by a real function of it.
+  template <class OfCell, class OfTap>
+  [[nodiscard]] std::vector<Wide> sums(const OfCell& of_cell, const OfTap& of_tap) const {
+    Grid<Wide> grid{axes_.extents()};
+    for (int64_t line = 0; line < grid.size[0] * grid.size[1]; ++line) {
+      for (int64_t x = 0; x < grid.size[2]; ++x) {
+        const Size index{line / grid.size[1], line % grid.size[1], x};
+        const Size at = size_by(
+            [&](int n) { return located(index[n] - lead_[n], posed_[n].extent, posed_[n].edge); });
+        grid.cells[line * grid.size[2] + x] =
+            of_cell(std::ranges::min(at) < 0 ? number_as<Cell>(posed_.value)
+                                             : grid_[position_in(posed_.extents(), at)]);
+      }
+    }
+    std::vector<Wide> taps(cells_in(axes_.taps()));
+    std::transform(kernel_, kernel_ + taps.size(), taps.begin(), of_tap);
+    const Size kept = size_by([&](int n) {
+      return axes_[n].periodic != 0 ? std::min(axes_[n].taps, axes_[n].extent) : axes_[n].taps;
+    });
+    return real_sums(axes_, grid, folded<Wide, Wide>(taps, axes_.taps(), kept), summing_);
+  }
+
+  void write(Cell* out) const {
+    const auto re = [](Cell z) { return std::real(z); };
+    const auto im = [](Cell z) { return std::imag(z); };
+    const auto narrow = [](Wide x) {
+      return std::isnan(x) ? std::numeric_limits<RealOf<Cell>>::quiet_NaN()
+                           : static_cast<RealOf<Cell>>(x);
+    };
+    if constexpr (is_complex_type<Cell>) {
+      const std::array parts{sums(re, re), sums(im, im), sums(re, im), sums(im, re)};
+      for (size_t n = 0; n < parts[0].size(); ++n)
+        out[n] = {narrow(parts[0][n] - parts[1][n]), narrow(parts[2][n] + parts[3][n])};
+    } else {
+      std::ranges::transform(sums(re, re), out, narrow);
+    }
+  }
+
+  void write_skipping(Cell nodata, Cell* out) const {
+    const auto is_valid = [&](Cell cell) { return !std::isnan(cell) && cell != nodata; };
+    const std::vector<Wide> values =
+        sums([&](Cell cell) { return is_valid(cell) ? cell : 0; }, std::identity());
+    const std::vector<Wide> weights = sums(is_valid, std::identity());
+    const Wide total = std::accumulate(kernel_, kernel_ + cells_in(axes_.taps()), Wide{0});
+    for (size_t n = 0; n < values.size(); ++n) {
+      out[n] = static_cast<Cell>(values[n] / weights[n] * total);
+      if (out[n] == nodata) out[n] = std::nextafter(nodata, std::copysign(Cell{INFINITY}, out[n]));
+      if (std::abs(weights[n]) <= least_weight * std::abs(total)) out[n] = nodata;
+    }
+  }
+
+ private:
+  const Axes& posed_;
+  Axes axes_;
+  Size lead_{};
+  const Cell* grid_;
+  const Cell* kernel_;
+  Summing summing_;
+};
+
+// The greatest L1 and L2 norms among `rows` equal stretches of an array, less its NaNs and markers.
+std::array<double, 2> norms(const Array& array, int64_t rows = 1, double nodata = NAN) {
+  std::array<double, 2> greatest{};
   visit_real(array.dtype(), [&]<class Real>(Real) {
-    for (const long double x : array.values<const Real>()) {
-      sum += std::abs(x);
-      squares += x * x;
+    const auto all = array.values<const Real>();
+    for (int64_t row = 0; row < rows; ++row) {
+      long double sum = 0;
+      long double squares = 0;
+      for (const long double x : all.subspan(row * (all.size() / rows), all.size() / rows)) {
+        if (std::isnan(x) || x == nodata) continue;
+        sum += std::abs(x);
+        squares += x * x;
+      }
+      greatest = {std::max(greatest[0], static_cast<double>(sum)),
+                  std::max(greatest[1], static_cast<double>(std::sqrt(squares)))};
     }
   });
-  return {static_cast<double>(sum), static_cast<double>(std::sqrt(squares))};
+  return greatest;
 }
 
 }  // namespace
 
 void ConvolveJob::reference(Inputs arrays, const Array& out, const Array* /*tally*/) const {
   if (out.count() == 0) return;
-  visit_real(out.dtype(), [&]<class Real>(Real) {
-    using Wide = std::conditional_t<std::is_same_v<Real, float>, double, long double>;
-    const Size taps = size_by([&](int n) { return axes_[n].taps; });
-    const Size kept = size_by([&](int n) {
-      return axes_[n].periodic != 0 ? std::min(taps[n], axes_[n].extent) : taps[n];
-    });
-    const auto kernel = folded<Wide>(kernel_.values<const Real>(), taps, kept);
-    const int64_t cells = arrays[0].count() / batch_;
-    const int64_t outputs = out.count() / batch_;
-    for (int64_t i = 0; i < batch_; ++i) {
-      convolve_one(axes_, arrays[0].values<const Real>().subspan(i * cells, cells), kernel,
-                   method_ == COMPUTE_METHOD_DIRECT, &out.values<Real>()[i * outputs]);
+  const Axes& axes = pose_.axes;
+  const Summing summing = cells_                             ? Summing::always
+                          : method_ == COMPUTE_METHOD_DIRECT ? Summing::if_bearable
+                                                             : Summing::if_quicker;
+  visit_floating(out.dtype(), [&]<class Cell>(Cell) {
+    for (int64_t i = 0; i < batch_.count; ++i) {
+      const OneGrid<Cell> item(
+          axes, &arrays[0].values<const Cell>()[batch_.grid_for(i) * cells_in(axes.extents())],
+          &kernels_.values<const Cell>()[batch_.kernel_for(i) * cells_in(axes.taps())], summing);
+      Cell* const own = &out.values<Cell>()[i * cells_in(axes.outputs())];
+      if constexpr (is_complex_type<Cell>) {
+        item.write(own);
+      } else {
+        cells_ ? item.write_skipping(static_cast<Cell>(nodata()), own) : item.write(own);
+      }
     }
   });
 }
 
 // No value on the way exceeds a few times |x|_1 |k|_1, with the kernel as it is or with its largest
-// tap at 1. Wrapping can repeat a cell 27 times.
+// tap at 1. Wrapping can repeat a cell 27 times, and other edges as often as a tile has cells.
 void ConvolveJob::check_output(Inputs arrays, const Array& out) const {
-  const auto position = first_non_finite(out);
+  auto position = first_non_finite(out);
+  if (position && cells_) {
+    position = visit_real(out.dtype(), [&]<class Real>(Real) -> std::optional<int64_t> {
+      const auto cells = out.values<const Real>();
+      const auto found =
+          std::ranges::find_if(cells, [&](Real x) { return std::isinf(x) && x != nodata(); });
+      return found != cells.end() ? std::optional(found - cells.begin()) : std::nullopt;
+    });
+  }
   if (!position) return;
-  const double gain = std::max(norms(kernel_)[0], static_cast<double>(kernel_.count()));
+  const auto taps = static_cast<double>(cells_in(pose_.axes.taps()));
+  const double gain = std::max(norms(kernels_, batch_.kernels)[0], taps);
+  const double cells = norms(arrays[0], 1, nodata())[0] + std::abs(pose_.axes.value);
+  const double repeats = std::ranges::any_of(pose_.axes, &ConvolveAxis::is_edged)
+                             ? 27 * (taps + static_cast<double>(out.count()))
+                             : 27;
   reject_non_finite(out, *position,
-                    !(108 * norms(arrays[0])[0] * gain * smallest_normal(out.dtype()) < 1));
+                    !(4 * repeats * cells * gain * smallest_normal(out.dtype()) < 1));
 }
 
 // A cyclic product through transforms of 2^m cells is off by at most about 12 m u |x|_2 |k|_2 in
 // each cell, and 12 m u |x|_2 |k|_1 in the L2 norm: each of three transforms has m levels, and each
-// level a rounded sum, product and twiddle. Overlapping tiles and wrapping repeat cells of x.
-// The direct sum adds a rounding for each strip of taps. One bound serves every mode.
+// level a rounded sum, product and twiddle. Overlapping tiles and edges repeat cells of x.
+// The direct sum adds a rounding for each strip of taps, and complex products double them all. One
+// bound serves every mode.
 Tolerance ConvolveJob::tolerance(Inputs arrays) const {
-  if (outputs[0].dense.count() == 0) return {};
+  const Layout& out = outputs[0].dense;
+  if (out.count() == 0) return {};
   const Route& route = own_route();
   double levels = 0;
   double repeats = route.fold != 0 ? 2 : 1;
   double strips = route.kind == COMPUTE_ROUTE_DIRECT ? 1 : 0;
+  double cells = 1;
+  double cells_read = 1;
   for (size_t n = 0; n < route.axes.size(); ++n) {
-    const compute_convolve_axis& axis = route.axes[n];
+    const ConvolveAxis& axis = route.axes[n];
     // Library mode transforms the whole padded axis.
     levels += std::log2(static_cast<double>(std::max(axis.length, axis.extent + axis.taps)));
     if (axis.tiles > 1) repeats *= static_cast<double>(divide_up(axis.length, axis.step));
@@ -199,17 +310,27 @@ Tolerance ConvolveJob::tolerance(Inputs arrays) const {
     strips *= static_cast<double>(n + 2 == route.axes.size() ? divide_up(axis.taps, 8) : axis.taps);
   }
   double folds = 1;
-  for (const compute_convolve_axis& axis : axes_) {
-    if (axis.periodic != 0) folds *= static_cast<double>(divide_up(axis.taps, axis.extent));
+  for (const ConvolveAxis& axis : pose_.axes) {
+    if (axis.period() != 0) folds *= static_cast<double>(divide_up(axis.taps, axis.period()));
+
+    cells *= static_cast<double>(axis.extent);
+    cells_read *= static_cast<double>(
+        axis.is_edged() && axis.taps > 1 ? 2 * (axis.extent + axis.taps) : axis.extent);
   }
-  const Dtype dtype = outputs[0].dense.dtype;
-  const auto [kernel_l1, kernel_l2] = norms(kernel_);
-  const double factor = (12 * levels + 1 + folds + strips) * unit_roundoff(dtype) *
-                        std::sqrt(repeats) * norms(arrays[0])[1];
-  const double underflow = smallest_normal(dtype) * (1 + kernel_l1) * std::exp2(levels / 2);
-  return {
-      {factor * std::sqrt(folds) * kernel_l2 + underflow},
-      factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(outputs[0].dense.count()))};
+  const auto [kernel_l1, kernel_l2] = norms(kernels_, batch_.kernels);
+  const double rounding = (12 * levels + 1 + folds + strips) * unit_roundoff(out.dtype) *
+                          (is_complex(out.dtype) ? 2 : 1);
+  const double underflow = smallest_normal(out.dtype) * (1 + kernel_l1) * std::exp2(levels / 2);
+  const double greatest =
+      norms(arrays[0], arrays[0].count(), nodata())[1] + std::abs(pose_.axes.value);
+  // Each of the three sums in a mean is a direct one.
+  if (cells_) return {{3 * rounding * kernel_l1 * greatest + underflow}};
+  const double beyond =
+      greatest * std::sqrt((cells_read - cells) * static_cast<double>(batch_.count));
+  const double factor = rounding * std::sqrt(repeats * static_cast<double>(batch_.bank)) *
+                        std::hypot(norms(arrays[0])[1], beyond);
+  return {{factor * std::sqrt(folds) * kernel_l2 + underflow},
+          factor * kernel_l1 + underflow * std::sqrt(static_cast<double>(out.count()))};
 }
 
 }  // namespace libcompute::core

@@ -1,16 +1,17 @@
 // One grid of a convolution as its outputs see it: in three dimensions, and continued beyond its
-// ends by zeros or by wrapping around.
+// ends by its edge rule.
 #pragma once
 
 #include <libcompute/work.h>
 
 #include <array>
 
-#include "base/support.hpp"
+#include "base/dtype.hpp"
+#include "base/edges.hpp"
+#include "base/extremes.hpp"
 
 namespace libcompute::core {
 
-using ConvolveAxes = std::array<compute_convolve_axis, 3>;
 using Size = std::array<int64_t, 3>;
 
 template <class Of>
@@ -28,6 +29,35 @@ inline Size index_in(const Size& size, int64_t position) {
 inline int64_t position_in(const Size& size, const Size& index) {
   return (index[0] * size[1] + index[1]) * size[2] + index[2];
 }
+
+// Where missing cells are skipped, a share of the kernel's total that counts as no weight at all.
+inline constexpr double least_weight = 0x1p-100;
+
+struct ConvolveAxis : compute_convolve_axis {
+  int32_t edge = COMPUTE_EDGE_IGNORE;  // It is `periodic` just if this wraps.
+
+  [[nodiscard]] int64_t period() const { return period_of(extent, edge); }
+  // Whether it neither ends in zeros nor wraps.
+  [[nodiscard]] bool is_edged() const { return edge != COMPUTE_EDGE_IGNORE && periodic == 0; }
+};
+
+struct ConvolveAxes : std::array<ConvolveAxis, 3> {
+  std::complex<double> value;  // Beyond a constant edge.
+
+  [[nodiscard]] Size extents() const {
+    return size_by([&](int n) { return at(n).extent; });
+  }
+  [[nodiscard]] Size taps() const {
+    return size_by([&](int n) { return at(n).taps; });
+  }
+  [[nodiscard]] Size outputs() const {
+    return size_by([&](int n) { return at(n).outputs; });
+  }
+  [[nodiscard]] Extremes value_extremes() const {
+    return {std::min({value.real(), value.imag(), 0.0}),
+            std::max({value.real(), value.imag(), 0.0})};
+  }
+};
 
 struct Block {
   Size first;
@@ -62,27 +92,32 @@ inline Block cells_of(const ConvolveAxes& axes, const Block& outputs) {
 
 // Calls `visitor(cells, position)` for each run of the grid's cells in the block, with the place of
 // its first in the block, for as long as that gives true. Zeros beyond the grid are left out.
-template <class Real, class Visitor>
-bool for_each_run(const ConvolveAxes& axes, const Real* grid, const Block& block,
+template <class Cell, class Visitor>
+bool for_each_run(const ConvolveAxes& axes, const Cell* grid, const Block& block,
                   const Visitor& visitor) {
-  const Size extents = size_by([&](int n) { return axes[n].extent; });
+  const Size extents = axes.extents();
+  const auto value = number_as<Cell>(axes.value);
   const auto begin = [&](int n) {
-    return axes[n].periodic != 0 ? 0 : std::max<int64_t>(-block.first[n], 0);
+    return axes[n].edge != COMPUTE_EDGE_IGNORE ? 0 : std::max<int64_t>(-block.first[n], 0);
   };
   const auto end = [&](int n) {
-    return axes[n].periodic != 0 ? block.size[n]
-                                 : std::min(block.size[n], extents[n] - block.first[n]);
+    return axes[n].edge != COMPUTE_EDGE_IGNORE
+               ? block.size[n]
+               : std::min(block.size[n], extents[n] - block.first[n]);
   };
   const auto cell = [&](int n, int64_t at) {
-    at += block.first[n];
-    return at >= 0 && at < extents[n] ? at : (at % extents[n] + extents[n]) % extents[n];
+    return located(at + block.first[n], extents[n], axes[n].edge);
   };
   for (int64_t z = begin(0); z < end(0); ++z) {
     for (int64_t y = begin(1); y < end(1); ++y) {
       for (int64_t x = begin(2), count = 0; x < end(2); x += count) {
-        const Size index{cell(0, z), cell(1, y), cell(2, x)};
-        count = std::min(end(2) - x, extents[2] - index[2]);
-        const std::span<const Real> run(grid + position_in(extents, index), count);
+        const Stretch cells =
+            stretch_from(x + block.first[2], end(2) + block.first[2], extents[2], axes[2].edge);
+        const Size index{cell(0, z), cell(1, y), cells.first};
+        const bool is_beyond = std::ranges::min(index) < 0;
+        count = cells.step == 1 && !is_beyond ? cells.count : 1;
+        const std::span<const Cell> run(is_beyond ? &value : grid + position_in(extents, index),
+                                        count);
         if (!visitor(run, position_in(block.size, {z, y, x}))) return false;
       }
     }

@@ -7,6 +7,11 @@
 namespace libcompute::core {
 namespace {
 
+int32_t neighbour_count(int32_t given) {
+  if (given != 0 && given != 4 && given != 8) reject("neighbours is {}; it must be 8 or 4", given);
+  return given == 4 ? 4 : 8;
+}
+
 template <class T>
 double depth_of(T ground, T water) {
   using Wide = std::conditional_t<sizeof(T) <= 4, double, long double>;

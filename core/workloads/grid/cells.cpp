@@ -2,17 +2,19 @@
 
 namespace libcompute::core {
 
-GridCells::GridCells(const Argument& grid, int32_t precision, std::optional<double> nodata,
-                     bool floating) {
+Cells::Cells(const Argument& grid, int32_t precision, std::optional<double> nodata, bool floating) {
   grid.require_real();
-  if (grid.layout.rank() != 2) grid.reject_shape("it must have two dimensions");
+
   const Dtype given = grid.layout.dtype;
   const bool converts = floating || precision != COMPUTE_PRECISION_OF_INPUT;
-  const Order order = grid.layout.order();
+  const Order order = grid.layout.rank() <= 3 ? grid.layout.order() : Order::c;
   dense =
       Layout::dense(converts ? compute_type(precision, {given}) : given, grid.layout.shape, order);
-  described.rows = dense.shape[order == Order::c ? 0 : 1];
-  described.columns = dense.shape[order == Order::c ? 1 : 0];
+  Shape sides = dense.shape;
+  if (order == Order::fortran) std::ranges::reverse(sides);
+  sides.insert(sides.begin(), 2, 1);
+  described.rows = sides.end()[-2];
+  described.columns = sides.back();
   if (!nodata || std::isnan(*nodata)) return;
 
   // A float32 grid's marker is a float32, also once the grid is widened.
@@ -23,7 +25,7 @@ GridCells::GridCells(const Argument& grid, int32_t precision, std::optional<doub
 }
 
 // A float32 grid takes the nearest value, since people write its lowest as -3.4028235e38.
-uint64_t GridCells::bits_of(double number, std::string_view name) const {
+uint64_t Cells::bits_of(double number, std::string_view name) const {
   uint64_t bits = 0;
   visit_cell_type(dense.dtype, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
@@ -41,7 +43,7 @@ uint64_t GridCells::bits_of(double number, std::string_view name) const {
   return bits;
 }
 
-std::vector<uint8_t> GridCells::mask_of(const Argument& mask) const {
+std::vector<uint8_t> Cells::mask_of(const Argument& mask) const {
   mask.require_real();
   const Array values =
       mask.host().as(Layout::dense(mask.layout.dtype, mask.layout.shape, dense.order()));
@@ -54,10 +56,9 @@ std::vector<uint8_t> GridCells::mask_of(const Argument& mask) const {
   return flags;
 }
 
-void GridCells::check_narrowing(const Argument& grid, const Array& cells) const {
+void Cells::check_narrowing(const Argument& grid, const Array& cells) const {
   if (dense.dtype != COMPUTE_FLOAT32 || grid.layout.dtype == COMPUTE_FLOAT32) return;
-  const Array wide =
-      grid.host().as(Layout::dense(COMPUTE_FLOAT64, cells.layout().shape, dense.order()));
+  const Array wide = grid.host().as(cells.layout().retyped(COMPUTE_FLOAT64));
   const auto before = wide.values<const double>();
   const auto after = cells.values<const float>();
   for (int64_t i = 0; i < std::ssize(before); ++i) {
@@ -68,11 +69,6 @@ void GridCells::check_narrowing(const Argument& grid, const Array& cells) const 
       grid.reject_value(cells, i, "that is the nodata value, so use double precision");
     }
   }
-}
-
-int32_t neighbour_count(int32_t given) {
-  if (given != 0 && given != 4 && given != 8) reject("neighbours is {}; it must be 8 or 4", given);
-  return given == 4 ? 4 : 8;
 }
 
 }  // namespace libcompute::core

@@ -1,4 +1,4 @@
-// What the stencil and the fill share: a 2-D grid of any real type, with missing cells.
+// A grid of any real type, with missing cells.
 #pragma once
 
 #include <cmath>
@@ -8,25 +8,35 @@
 
 namespace libcompute::core {
 
-class GridCells {
+class Cells {
  public:
   // `floating` turns an integer grid into float64.
-  GridCells(const Argument& grid, int32_t precision, std::optional<double> nodata,
-            bool floating = false);
+  Cells(const Argument& grid, int32_t precision, std::optional<double> nodata,
+        bool floating = false);
 
-  // Kernels take a Fortran grid as it lies, as its own transpose.
+  // Kernels take a Fortran grid of up to three dimensions as it lies, as its own transpose.
   Layout dense;
-  compute_grid described{};
+  compute_grid described{};  // With the two axes that are then the last.
 
   // The bits of the cell that a number stands for. `name` is for the refusal if there is none.
   [[nodiscard]] uint64_t bits_of(double number, std::string_view name) const;
-  // Another 2-D array, in this grid's order, as 1 where it is non-zero and 0 elsewhere.
+  // Another array, in this grid's order, as 1 where it is non-zero and 0 elsewhere.
   [[nodiscard]] std::vector<uint8_t> mask_of(const Argument& mask) const;
   // Any cell is valid, but narrowing must not turn one into an infinity or into nodata.
   void check_narrowing(const Argument& grid, const Array& cells) const;
 
  private:
   double nodata_ = 0;  // Before any narrowing.
+};
+
+// Those of a 2-D grid.
+class GridCells : public Cells {
+ public:
+  GridCells(const Argument& grid, int32_t precision, std::optional<double> nodata,
+            bool floating = false)
+      : Cells(grid, precision, nodata, floating) {
+    if (grid.layout.rank() != 2) grid.reject_shape("it must have two dimensions");
+  }
 };
 
 inline Item grid_item() { return Item::input("grid", COMPUTE_TYPE_GRID, "A 2-D grid"); }
@@ -39,13 +49,10 @@ Item nodata_item() {
 }
 
 template <class Options>
-Item neighbours_item() {
-  return Item::option("neighbours", COMPUTE_TYPE_INTEGER, {offsetof(Options, neighbours)},
-                      "The ring or the cross", "8 4");
+Item edge_item() {
+  return Item::option("edge", COMPUTE_TYPE_WORD, {offsetof(Options, edge)},
+                      "What lies beyond the grid", "ignore nearest reflect wrap constant mirror");
 }
-
-// Refuses all but 8, 4 and 0, which stands for 8.
-int32_t neighbour_count(int32_t given);
 
 template <class T>
 T cell_from(uint64_t bits) {

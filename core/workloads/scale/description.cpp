@@ -29,6 +29,24 @@ Case scale_case(const std::string& name, const Batch& batch, bool library = fals
   return {"scale/" + name, make, 0, library};
 }
 
+Case complex_case() {
+  return {"scale/complex", [] {
+            Random random(1);
+            return Values{{"blocks", random.array(COMPUTE_COMPLEX64, {3, 3, 509}, -1, 1)},
+                          {"by", random.array(COMPUTE_COMPLEX64, {509}, -9, 9)},
+                          {"over", random.array(COMPUTE_COMPLEX64, {509}, 0.5, 7)}};
+          }};
+}
+
+Case one_block_case() {
+  return {"scale/one-block", [] {
+            Random random(1);
+            return Values{{"blocks", random.array(COMPUTE_FLOAT32, {4, 4}, -1, 1, Order::fortran)},
+                          {"by", random.array(COMPUTE_FLOAT32, {1021}, 1, 9)},
+                          {"one_block", 1}};
+          }};
+}
+
 std::vector<Case> scale_cases() {
   return {
       scale_case("empty", {{4, 4, 0}}),
@@ -43,6 +61,8 @@ std::vector<Case> scale_cases() {
       scale_case("scalar", {.shape = {37, 41}, .scalar = true}, true),
       scale_case("denormal", {.shape = {4, 4, 127}, .magnitude = 1e-38}).with_denormals(),
       scale_case("double", {{4, 4, 1021}, Order::fortran, COMPUTE_FLOAT64}, true),
+      complex_case(),
+      one_block_case(),
   };
 }
 
@@ -67,6 +87,8 @@ Workload describe_scale() {
                .needed(false),
            Item::option("batch_axis", COMPUTE_TYPE_WORD, {offsetof(Options, batch_axis)},
                         "The axis that counts the blocks", "last first"),
+           Item::option("one_block", COMPUTE_TYPE_FLAG, {offsetof(Options, one_block)},
+                        "Take blocks as one block for all factors"),
            Item::output("out", "The scaled blocks")},
           make,
           scale_cases()};

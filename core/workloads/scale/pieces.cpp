@@ -13,8 +13,15 @@ void ScaleJob::run_in_pieces(SplitCall& call) const {
       if (all.layout.rank() == 0) return all;
       return all.window({{box.begin[batch_axis]}, {box.end[batch_axis]}});
     };
+    Box blocks = box;
+    if (options_.one_block != 0) {
+      for (Shape* corner : {&blocks.begin, &blocks.end})
+        corner->erase(corner->begin() + batch_axis);
+    } else if (rank > 0 && inputs[0].dense.shape[batch_axis] == 1) {
+      blocks.end[batch_axis] = (blocks.begin[batch_axis] = 0) + 1;
+    }
     const auto job = std::make_shared<ScaleJob>(
-        precision_of(outputs[0].dense.dtype), options_, inputs[0].given.window(box), factors(1),
+        precision_of(outputs[0].dense.dtype), options_, inputs[0].given.window(blocks), factors(1),
         inputs.size() > 2 ? std::optional(factors(2)) : std::nullopt);
     job->outputs[0].given.origin = box.begin;
     return Piece{job, Shape(rank)};

@@ -41,7 +41,11 @@ Case stencil_case(const std::string& name, Dtype dtype, const Shape& shape,
   return {"stencil/" + name, [=] {
             const Array grid = Random(1).array(dtype, shape, -100, 3000, order);
             // In a wide window, the lowest special cell would hide all the others.
-            if (name != "window") add_special_cells(grid);
+            const auto is_wide = [](const Value& value) {
+              return value.name == std::string_view("size") ||
+                     value.name == std::string_view("disk");
+            };
+            if (std::ranges::none_of(options, is_wide)) add_special_cells(grid);
             Values values = options;
             values.emplace_back("grid", grid);
             return values;
@@ -64,6 +68,15 @@ std::vector<Case> stencil_cases() {
                    {{"neighbours", 4}, {"edge", "reflect"}}),
       stencil_case("window", COMPUTE_FLOAT32, {127, 1023}, {{"size", Shape{3, 70}}}),
       stencil_case("int16", COMPUTE_INT16, {67, 256}, marked),
+      stencil_case("line", COMPUTE_FLOAT32, {5003},
+                   {{"size", Shape{70}}, {"origin", Shape{3}}, {"edge", "mirror"}}),
+      stencil_case("batch", COMPUTE_FLOAT32, {3, 37, 131}, {{"size", Shape{3, 70}}}),
+      stencil_case("box", COMPUTE_FLOAT32, {2, 11, 19, 37},
+                   {{"size", Shape{6}}, {"edge", "mirror"}}),
+      stencil_case("26-neighbours", COMPUTE_FLOAT32, {37, 59, 64}),
+      stencil_case("small-disk", COMPUTE_FLOAT32, {363, 365}, {{"disk", 3}, {"edge", "wrap"}}),
+      stencil_case("disk", COMPUTE_FLOAT32, {61, 263}, {{"disk", 12.5}, {"origin", Shape{20, 7}}}),
+      stencil_case("ball", COMPUTE_FLOAT32, {23, 29, 31}, {{"disk", 5}}, Order::fortran),
   };
 }
 
@@ -79,20 +92,29 @@ Workload describe_stencil() {
                                         request.optional("footprint"));
   };
   return {{.name = "stencil",
-           .summary = "Take the minimum of each cell's neighbours",
+           .summary = "Take the minimum of each cell's neighbours, in 1 to 3 dimensions",
            .example = "dem.tif --size 31 -o lowest.tif",
            .typical_case = "stencil/37x1024",
            .has_parts = 1},
           sizeof(Options),
-          {grid_item(), nodata_item<Options>(), neighbours_item<Options>(),
-           Item::option("size", COMPUTE_TYPE_SIDES, {offsetof(Options, window)},
-                        "A full rectangle, with its centre"),
+          {Item::input("grid", COMPUTE_TYPE_GRID, "A grid, or a batch of them on leading axes"),
+           nodata_item<Options>(),
+           Item::option("neighbours", COMPUTE_TYPE_INTEGER, {offsetof(Options, neighbours)},
+                        "8 or 4, or in a volume 26 or 6; default: all around the cell"),
+           Item::option("size", COMPUTE_TYPE_SIDES,
+                        {offsetof(Options, window), offsetof(Options, depth)},
+                        "A full window, with its centre; one side serves all axes"),
+           Item::option("disk", COMPUTE_TYPE_REAL,
+                        {offsetof(Options, disk), offsetof(Options, has_disk)},
+                        "The radius of a disk, or in a volume of a ball"),
            Item::option("footprint", COMPUTE_TYPE_MASK, {offsetof(Options, footprint)},
                         "A mask of the cells that count"),
+           Item::option("origin", COMPUTE_TYPE_INDICES,
+                        {offsetof(Options, origin), offsetof(Options, origin_rank)},
+                        "The window's centre cell; default: half of each side"),
            Item::option("max", COMPUTE_TYPE_FLAG, {offsetof(Options, maximum)},
                         "Take the maximum instead"),
-           Item::option("edge", COMPUTE_TYPE_WORD, {offsetof(Options, edge)},
-                        "What lies beyond the grid", "ignore nearest reflect wrap constant"),
+           edge_item<Options>(),
            Item::option("value", COMPUTE_TYPE_CELL, {offsetof(Options, edge_value)},
                         "That of a constant edge; default: 0"),
            Item::output("out", "The minima, in the grid's type")},

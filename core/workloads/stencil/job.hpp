@@ -4,6 +4,17 @@
 
 namespace libcompute::core {
 
+// The cells that count for an output, along the grid's last axes.
+struct Window {
+  Shape sides;
+  Shape origin;
+  std::vector<uint8_t> footprint;  // In the grid's memory order. Empty if the window is full.
+};
+
+// Refuses options that do not give one window for this grid.
+Window window_for(const compute_stencil_options& options, const Argument& grid, const Cells& cells,
+                  const std::optional<Argument>& footprint);
+
 class StencilJob final : public Job {
  public:
   StencilJob(int32_t precision, const compute_stencil_options& options, Argument grid,
@@ -19,13 +30,16 @@ class StencilJob final : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
+  // The last three axes in memory, of a list that goes with the grid's last axes.
+  [[nodiscard]] std::array<int64_t, 3> in_memory(Shape list, int64_t otherwise) const;
+
   // For the pieces.
   int32_t precision_;
   compute_stencil_options options_;
-  // A view of `footprint_`, since the output may overwrite the caller's.
+  // A view of the window's footprint, since the output may overwrite the caller's.
   std::optional<Argument> mask_;
-  GridCells cells_;
-  std::vector<uint8_t> footprint_;
+  Cells cells_;
+  Window window_;
   compute_stencil_work work_{};
 };
 

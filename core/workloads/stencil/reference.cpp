@@ -1,46 +1,44 @@
 // The stencil on the host, from its definition. It is exact, so the tolerance is the same bits.
 #include <deque>
 
+#include "base/edges.hpp"
 #include "workloads/stencil/job.hpp"
 
 namespace libcompute::core {
 namespace {
 
-// The cell that an index stands for, or -1 if it is beyond the edge.
-int64_t located(int64_t index, int64_t extent, int32_t edge) {
-  if (index >= 0 && index < extent) return index;
-  if (edge == COMPUTE_EDGE_NEAREST) return index < 0 ? 0 : extent - 1;
-  if (edge != COMPUTE_EDGE_WRAP && edge != COMPUTE_EDGE_REFLECT) return -1;
-  const int64_t period = edge == COMPUTE_EDGE_WRAP ? extent : 2 * extent;
-  const int64_t phase = (index % period + period) % period;
-  return phase < extent ? phase : period - 1 - phase;
-}
+using Three = std::array<int64_t, 3>;
 
+// One grid of the batch.
 template <class T>
 class Stencil {
  public:
-  Stencil(const compute_stencil_work& work, std::span<const T> grid)
-      : work_(work), rows_(work.grid.rows), columns_(work.grid.columns), grid_(grid) {
+  Stencil(const compute_stencil_work& work, const Three& extents, const Three& sides,
+          const Three& origin, std::span<const T> grid)
+      : work_(work), extents_(extents), sides_(sides), origin_(origin), grid_(grid) {
     if (work.edge == COMPUTE_EDGE_CONSTANT) beyond_ = valid(cell_from<T>(work.edge_bits));
   }
 
   void write(std::span<T> out) const {
+    std::vector<Best> best(out.size());
     if (work_.footprint != nullptr) {
-      for (int64_t i = 0; i < std::ssize(out); ++i)
-        out[i] = result(i, under_footprint(i / columns_, i % columns_));
-      return;
+      for (int64_t n = 0; n < sides_[0] * sides_[1] * sides_[2]; ++n) {
+        if (work_.footprint[n] != 0)
+          take_in({n / sides_[2] / sides_[1], n / sides_[2] % sides_[1], n % sides_[2]}, best);
+      }
+    } else {
+      std::ranges::transform(grid_, best.begin(), [&](T cell) { return valid(cell); });
+      for (int64_t axis = 2, step = 1; axis >= 0; step *= extents_[axis--]) {
+        const std::vector<Best> before = best;
+        for (int64_t line = 0; line < std::ssize(best) / extents_[axis]; ++line) {
+          const int64_t first = line / step * step * extents_[axis] + line % step;
+          slide(
+              axis, [&](int64_t n) { return before[first + n * step]; },
+              [&](int64_t n, Best found) { best[first + n * step] = found; });
+        }
+      }
     }
-    std::vector<Best> across(out.size());
-    for (int64_t y = 0; y < rows_; ++y) {
-      slide(
-          columns_, work_.window[1], [&](int64_t x) { return valid(grid_[y * columns_ + x]); },
-          [&](int64_t x, Best best) { across[y * columns_ + x] = best; });
-    }
-    for (int64_t x = 0; x < columns_; ++x) {
-      slide(
-          rows_, work_.window[0], [&](int64_t y) { return across[y * columns_ + x]; },
-          [&](int64_t y, Best best) { out[y * columns_ + x] = result(y * columns_ + x, best); });
-    }
+    for (int64_t i = 0; i < std::ssize(out); ++i) out[i] = result(i, best[i]);
   }
 
  private:
@@ -54,26 +52,32 @@ class Stencil {
     return a < b || (a == b && std::signbit(a) && !std::signbit(b));
   }
 
-  [[nodiscard]] Best under_footprint(int64_t y, int64_t x) const {
-    Best best;
-    for (int64_t v = 0; v < work_.window[0]; ++v) {
-      const int64_t row = located(y + v - work_.window[0] / 2, rows_, work_.edge);
-      for (int64_t u = 0; u < work_.window[1]; ++u) {
-        if (work_.footprint[v * work_.window[1] + u] == 0) continue;
-        const int64_t column = located(x + u - work_.window[1] / 2, columns_, work_.edge);
-        const Best cell = row < 0 || column < 0 ? beyond_ : valid(grid_[row * columns_ + column]);
-        if (cell && (!best || beats(*cell, *best))) best = cell;
+  // What one cell of the window meets, for every output.
+  void take_in(const Three& cell, std::span<Best> best) const {
+    const auto meets = [&](int axis, int64_t at) {
+      return located(at + cell[axis] - origin_[axis], extents_[axis], work_.edge);
+    };
+    for (int64_t line = 0; line < extents_[0] * extents_[1]; ++line) {
+      const int64_t z = meets(0, line / extents_[1]);
+      const int64_t y = meets(1, line % extents_[1]);
+      for (int64_t n = 0; n < extents_[2]; ++n) {
+        const int64_t x = meets(2, n);
+        const Best met = std::min({z, y, x}) < 0
+                             ? beyond_
+                             : valid(grid_[(z * extents_[1] + y) * extents_[2] + x]);
+        Best& own = best[line * extents_[2] + n];
+        if (met && (!own || beats(*met, *own))) own = met;
       }
     }
-    return best;
   }
 
   // A window along one line, keeping the cells that can still become its best.
   template <class Read, class Write>
-  void slide(int64_t extent, int64_t size, const Read& read, const Write& write) const {
+  void slide(int64_t axis, const Read& read, const Write& write) const {
+    const int64_t extent = extents_[axis];
     // Two lengths of the line hold all that any edge rule can bring.
-    const int64_t before = std::min(size / 2, 2 * extent);
-    const int64_t after = std::min((size - 1) / 2, 2 * extent);
+    const int64_t before = std::min(origin_[axis], 2 * extent);
+    const int64_t after = std::min(sides_[axis] - 1 - origin_[axis], 2 * extent);
     std::deque<std::pair<int64_t, T>> hopefuls;
     for (int64_t lead = -before; lead < extent + after; ++lead) {
       const int64_t index = located(lead, extent, work_.edge);
@@ -97,8 +101,7 @@ class Stencil {
   }
 
   const compute_stencil_work& work_;
-  int64_t rows_;
-  int64_t columns_;
+  Three extents_, sides_, origin_;
   std::span<const T> grid_;
   Best beyond_;
 };
@@ -107,8 +110,14 @@ class Stencil {
 
 void StencilJob::reference(Inputs arrays, const Array& out, const Array* /*tally*/) const {
   if (out.count() == 0) return;
+  const Three extents = in_memory(out.layout().shape, 1);
+  const int64_t cells = extents[0] * extents[1] * extents[2];
   visit_cell_type(out.dtype(), [&]<class T>(T) {
-    Stencil<T>(work_, arrays[0].values<const T>()).write(out.values<T>());
+    for (int64_t first = 0; first < out.count(); first += cells) {
+      Stencil<T>(work_, extents, in_memory(window_.sides, 1), in_memory(window_.origin, 0),
+                 arrays[0].values<const T>().subspan(first, cells))
+          .write(out.values<T>().subspan(first, cells));
+    }
   });
 }
 

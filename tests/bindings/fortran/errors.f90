@@ -74,7 +74,7 @@ program errors
   call expect_error(stat, why, 'outlets has shape (2, 3)')
 
   call compute_convolve(cpu, out, dem, kernel, origin=[0, 0], stat=stat, errmsg=why)
-  call expect_error(stat, why, 'shape (6, 7), counted from 1')
+  call expect_error(stat, why, 'counted from 1')
   allocate (grids(59, 47, 2), doses(59, 47, 2), source=1.0)
   call compute_convolve(cpu, doses, grids, kernel, stat=stat, errmsg=why)
   call expect_error(stat, why, "batch_axis='last' or 'first'")

@@ -2,55 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include <future>
-#include <random>
-#include <thread>
-
+#include "bench/inputs.hpp"
 #include "bench/terrain.hpp"
-#include "common/errors.hpp"
-#include "formats/base/numbers.hpp"
-#include "formats/base/text.hpp"
 
 namespace computectl {
 namespace {
 
 using namespace libcompute;
-
-// Gigabytes are needed quickly, so all cores fill runs, each from a generator of its own.
-template <class Real>
-Array random_array(compute_dtype dtype, const Shape& shape, double low, double high, uint64_t seed,
-                   Order order = Order::c) {
-  constexpr int64_t run = 1 << 20;
-  Array array(dtype, shape, order);
-  auto* values = reinterpret_cast<Real*>(array.memory().data());
-  const int64_t count = array.bytes() / sizeof(Real);
-  const int64_t threads = std::min<int64_t>(std::thread::hardware_concurrency(), count / run) + 1;
-  const auto fill = [=](int64_t thread) {
-    for (int64_t first = thread * run; first < count; first += threads * run) {
-      // Knuth's constants.
-      std::linear_congruential_engine<uint64_t, 6364136223846793005U, 1442695040888963407U, 0> bits(
-          std::mt19937_64(seed + first)());
-      for (int64_t i = first; i < std::min(first + run, count); ++i) {
-        const auto whole = static_cast<int64_t>(bits() >> 11);
-        values[i] = static_cast<Real>(low + (high - low) * 0x1p-53 * static_cast<double>(whole));
-      }
-    }
-  };
-  std::vector<std::future<void>> tasks(threads);
-  for (int64_t thread = 0; thread < threads; ++thread) tasks[thread] = std::async(fill, thread);
-  for (std::future<void>& task : tasks) task.get();
-  return array;
-}
-
-Array floats(const Shape& shape, double low, double high, uint64_t seed, Order order = Order::c) {
-  return random_array<float>(COMPUTE_FLOAT32, shape, low, high, seed, order);
-}
-
-// `count` times the `rank`th root of `factor`, to a positive multiple of `step`.
-int64_t scaled(int64_t count, double factor, int64_t step, double rank = 1) {
-  const double wanted = static_cast<double>(count) * std::pow(factor, 1 / rank);
-  return std::max<int64_t>(std::llround(wanted / static_cast<double>(step)), 1) * step;
-}
 
 std::string count_text(int64_t count) {
   const auto bits = static_cast<uint64_t>(count);
@@ -183,6 +141,31 @@ BenchRow stencil_row(int64_t window) {
   return {window == 0 ? "stencil" : fmt::format("stencil-{}", window), make};
 }
 
+// A disk or a ball, or else a box, that is `width` cells wide.
+BenchRow shaped_stencil_row(const char* name, bool is_round, int64_t width, const Shape& full) {
+  const auto make = [=](Limits& limits, double size) {
+    const auto rank = static_cast<double>(full.size());
+    const double share =
+        limits.share_for(View(COMPUTE_FLOAT32, full).bytes(), width > 7 ? 1.0 / 16 : 0.25);
+    const Shape cells(full.size(), scaled(full[0], share * size, 16, rank));
+    const Array grid = floats(cells, 0, 3000, 1);
+    Request request = Request("stencil").set("grid", grid);
+    const int64_t radius = width / 2;
+    is_round ? request.set_number("disk", static_cast<double>(radius))
+             : request.set_integers("size", {width});
+    return BenchWork{fmt::format("a {} {} wide, {}^{}",
+                                 !is_round   ? "box"
+                                 : rank == 2 ? "disk"
+                                             : "ball",
+                                 width, cells[0], rank),
+                     is_round ? "disk" : "box",
+                     {cells, Shape(cells.size(), width)},
+                     {grid},
+                     request};
+  };
+  return {name, make, false};
+}
+
 struct Terrain {
   const char* kind;
   const char* words;
@@ -226,16 +209,25 @@ BenchRow terrain_row(const char* name, TerrainWork task, Terrain terrain, int64_
   return {name, make, by_default};
 }
 
-BenchWork scale_work(Limits& limits, double size) {
-  const int64_t batch = scaled(1 << 24, limits.share_for(64 << 24, cpu_stream_share) * size, 256);
-  const Array blocks = floats({4, 4, batch}, -1, 1, 1, Order::fortran);
+BenchWork scale_blocks(int64_t side, int64_t batch) {
+  const Array blocks = floats({side, side, batch}, -1, 1, 1, Order::fortran);
   const Array by = floats({batch}, 1e7, 1e9, 2);
   const Array over = floats({batch}, 0.5, 8, 3);
-  return {"4x4x" + count_text(batch),
+  return {fmt::format("{0}x{0}x{1}", side, count_text(batch)),
           "scale",
           {blocks.shape()},
           {blocks, by, over},
           Request("scale").set("blocks", blocks).set("by", by).set("over", over)};
+}
+
+BenchWork scale_work(Limits& limits, double size) {
+  return scale_blocks(4, scaled(1 << 24, limits.share_for(64 << 24, cpu_stream_share) * size, 256));
+}
+
+// Nothing about it is a whole number of vectors.
+BenchWork odd_scale_work(Limits& limits, double size) {
+  return scale_blocks(
+      3, scaled(10'000'000, limits.share_for(36 << 24, cpu_stream_share) * size, 4) + 19);
 }
 
 BenchRow evaluate_row(const char* name, const std::string& expression, int64_t arrays) {
@@ -254,13 +246,6 @@ BenchRow evaluate_row(const char* name, const std::string& expression, int64_t a
   return {name, make};
 }
 
-BenchWork as_call(BenchWork work, const std::string& kind) {
-  work.description += ", from and to host arrays";
-  work.kind = kind;
-  work.is_call = true;
-  return work;
-}
-
 // With room on the device for a quarter of the arrays.
 BenchWork host_stencil_work(Limits& limits, double size) {
   BenchWork work = stencil_row(0).make(limits, size);
@@ -269,69 +254,7 @@ BenchWork host_stencil_work(Limits& limits, double size) {
   return as_call(work, "host-stencil");
 }
 
-Shape shape_in(const std::string& name, const std::string& text) {
-  Shape shape;
-  for (const std::string& part : parts_of(text, 'x')) {
-    const int64_t extent = parse_integer(part).value_or(0);
-    if (extent < 1 || extent >> 40 != 0) {
-      reject("the row '{}' has the size '{}'; write one as 101 or 4000x3000", name, text);
-    }
-    shape.push_back(extent);
-  }
-  return shape;
-}
-
-// The nearest of 8, 9, 10 and 12 times a power of two.
-int64_t smooth_near(int64_t count) {
-  const int64_t unit =
-      std::max<int64_t>(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count))) / 8, 1);
-  const std::array sizes{8 * unit, 9 * unit, 10 * unit, 12 * unit, 16 * unit};
-  return *std::min_element(sizes.begin(), sizes.end(), [&](int64_t a, int64_t b) {
-    return std::abs(a - count) < std::abs(b - count);
-  });
-}
-
-// In `hot` data a few cells of 10^12 drown the rest.
-BenchWork convolve_work(const std::string& data, const std::string& shape, Request request,
-                        Shape cells, Shape taps, double size) {
-  // A kernel that fills the grid grows with it, to sizes that need no padding either.
-  const bool fills = taps == cells;
-  for (int64_t& extent : cells) extent = scaled(extent, size, 1, static_cast<double>(cells.size()));
-  if (fills && size != 1) std::ranges::transform(cells, cells.begin(), smooth_near);
-  if (fills) taps = cells;
-  const Array grid = floats(cells, data == "hot" ? 0 : -1, 1, 1);
-  for (int64_t at = 0; at < grid.count() && data.starts_with("hot");
-       at += 64 * View(COMPUTE_FLOAT32, taps).count() + 1)
-    grid.values<float>()[at] = 1e12F;
-  request.set("grid", grid).set("kernel", floats(taps, data == "hot" ? 0 : -1, 1, 2));
-  const BenchWork work{
-      fmt::format("{}, {} with {}", shape, fmt::join(cells, "x"), fmt::join(taps, "x")),
-      shape,
-      {cells, taps},
-      {grid},
-      request};
-  return data.empty() ? work : as_call(work, shape);
-}
-
 }  // namespace
-
-BenchRow convolution_row(const std::string& name) {
-  std::vector<std::string> parts = parts_of(name, ':');
-  const bool is_call = parts[0] == "call" || parts[0] == "hot" || parts[0] == "hot-signed";
-  const std::string data = is_call ? parts[0] : "";
-  if (is_call) parts.erase(parts.begin());
-  if (parts.size() != 3 && parts.size() != 4) {
-    reject("the row '{}' must be SHAPE:GRID:KERNEL[:METHOD], as in same:4000x3000:129x129", name);
-  }
-  Request request = Request("convolve").set_word("shape", parts[0]);
-  if (parts.size() == 4) request.set_word("method", parts[3]);
-  const Shape cells = shape_in(name, parts[1]);
-  const Shape taps = shape_in(name, parts[2]);
-  const auto make = [=](Limits& /*limits*/, double size) {
-    return convolve_work(data, parts[0], request, cells, taps, size);
-  };
-  return {.name = name, .make = make, .has_library_mode = true};
-}
 
 std::vector<BenchRow> bench_rows() {
   return {
@@ -348,6 +271,10 @@ std::vector<BenchRow> bench_rows() {
       stencil_row(0),
       stencil_row(31),
       stencil_row(255),
+      shaped_stencil_row("stencil-disk-7", true, 7, {8192, 8192}),
+      shaped_stencil_row("stencil-disk-51", true, 51, {4096, 4096}),
+      shaped_stencil_row("stencil-3d", false, 3, {512, 512, 512}),
+      shaped_stencil_row("stencil-ball-21", true, 21, {192, 192, 192}),
       terrain_row("fill-4096", TerrainWork::fill, fractal),
       terrain_row("fill-16384", TerrainWork::fill, fractal, 16384),
       terrain_row("fill-spiral", TerrainWork::fill, spiral),
@@ -359,12 +286,17 @@ std::vector<BenchRow> bench_rows() {
       terrain_row("flow-lake", TerrainWork::flow, lake, 4096, false),
       terrain_row("flow-spiral", TerrainWork::flow, spiral, 4096, false),
       {.name = "scale", .make = scale_work, .has_library_mode = true},
+      {"scale-3x3", odd_scale_work, false, true},
       evaluate_row("evaluate", "a * b / maximum(c, 1e-6)", 3),
       evaluate_row("evaluate-sum", "sum(a * b)", 2),
       {"convolve-1024", convolution_row("circular:1024x1024:1024x1024").make, true, true},
       {"convolve-4096", convolution_row("circular:4096x4096:4096x4096").make, true, true},
       {"convolve-3d", convolution_row("circular:256x256x256:256x256x256").make, true, true},
       {"convolve-same", convolution_row("same:4000x3000:129x129").make, true, true},
+      {"convolve-rows", convolution_row("circular:4096x4096:4096").make, false},
+      {"convolve-complex", convolution_row("complex:circular:4096x4096:4096x4096").make, false},
+      {"convolve-complex-3d", convolution_row("complex:circular:256x256x256:256x256x256").make,
+       false},
       {"host-scale",
        [](Limits& limits, double size) { return as_call(scale_work(limits, size), "host-scale"); },
        true, true},

@@ -25,6 +25,13 @@ struct BenchWork {
   std::vector<libcompute::Request> follow_ups{};
 };
 
+inline BenchWork as_call(BenchWork work, const std::string& kind) {
+  work.description += ", from and to host arrays";
+  work.kind = kind;
+  work.is_call = true;
+  return work;
+}
+
 struct BenchRow {
   std::string name;
   // `size` multiplies the amount of work that suits the device.

@@ -69,18 +69,25 @@ Raster text_grid_raster(const std::string& text, const RasterRequest& request) {
   return raster;
 }
 
+bool has_table_extension(const std::string& path) {
+  return extension_of(path) == ".csv" || extension_of(path) == ".tsv";
+}
+
 // GDAL takes long to load, and has no format that such a file could be in.
 bool is_plainly_a_table(const InputFile& file) {
-  const std::string extension = extension_of(file.path());
-  return !file.is_regular() || extension == ".csv" || extension == ".tsv" ||
-         (extension == ".txt" && starts_like_number(trimmed(file.start())));
+  return !file.is_regular() || has_table_extension(file.path()) ||
+         (extension_of(file.path()) == ".txt" && starts_like_number(trimmed(file.start())));
 }
 
 Dataset read_text(InputFile& file, const RasterRequest& request, const std::string& spec,
                   Want want) {
   std::string text = decode_text(file.bytes(), spec);
-  if (has_grid_header(text)) return dataset_of(text_grid_raster(text, request), spec);
-  return {.label = spec, .array = read_table(std::move(text), spec, want), .is_table = true};
+  if (!has_grid_header(text))
+    return {.label = spec,
+            .array = read_table(std::move(text), spec, want, request.part),
+            .is_table = true};
+  if (!request.part.empty()) reject("{} has no parts to choose from", request.path);
+  return dataset_of(text_grid_raster(text, request), spec);
 }
 
 [[noreturn]] void reject_binary(const InputFile& file) {
@@ -268,8 +275,10 @@ void Dataset::drop_marker(bool may_gain_some) {
 Dataset read_dataset(const std::string& spec, Want want, Windows windows) {
   require_local(spec);
   std::error_code ignored;
-  if (names_raw_file(spec) && !fs::exists(spec, ignored)) return {spec, read_raw(spec)};
   RasterRequest request = request_for(spec);
+  // A table's heading may have brackets too.
+  if (names_raw_file(spec) && !fs::exists(spec, ignored) && !has_table_extension(request.path))
+    return {spec, read_raw(spec)};
   request.whole_bytes = windows.whole_bytes;
   request.strip_bytes = windows.strip_bytes;
   const auto through_gdal = [&]() -> std::optional<Dataset> {
@@ -293,8 +302,8 @@ Dataset read_dataset(const std::string& spec, Want want, Windows windows) {
   const bool is_ours = is_npy || (request.is_text ? is_plainly_a_table(file) : !file.is_regular());
   if (auto dataset = is_ours ? std::nullopt : through_gdal()) return *dataset;
   if (!is_npy && !request.is_text) reject_binary(file);
-  if (!request.part.empty()) reject("{} has no parts to choose from", request.path);
   if (!is_npy) return read_text(file, request, spec, want);
+  if (!request.part.empty()) reject("{} has no parts to choose from", request.path);
   std::istream& stream = file.seekable();
   const NpyHeader header = read_npy_header(stream, spec);
   return {

@@ -35,8 +35,8 @@ struct Windows {
   static Windows under(int64_t limit);
 };
 
-// `spec` is a path, FILE:PART for one page, variable or band of a raster, or FILE:TYPE[SHAPE] for
-// raw binary. The content decides the format.
+// `spec` is a path, FILE:PART for one page, variable or band of a raster or one column of a table,
+// or FILE:TYPE[SHAPE] for raw binary. The content decides the format.
 Dataset read_dataset(const std::string& spec, Want want = Want::grid, Windows windows = {});
 
 // The same for work that has no notion of a missing cell: a nodata cell is refused.

@@ -112,7 +112,7 @@ void WorkloadCommand::write(libcompute::Piece piece) {
 
 void WorkloadCommand::run() {
   Team& team = *common_.team;
-  const bool has_grid = inputs.items()[0].type == COMPUTE_TYPE_GRID;
+  const bool has_grid = inputs.has_grid();
   if (has_grid && !inputs.has("nodata") && !outputs[0].file->is_raster())
     inputs.first().drop_marker(may_gain_missing_cells);
   libcompute::Call call{.mode = common_.mode,

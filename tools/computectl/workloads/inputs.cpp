@@ -90,12 +90,13 @@ void Inputs::read(std::optional<int64_t> mapped_from, Windows windows) {
   for (const auto& [key, text] : typed_) {
     if (key.ends_with('=')) read_named(key.substr(0, key.size() - 1), text, mapped_from);
   }
-  if (items_[0].type != COMPUTE_TYPE_GRID) return;
+  if (!has_grid()) return;
   Dataset& grid = first();
   if (const auto marker = number("nodata")) grid.replace_marker(*marker);
   marker_as_read_ = grid.metadata.nodata;
   dtype_as_read_ = grid.array.dtype();
-  if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty()) {
+  const bool takes_volumes = std::ranges::count(items_, std::string_view("edge"), &Item::name) > 0;
+  if (grid.array.shape().size() > 2 && !grid.metadata.pages.empty() && !takes_volumes) {
     reject("{0} is a stack of shape {1}, and this command takes one grid; choose it, as in '{0}:1'",
            text(items_[0].name), shape_text(grid.array.shape()));
   }
@@ -121,7 +122,7 @@ Dataset Inputs::load(const Item& item, std::optional<int64_t> mapped_from) {
   const bool may_map = mapped_from && item.role == COMPUTE_ROLE_INPUT;
   if (const auto array = may_map ? map_npy(spec, *mapped_from) : std::nullopt)
     return {spec, mapped_.emplace_back(*array)};
-  switch (item.type) {
+  switch (&item == items_.data() && has_grid() ? int32_t{COMPUTE_TYPE_GRID} : item.type) {
     case COMPUTE_TYPE_GRID: return read_dataset(spec, Want::grid, windows_);
     case COMPUTE_TYPE_POINTS: return read_complete_dataset(spec, Want::points);
     case COMPUTE_TYPE_ARRAY: {
@@ -176,7 +177,7 @@ bool Inputs::narrows_numbers() const {
 libcompute::Request Inputs::request() {
   libcompute::Request request = request_;
   for (const auto& [name, file] : files_) request.set(name, file.view());
-  if (items_[0].type != COMPUTE_TYPE_GRID) return request;
+  if (!has_grid()) return request;
   // A value that was the marker stays it, although that may have been rounded or become NaN.
   const Dataset& grid = first();
   for (const Item& item : items_) {

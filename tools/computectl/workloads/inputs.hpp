@@ -17,6 +17,10 @@ class Inputs {
 
   [[nodiscard]] const std::vector<libcompute::ItemInfo>& items() const { return items_; }
   [[nodiscard]] bool has(const std::string& name) const { return typed_.contains(name); }
+  // Whether the first input's cells may be missing.
+  [[nodiscard]] bool has_grid() const {
+    return items_[0].type == COMPUTE_TYPE_GRID || text("missing") == "skip";
+  }
   // Empty if nothing was typed.
   [[nodiscard]] std::string text(const std::string& name) const {
     return has(name) ? typed_.at(name) : "";

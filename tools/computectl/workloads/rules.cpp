@@ -25,12 +25,17 @@ void run_field(WorkloadCommand& command) {
 // Whether a cell can be left without a neighbour, and so become missing.
 bool may_lack_neighbours(Inputs& inputs) {
   if ((inputs.has("edge") && inputs.text("edge") != "ignore") || inputs.has("size")) return false;
-  if (!inputs.has("footprint")) return inputs.first().array.count() == 1;
+  if (inputs.has("origin")) return true;
+  const Shape cells = inputs.first().array.shape();
+  if (inputs.has("disk") || cells.empty()) return false;
+  if (!inputs.has("footprint"))
+    return cells.back() == 1 && (cells.size() < 2 || cells.end()[-2] == 1);
   const Array& footprint = inputs.file("footprint").array;
   const Shape shape = footprint.shape();
   const Shape steps = steps_of(footprint);
-  if (shape.size() != 2 || footprint.count() == 0) return false;
-  return validity_of(footprint, 0)[shape[0] / 2 * steps[0] + shape[1] / 2 * steps[1]] == 0;
+  int64_t centre = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) centre += shape[axis] / 2 * steps[axis];
+  return footprint.count() > 0 && validity_of(footprint, 0)[centre] == 0;
 }
 
 void run_stencil(WorkloadCommand& command) {
@@ -106,9 +111,11 @@ bool are_crossed_lines(const Shape& a, const Shape& b) {
 }
 
 // By how many cells the output starts after the grid, with the kernel centred as in `same`.
-double first_output_cell(const std::string& shape, int64_t taps) {
+double first_output_cell(const Inputs& inputs, int64_t cells, int64_t outputs) {
+  const bool is_full = inputs.text("shape") == "full";
+  const int64_t taps = is_full ? outputs - cells + 1 : cells - outputs + 1;
   const int64_t centre = (taps - 1) / 2;
-  return static_cast<double>(shape == "full" ? -centre : shape == "valid" ? taps - 1 - centre : 0);
+  return static_cast<double>(is_full ? -centre : taps - 1 - centre);
 }
 
 void run_convolve(WorkloadCommand& command) {
@@ -116,7 +123,7 @@ void run_convolve(WorkloadCommand& command) {
   const Dataset& grid = inputs.file("grid");
   const Dataset& kernel = inputs.file("kernel");
   const std::string shape = inputs.text("shape");
-  Shape taps = kernel.array.shape();
+  const Shape taps = kernel.array.shape();
   // A table cannot say that it has one dimension, and in two the lines would meet in a single cell.
   if ((grid.is_table || kernel.is_table) && shape != "full" &&
       are_crossed_lines(grid.array.shape(), taps)) {
@@ -126,9 +133,18 @@ void run_convolve(WorkloadCommand& command) {
   }
   command.run();
   Output& out = command.outputs[0];
-  taps.insert(taps.begin(), 1);  // A 1-D kernel has one row.
-  out.metadata.place.move_origin(first_output_cell(shape, taps[taps.size() - 2]),
-                                 first_output_cell(shape, taps.back()));
+  const Shape outputs = out.array->shape();
+  // The larger array is the map.
+  const bool is_swapped =
+      shape == "valid" && taps.size() >= 2 && grid.array.shape().size() >= 2 &&
+      (taps.back() > grid.array.shape().back() || taps.end()[-2] > grid.array.shape().end()[-2]);
+  // A correlation reverses it, and so has no place.
+  if (is_swapped) out.metadata.place = inputs.has("correlate") ? Place() : kernel.metadata.place;
+  const Shape cells = is_swapped ? taps : grid.array.shape();
+  if (cells.size() >= 2 && out.metadata.place.is_known()) {
+    out.metadata.place.move_origin(first_output_cell(inputs, cells.end()[-2], outputs.end()[-2]),
+                                   first_output_cell(inputs, cells.back(), outputs.back()));
+  }
   // TIFF libraries keep an array's shape in this item.
   for (Page& page : out.metadata.pages) {
     std::erase_if(page.items, [&](const std::string& item) {

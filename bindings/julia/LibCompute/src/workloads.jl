@@ -28,18 +28,26 @@ function marker(grid, nodata)
     return Float16(nodata)
 end
 
+# Indices as the library counts them.
+from_zero(name, ::Nothing) = nothing
+function from_zero(name, indices)
+    all(>=(1), indices) || reject("$name is $indices; its indices count from 1")
+    return Tuple(indices) .- 1
+end
+
 """
-    stencil(grid; neighbours, size, footprint, max = false, edge = :ignore, value, nodata)
+    stencil(grid; neighbours, size, footprint, disk, origin, max = false, edge = :ignore, value, nodata)
     stencil!(out, grid; ...)
 
-Takes the minimum or maximum of the 8 cells around each cell, or of those that one of `neighbours`,
-`size` and `footprint` names. NaN and `nodata` cells stay missing, and are no one's neighbours.
+Takes the minimum or maximum of the cells around each cell, or of those that one of `neighbours`,
+`size`, `footprint` and `disk` names. NaN and `nodata` cells stay missing, and are no one's neighbours.
 """
 stencil, stencil!
 
-function stencil!(out, grid; value = nothing, nodata = nothing, keywords...)
+function stencil!(out, grid; value = nothing, nodata = nothing, origin = nothing, keywords...)
+    origin = from_zero(:origin, origin)
     value == nodata && (value = marker(grid, nodata))
-    return compute(:stencil, out; grid, value, nodata = marker(grid, nodata), keywords...)
+    return compute(:stencil, out; grid, value, origin, nodata = marker(grid, nodata), keywords...)
 end
 
 """
@@ -69,7 +77,7 @@ function flow!(out, grid; nodata = nothing, pour_points = nothing, keywords...)
 end
 
 """
-    scale(blocks, by, over = nothing; batch_axis = :last)
+    scale(blocks, by, over = nothing; batch_axis = :last, one_block = false)
     scale!(out, blocks, by, over = nothing; ...)
 
 Computes `(by[i] / over[i]) * blocks[..., i]`. Either factor may be one number.
@@ -78,28 +86,28 @@ scale, scale!
 
 function scale!(out, blocks, by, over = nothing; keywords...)
     # As in Julia's own arithmetic, an integer or π takes the precision of the blocks.
-    precision = float(stored_type("blocks", blocks))
-    factor(x) = x isa Real ? convert(promote_type(typeof(x), precision), x) : x
+    precision = real(float(stored_type("blocks", blocks)))
+    factor(x) = x isa Number ? convert(promote_type(typeof(x), precision), x) : x
     return compute(:scale, out; blocks, by = factor(by), over = factor(over), keywords...)
 end
 
 """
-    convolve(grid, kernel; shape = :same, origin, method = :auto)
+    convolve(grid, kernel; shape = :same, origin, method = :auto, axes, correlate, edge, value,
+             missing = :refuse, nodata)
     convolve!(out, grid, kernel; ...)
 
-Convolves real arrays. The kernel has 1 to 3 dimensions, and further *leading* axes of the grid are
-a batch. `origin` is the index of the kernel's centre, counted from 1.
+Convolves arrays. The kernel has 1 to 3 dimensions, and further *leading* axes of the grid are
+a batch. `origin`, which is the index of the kernel's centre, and `axes` are counted from 1.
 """
 convolve, convolve!
 
-function convolve!(out, grid, kernel; origin = nothing, keywords...)
-    centre = isnothing(origin) ? () : Tuple(origin)
-    inside = length(centre) == ndims(kernel) && all(1 .<= centre .<= size(kernel))
-    if !isnothing(origin) && !inside
-        reject("origin is $origin; it must be a cell of kernel, which has size $(size(kernel))")
+function convolve!(out, grid, kernel; origin = nothing, axes = nothing, nodata = nothing,
+                   keywords...)
+    if !isnothing(axes) && !(ndims(kernel) in (ndims(grid), length(axes)) && ndims(kernel) <= ndims(grid))
+        reject("with axes, kernel has only those or all of the dimensions of grid; reshape them")
     end
-    origin = isnothing(origin) ? nothing : centre .- 1
-    return compute(:convolve, out; grid, kernel, origin, keywords...)
+    return compute(:convolve, out; grid, kernel, origin = from_zero(:origin, origin),
+                   axes = from_zero(:axes, axes), nodata = marker(grid, nodata), keywords...)
 end
 
 """

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "../request.h"
 #include "device.hpp"
 
 namespace libcompute {
@@ -120,6 +123,13 @@ class Plan {
     detail::check(compute_plan_run(get(), raw.data(), std::ssize(raw)));
   }
   void run(std::initializer_list<Buffer> buffers) const { run({buffers.begin(), buffers.size()}); }
+
+  // As compute_plan_replace, with a host array or with one that lies in a buffer.
+  void replace(const char* name, const View& array,
+               const std::optional<Buffer>& buffer = {}) const {
+    const compute_value value{name, nullptr, array.raw(), buffer ? buffer->get() : nullptr};
+    detail::check(compute_plan_replace(get(), &value));
+  }
 
   // Waits for the last run.
   [[nodiscard]] Report report() const {

@@ -45,8 +45,19 @@ enum class Edge : int32_t {
   nearest = COMPUTE_EDGE_NEAREST,
   reflect = COMPUTE_EDGE_REFLECT,
   wrap = COMPUTE_EDGE_WRAP,
-  constant = COMPUTE_EDGE_CONSTANT
+  constant = COMPUTE_EDGE_CONSTANT,
+  mirror = COMPUTE_EDGE_MIRROR
 };
+
+namespace detail {
+
+// The library refuses a list that was too long.
+inline int64_t copy_list(const Shape& list, std::span<int64_t> to) {
+  std::copy_n(list.begin(), std::min(list.size(), to.size()), to.begin());
+  return std::ssize(list);
+}
+
+}  // namespace detail
 
 struct StencilOptions {
   bool maximum = false;
@@ -56,6 +67,10 @@ struct StencilOptions {
   double edge_value = 0;
   std::array<int64_t, 2> window{};
   std::optional<View> footprint{};
+  int64_t depth = 0;
+  int64_t side = 0;
+  std::optional<double> disk{};
+  Shape origin{};
 
   [[nodiscard]] compute_stencil_options raw() const {
     auto options = detail::sized<compute_stencil_options>();
@@ -67,6 +82,11 @@ struct StencilOptions {
     options.edge_value = edge_value;
     std::copy(window.begin(), window.end(), options.window);
     options.footprint = detail::pointer(footprint);
+    options.depth = depth;
+    options.side = side;
+    options.has_disk = disk ? 1 : 0;
+    options.disk = disk.value_or(0);
+    options.origin_rank = detail::copy_list(origin, options.origin);
     return options;
   }
 };
@@ -182,10 +202,12 @@ enum class BatchAxis : int32_t { last = COMPUTE_BATCH_LAST, first = COMPUTE_BATC
 
 struct ScaleOptions {
   BatchAxis batch_axis = BatchAxis::last;
+  bool one_block = false;
 
   [[nodiscard]] compute_scale_options raw() const {
     auto options = detail::sized<compute_scale_options>();
     options.batch_axis = static_cast<int32_t>(batch_axis);
+    options.one_block = one_block ? 1 : 0;
     return options;
   }
 };
@@ -221,17 +243,32 @@ enum class ConvolveMethod : int32_t {
   direct = COMPUTE_METHOD_DIRECT
 };
 
+enum class Missing : int32_t { refuse = COMPUTE_MISSING_REFUSE, skip = COMPUTE_MISSING_SKIP };
+
 struct ConvolveOptions {
   ConvolveShape shape = ConvolveShape::same;
   Shape origin{};
   ConvolveMethod method = ConvolveMethod::automatic;
+  Shape axes{};
+  bool correlate = false;
+  Edge edge = Edge::ignore;
+  std::complex<double> edge_value{};
+  Missing missing = Missing::refuse;
+  std::optional<double> nodata{};
 
   [[nodiscard]] compute_convolve_options raw() const {
     auto options = detail::sized<compute_convolve_options>();
     options.shape = static_cast<int32_t>(shape);
     options.method = static_cast<int32_t>(method);
-    options.origin_rank = std::ssize(origin);
-    std::copy_n(origin.begin(), std::min(origin.size(), std::size(options.origin)), options.origin);
+    options.origin_rank = detail::copy_list(origin, options.origin);
+    options.axis_count = detail::copy_list(axes, options.axes);
+    options.correlate = correlate ? 1 : 0;
+    options.edge = static_cast<int32_t>(edge);
+    options.edge_value[0] = edge_value.real();
+    options.edge_value[1] = edge_value.imag();
+    options.missing = static_cast<int32_t>(missing);
+    options.has_nodata = nodata ? 1 : 0;
+    options.nodata = nodata.value_or(0);
     return options;
   }
 };

@@ -10,11 +10,11 @@ namespace {
 
 class Table {
  public:
-  Table(std::string_view text, const std::string& name, Want want)
+  Table(std::string_view text, const std::string& name, Want want, const std::string& heading)
       : name_(name),
         table_(text, want, name),
         heading_(find_heading(table_)),
-        columns_(find_columns(table_, heading_)) {}
+        columns_(find_columns(table_, heading_, heading)) {}
 
   [[nodiscard]] Array read() const {
     require_names_fit();
@@ -62,6 +62,7 @@ class Table {
   }
 
   void note_named_labels() const {
+    if (columns_.read.size() == 1 && columns_.by_name) return;
     for (size_t n = 0; n < std::min(columns_.labels, columns_.names.size()); ++n) {
       if (columns_.names[n].empty() || table_.stated.labels) continue;
       fmt::print(stderr, "Note: the column {} of {} is left out, as labels\n",
@@ -149,9 +150,10 @@ class Table {
 
 }  // namespace
 
-Array read_table(std::string bytes, const std::string& name, Want want) {
+Array read_table(std::string bytes, const std::string& name, Want want,
+                 const std::string& heading) {
   const std::string text = decode_text(std::move(bytes), name);
-  return Table(text, name, want).read();
+  return Table(text, name, want, heading).read();
 }
 
 }  // namespace computectl

@@ -13,7 +13,8 @@ enum class Want {
   map_points,  // The same for x and y alone, which may also be headed as longitude and latitude.
 };
 
-// `bytes` is the whole file. `name` starts each message.
-Array read_table(std::string bytes, const std::string& name, Want want);
+// `bytes` is the whole file. `name` starts each message. A `heading` picks one column.
+Array read_table(std::string bytes, const std::string& name, Want want,
+                 const std::string& heading = "");
 
 }  // namespace computectl

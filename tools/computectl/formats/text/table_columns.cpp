@@ -14,13 +14,17 @@ class ColumnFinder {
   ColumnFinder(const TableLines& table, const Heading& heading)
       : table_(table), heading_(heading), names_(heading.names), width_(table.width) {}
 
-  [[nodiscard]] Columns columns() const {
+  [[nodiscard]] Columns columns(std::string_view wanted) const {
     Columns found{names_, table_.stated.labels ? *table_.stated.labels : label_columns()};
     if (found.labels >= width_)
       reject("{} has {} columns, and all of them are labels", table_.name, width_);
     if (names_.size() + found.labels == width_)
       found.names.insert(found.names.begin(), found.labels, "");
-    if (table_.want >= Want::points) found.read = coordinate_columns(found.names);
+    if (!wanted.empty()) {
+      found.read = {column_headed(wanted, found.names)};
+    } else if (table_.want >= Want::points) {
+      found.read = coordinate_columns(found.names);
+    }
     found.by_name = !found.read.empty();
     for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
     if (found.read.size() < width_) require_plain_comments();
@@ -106,6 +110,18 @@ class ColumnFinder {
     return 1;
   }
 
+  [[nodiscard]] size_t column_headed(std::string_view wanted, const Cells& names) const {
+    const auto count = std::ranges::count(names, wanted);
+    if (count == 1) return std::ranges::find(names, wanted) - names.begin();
+    if (count > 1) reject("{}: more than one column is headed {}", table_.name, excerpt(wanted));
+    if (filled_width(names) == 0)
+      reject("{}: the table has no heading to pick a column by", table_.name);
+    std::string headings;
+    for (const std::string_view name : std::span(names).first(std::min<size_t>(names.size(), 20)))
+      headings += name.empty() ? "" : (headings.empty() ? "" : ", ") + excerpt(name);
+    reject("{}: no column is headed {}; the table has {}", table_.name, excerpt(wanted), headings);
+  }
+
   [[nodiscard]] std::vector<size_t> coordinate_columns(const Cells& names) const {
     std::vector<size_t> columns;
     const bool is_title =
@@ -145,8 +161,8 @@ class ColumnFinder {
 
 }  // namespace
 
-Columns find_columns(const TableLines& table, const Heading& heading) {
-  return ColumnFinder(table, heading).columns();
+Columns find_columns(const TableLines& table, const Heading& heading, std::string_view wanted) {
+  return ColumnFinder(table, heading).columns(wanted);
 }
 
 }  // namespace computectl

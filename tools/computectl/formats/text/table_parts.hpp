@@ -81,10 +81,10 @@ struct Columns {
   Cells names;               // The heading's, with an empty one for each label that it leaves out.
   size_t labels = 0;         // At the left.
   std::vector<size_t> read;  // In order.
-  bool by_name = false;      // Whether those are x, y and z, among any others.
+  bool by_name = false;      // Whether those were picked by their headings, among any others.
 };
 
-// Refuses a table in which a column could be either.
-Columns find_columns(const TableLines& table, const Heading& heading);
+// Refuses a table in which a column could be either. A `wanted` heading picks one column.
+Columns find_columns(const TableLines& table, const Heading& heading, std::string_view wanted);
 
 }  // namespace computectl

@@ -1,4 +1,4 @@
-// The kernels of stencil_window.cl for a CPU. A work-item writes RUN columns, and gathers their
+// The kernels of stencil_rectangle.cl for a CPU. A work-item writes RUN columns, and gathers their
 // least keys in lines of local memory, by vectors of LANES cells that may have any alignment.
 
 typedef struct {
@@ -55,51 +55,26 @@ INLINE void write_line(__global cell* to, __local const cell* line, __global con
   }
 }
 
-#if defined(FOOTPRINT) || defined(ENLARGE)
-// Work-item i takes one run of one row.
-typedef struct {
-  int y, x, count;
-  ulong start;
-} Run;
-
-INLINE Run run_of(ulong i, int columns) {
-  const ulong across = (columns - 1) / RUN + 1;
-  const int y = i / across, x = i % across * RUN;
-  const Run run = {y, x, min(RUN, columns - x), row_start(y, columns) + x};
-  return run;
-}
-#endif
-
-#if defined(FOOTPRINT)
-__kernel GROUP_OF(1) void footprint(ulong first, ulong end, GRID_PARAMETERS, int edge,
-                                    __global const int2* restrict offsets, uint count) {
-  __local cell line[RUN];
-  const Run run = run_of(first + get_global_id(0), columns);
-  const cell nodata = (cell)nodata_bits;
-  const Source from = {
-      grid + grid_offset, rows, columns, edge, false, nodata, key_beyond(edge, edge_bits, nodata)};
-  for (int n = 0; n < run.count; n += LANES) STORE_LANES((cells)MISSING, line + n);
-  for (uint n = 0; n < count; ++n) {
-    take_keys(line, run.count, from, run.y + offsets[n].x, run.x + offsets[n].y, true);
-  }
-  write_line(out + out_offset + run.start, line, from.cells + run.start, run.count, nodata, true);
-}
-#elif defined(ENLARGE)
-__kernel GROUP_OF(1) void enlarge(ulong first, ulong end, GRID_PARAMETERS,
+#if defined(ENLARGE)
+// A work-item takes one run of one row.
+__kernel GROUP_OF(1) void enlarge(ulong first, ulong end, GRID_PARAMETERS, int is_last,
                                   __global const cell* restrict keys, ulong keys_offset,
                                   int4 places) {
   __local cell line[RUN];
-  const Run run = run_of(first + get_global_id(0), columns);
-  const Source from = {keys + keys_offset, rows, columns, EDGE, true, 0, MISSING};
+  ulong rest = first + get_global_id(0);
+  const int x = take_digit(&rest, (columns - 1) / RUN + 1) * RUN, count = min(RUN, columns - x);
+  const Strip strip = strip_of(BATCHED, rest, 1, rows, columns);
+  const Source from = {keys + keys_offset + strip.grid, rows, columns, EDGE, true, 0, MISSING};
+  const ulong start = strip.grid + row_start(strip.y, columns) + x;
   const int down[3] = {0, -places.x, places.y}, across[3] = {0, -places.z, places.w};
-  for (int n = 0; n < run.count; n += LANES) STORE_LANES((cells)MISSING, line + n);
+  for (int n = 0; n < count; n += LANES) STORE_LANES((cells)MISSING, line + n);
   UNROLLED_BY(1) for (int n = 0; n < 9; ++n) {
     const int v = down[n / 3], u = across[n % 3];
     if ((v == 0 && n >= 3) || (u == 0 && n % 3 > 0)) continue;
-    take_keys(line, run.count, from, run.y + v, run.x + u, true);
+    take_keys(line, count, from, strip.y + v, x + u, true);
   }
-  write_line(out + out_offset + run.start, line, grid + grid_offset + run.start, run.count,
-             (cell)nodata_bits, is_last);
+  write_line(out + out_offset + start, line, grid + grid_offset + start, count, (cell)nodata_bits,
+             is_last);
 }
 #else
 // A work-item takes ROWS rows. Down the columns it follows van Herk (1992): rows come in blocks of
@@ -116,11 +91,14 @@ INLINE void least_of(__local cell* to, __local const cell* a, __local const cell
   }
 }
 
-__kernel GROUP_OF(1) void rectangle(int first_row, GRID_PARAMETERS) {
+__kernel GROUP_OF(1) void rectangle(ulong first_strip, GRID_PARAMETERS, int is_last) {
   // Rows of `block` hold the new block's keys so far, and then the least of each end of the old
   // one.
   __local cell block[HEIGHT * PITCH], start[PITCH], line[PITCH];
-  const int x = get_group_id(0) * RUN, top = first_row + get_group_id(1) * ROWS;
+  const Strip strip = strip_of(BATCHED, first_strip + get_group_id(1), ROWS, rows, columns);
+  const int x = get_group_id(0) * RUN, top = strip.y;
+  grid_offset += strip.grid;
+  out_offset += strip.grid;
   const int count = min(RUN, columns - x), wide = count + WIDTH - 1 + LANES - 1;
   const cell nodata = (cell)nodata_bits;
   const Source from = {

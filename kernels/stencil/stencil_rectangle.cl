@@ -1,44 +1,25 @@
-// The stencil for any footprint, rectangle and edge rule, on the keys of cells.cl. A pass that is
-// not the last writes keys, and a pass that is not the first reads them.
+// The stencil for a rectangle, on the keys of cells.cl. A pass that is not the last writes keys,
+// and a pass that is not the first reads them.
 
-#if defined(FOOTPRINT)
-// One work-item takes the least of `count` cells at the given (down, across) offsets.
-__kernel GROUP_OF(GROUP) void footprint(ulong first, ulong end, GRID_PARAMETERS, int edge,
-                                        __global const int2* restrict offsets, uint count) {
-  const ulong i = first + get_global_id(0);
-  if (i >= end) return;
-  const int y = end >> 32 ? i / columns : (uint)i / (uint)columns;
-  const int x = i - row_start(y, columns);
-  const cell nodata = (cell)nodata_bits;
-  const cell beyond = key_beyond(edge, edge_bits, nodata);
-  grid += grid_offset;
-
-  cell least = MISSING;
-  UNROLLED_BY(4) for (uint n = 0; n < count; ++n) {
-    const int v = y + offsets[n].x, u = x + offsets[n].y;
-    const cell value = grid[row_start(located(v, rows, edge), columns) + located(u, columns, edge)];
-    const cell key =
-        is_beyond(v, rows, edge) || is_beyond(u, columns, edge) ? beyond : key_of(value, nodata);
-    least = min(least, key);
-  }
-  out[out_offset + i] = finished(least, grid[i], nodata);
-}
-#elif defined(ENLARGE)
+#if defined(ENLARGE)
 // Joins the rectangles at three places down and three across: the cell's own, and those `places`
 // (up, down, left, right) away. One work-item takes ROWS cells of one column.
-__kernel GROUP_OF(GROUP) void enlarge(ulong first, ulong end, GRID_PARAMETERS,
+__kernel GROUP_OF(GROUP) void enlarge(ulong first, ulong end, GRID_PARAMETERS, int is_last,
                                       __global const cell* restrict keys, ulong keys_offset,
                                       int4 places) {
-  const ulong i = first + get_global_id(0);
-  if (i >= end) return;
-  const int strip = end >> 32 ? i / columns : (uint)i / (uint)columns;
-  const int x = i - row_start(strip, columns);
+  ulong rest = first + get_global_id(0);
+  if (rest >= end) return;
+  const int x = take_digit(&rest, columns);
+  const Strip strip = strip_of(BATCHED, rest, ROWS, rows, columns);
+  grid_offset += strip.grid;
+  keys_offset += strip.grid;
+  out_offset += strip.grid;
   const uint left = located(x - places.z, columns, EDGE),
              right = located(x + places.w, columns, EDGE);
 
   cell least[ROWS], centre[ROWS];
   UNROLLED for (int r = 0; r < ROWS; ++r) {
-    const int y = min(strip * ROWS + r, rows - 1);
+    const int y = min(strip.y + r, rows - 1);
     least[r] = MISSING;
     centre[r] = is_last ? grid[grid_offset + row_start(y, columns) + x] : 0;
     UNROLLED for (int n = 0; n < 3; ++n) {
@@ -48,7 +29,7 @@ __kernel GROUP_OF(GROUP) void enlarge(ulong first, ulong end, GRID_PARAMETERS,
     }
   }
   UNROLLED for (int r = 0; r < ROWS; ++r) {
-    const int y = strip * ROWS + r;
+    const int y = strip.y + r;
     const cell last = finished(least[r], centre[r], (cell)nodata_bits);
     if (y < rows) out[out_offset + row_start(y, columns) + x] = is_last ? last : least[r];
   }
@@ -87,13 +68,14 @@ INLINE void slide(cell* v, int outputs, int size) {
   widen(v, outputs, size, 16);
 }
 
-__kernel GROUP_OF(GROUP) void rectangle(int first_row, GRID_PARAMETERS) {
+__kernel GROUP_OF(GROUP) void rectangle(ulong first_strip, GRID_PARAMETERS, int is_last) {
   __local cell tile[ROWS * PITCH];
   const int item = get_local_id(0);
-  const int x = get_group_id(0) * SPAN + item, y = first_row + get_group_id(1) * ROWS;
+  const Strip strip = strip_of(BATCHED, first_strip + get_group_id(1), ROWS, rows, columns);
+  const int x = get_group_id(0) * SPAN + item, y = strip.y;
   const cell nodata = (cell)nodata_bits;
   const cell beyond = key_beyond(EDGE, edge_bits, nodata);
-  grid += grid_offset;
+  grid += grid_offset + strip.grid;
 
   cell column[ROWS + HEIGHT - 1];
   __global const cell* from = grid + located(x - LEFT, columns, EDGE);
@@ -122,7 +104,7 @@ __kernel GROUP_OF(GROUP) void rectangle(int first_row, GRID_PARAMETERS) {
 
   if (item >= SPAN || x >= columns) return;
   grid += x;
-  out += out_offset + x;
+  out += out_offset + strip.grid + x;
   UNROLLED for (int r = 0; r < ROWS; ++r) column[r] =
       grid[row_start(min(y + r, rows - 1), columns)];
   UNROLLED for (int r = 0; r < ROWS; ++r) {
