@@ -95,6 +95,7 @@ __kernel GROUP_OF(GROUP) void filter_spectra(SPECTRA_PARAMETERS, uint lines, uin
 
   real2 v[VALUES];
   load_line(v, line, FIRST, cells_in, false, me);
+  fetch_values_early(filter - get_local_id(0), SLOTS(LAST) * GROUP, get_local_id(0), GROUP);
   forward(v, twiddles, me);
   if (prepare != 0) {
     FOR_BUTTERFLIES(LAST)
@@ -102,6 +103,11 @@ __kernel GROUP_OF(GROUP) void filter_spectra(SPECTRA_PARAMETERS, uint lines, uin
   }
   FOR_BUTTERFLIES(LAST)
     FOR_VALUES(LAST) v[SLOT(LAST)] = times(v[SLOT(LAST)], filter[SLOT(LAST) * GROUP]).yx;
+  if (AHEAD && get_group_id(0) + AHEAD + 1 < get_num_groups(0)) {
+    const ulong tile = get_group_id(2) * ((columns - 1) / BLOCK + 1) * 2 * block_pitch;
+    fetch_values_early(spectra + tile + (get_group_id(0) + AHEAD) * TRANSFORMS * LENGTH,
+                       TRANSFORMS * LENGTH, get_local_id(0), GROUP);
+  }
   swapped_inverse(v, twiddles, me);
   store_line(v, line, FIRST, cells_out, true, me);
 }

@@ -186,12 +186,14 @@ INLINE void keep_filter(Complex values, __global real2* filter, const ulong* sta
 
 // The product of `count` lines' spectra by their filters, or the making of those. A filter has a
 // value for each frequency, or two in halves.
-OUTLINE void filter_lines(Workspace data, __global const uint* slots, uint length, bool in_halves,
-                          __global real2* filter, const ulong* starts, uint count, real prepare,
-                          __global const real2* roots) {
-  UNROLLED_BY(1) for (uint k = 0; k < length && !in_halves; ++k) {
-    if (prepare != 0) keep_filter(data[slots[k]] * prepare, filter, starts, count, k);
-    data[slots[k]] = swapped(times(data[slots[k]], filter_values(filter, starts, k)));
+OUTLINE void filter_lines(Workspace data, __global const uint* slots, uint length, uint block,
+                          bool in_halves, __global real2* filter, const ulong* starts, uint count,
+                          real prepare, __global const real2* roots) {
+  for (uint first = 0; first < length && !in_halves; first += block, ++data) {
+    UNROLLED_BY(1) for (uint n = first; n < first + block; ++n) {
+      if (prepare != 0) keep_filter(data[n] * prepare, filter, starts, count, n);
+      data[n] = swapped(times(data[n], filter_values(filter, starts, n)));
+    }
   }
   UNROLLED_BY(1) for (uint k = 0; 2 * k <= length && in_halves; ++k) {
     const uint places[2] = {k, k > 0 ? length - k : 0};
@@ -253,8 +255,8 @@ INLINE void rows_task(ulong task, Pass pass, Transform t, Workspace data, Worksp
     tangle(t, data, (__global lanes*)spectra, count - 1, pass);
   UNROLLED_BY(1) for (uint back = pass.role == TO_ROWS; back <= (pass.role != TO_SPECTRA); ++back) {
     if (is_lines && back) {
-      filter_lines(data, t.frequency_slots, t.n.length, pass.packing == HALVES, filter, starts,
-                   count, prepare, roots);
+      filter_lines(data, t.frequency_slots, t.n.length, block_size(t.n), pass.packing == HALVES,
+                   filter, starts, count, prepare, roots);
     } else if (back && parts == 1) {
       move_complex(false, t.frequency_slots, t.n.length, vectors, (__global lanes*)spectra,
                    count - 1, pass.block_pitch);

@@ -88,7 +88,10 @@ INLINE lanes with_imaginary(real tap, lanes cells, lanes sum) {
 INLINE void add_products(lanes* total, const lanes* cells, __global const real* restrict strip,
                          uint height) {
   real taps[RUN * 2];
-  UNROLLED for (int n = 0; n < 2 * PARTS; ++n) vstore4(((__global const real4*)strip)[n], n, taps);
+  UNROLLED for (int n = 0; n < RUN * PARTS; n += 4) {
+    const real4 four = *(__global const real4*)(strip + n);
+    taps[n] = four.x, taps[n + 1] = four.y, taps[n + 2] = four.z, taps[n + 3] = four.w;
+  }
   lanes sum[ROWS];
   UNROLLED for (int t = 0; t < RUN; ++t) {
     if (t == 0 || t < height) EACH_OUTPUT {

@@ -77,6 +77,9 @@ __kernel GROUP_OF(GROUP) void filter_lines(ulong first, ulong end, __global cons
   real2 v[VALUES];
   load_rows(v, grid, input_row(from, tile, 0, 0, index < end),
             input_row(from, tile, 0, 1, index < end), from.across.edge, me);
+  if (AHEAD && index + AHEAD + 1 < end)
+    fetch_values_early(grid + tile.grid + AHEAD * from.grid_pitch, from.grid_pitch / 2, me.item,
+                       ITEMS);
   forward(v, twiddles, me);
 
   // Idle transforms prepare a filter of their own, which nothing reads.

@@ -112,6 +112,11 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane,
     }
   WAIT_FOR_GROUP();
 #endif
+  if (AHEAD && row + 2 * AHEAD < rows) {
+    fetch_early(spectra + AHEAD * BLOCK, LENGTH / ROWS_PER_TRANSFORM / BLOCK,
+                block_pitch * sizeof(real4), me.item * (3 - ROWS_PER_TRANSFORM) + row % 2,
+                ITEMS * (3 - ROWS_PER_TRANSFORM));
+  }
   swapped_inverse(v, twiddles, me);
 
   const Tile tile = locate(tiling, first_tile + get_group_id(2));

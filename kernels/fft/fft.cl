@@ -53,6 +53,22 @@ typedef struct {
   __local real2* shared;
 } Member;
 
+// Large work leaves a compute unit with too few groups to hide the wait for memory. A group then
+// asks the cache for what the group AHEAD places later will read. Only NVIDIA's compiler has a way
+// to.
+INLINE void fetch_early(__global const void* first, uint count, uint bytes_apart, uint item,
+                        uint items) {
+#if AHEAD
+  for (uint n = item; n < count; n += items)
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"((__global const char*)first + (ulong)n * bytes_apart));
+#endif
+}
+
+INLINE void fetch_values_early(__global const void* first, uint values, uint item, uint items) {
+  fetch_early(first, values * sizeof(real2) / 128, 128, item, items);
+}
+
 INLINE uint shared_index(Member me, uint index) {
   return IN_TURN ? me.transform * SHARED_VALUES + index : index * TRANSFORMS + me.transform;
 }

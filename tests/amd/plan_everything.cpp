@@ -110,6 +110,10 @@ void add_common_work() {
   add_convolve(single, {256, 256, 256}, {9, 9, 9});
   add_convolve(single, {1 << 20}, {101});
   add_convolve(single, {16, 8192}, {16, 8192});
+  for (const char* name :
+       {"stencil/26-neighbours", "stencil/small-disk", "stencil/disk", "convolve/rows",
+        "convolve/complex", "convolve/complex-direct", "convolve/reflect", "convolve/missing"})
+    add_case(name);
 }
 
 void add_all_grids(compute_dtype dtype) {

@@ -17,6 +17,11 @@ add_project_test(python ${wheel_test} run ${CMAKE_CURRENT_BINARY_DIR}/wheel ${fo
                  $<TARGET_FILE_DIR:compute-backend-faulty>)
 set_tests_properties(python PROPERTIES FIXTURES_REQUIRED "installed_wheel;moved_install")
 
+add_project_test(scipy_suite ${wheel_test} scipy ${CMAKE_CURRENT_BINARY_DIR}/wheel)
+set_tests_properties(scipy_suite PROPERTIES FIXTURES_REQUIRED installed_wheel)
+# The first of them moves the environment for a while.
+set_tests_properties(python scipy_suite PROPERTIES RESOURCE_LOCK wheel_environment)
+
 option(LIBCOMPUTE_TEST_PIP_ROUTES "Also test both kinds of pip install; each is a whole build" OFF)
 if(LIBCOMPUTE_TEST_PIP_ROUTES)
   add_project_test(pip_routes ${wheel_test} routes ${CMAKE_CURRENT_BINARY_DIR}/routes)

@@ -2,6 +2,7 @@
 
 Usage: wheel_test.py build FOLDER           builds a wheel from a git URL, and installs it
        wheel_test.py run FOLDER ANSWERS MOCKS   the self-test and the suite in python/, on that
+       wheel_test.py scipy FOLDER           SciPy's own tests, on libcompute.scipy of that
        wheel_test.py routes FOLDER          `pip install .` and `pip install git+URL`, each alone
 """
 
@@ -59,7 +60,17 @@ def build(folder):
     wanted = {"py.typed", "_native.pyi", "compute-backend-nvidia.so", "compute-backend-amd.so"}
     assert wanted <= names, f"the wheel lacks {wanted - names}"
     assert [name for name in names if name.startswith("libcompute.so")] == ["libcompute.so.0"]
-    run(pip, "install", wheel, "xarray", "pyopencl", "scipy", "scikit-image")
+    run(
+        pip,
+        "install",
+        wheel,
+        "xarray",
+        "pyopencl",
+        "scipy==1.17.*",
+        "scikit-image",
+        "pytest",
+        "hypothesis",
+    )
 
 
 def run_suite(folder, answers, mocks):
@@ -73,6 +84,12 @@ def run_suite(folder, answers, mocks):
         )
     finally:
         moved.rename(folder / "venv")
+
+
+def run_scipy_suite(folder):
+    subprocess.run(
+        [folder / "venv/bin/python", harness.HERE / "scipy_suite.py"], cwd=folder, check=True
+    )
 
 
 def routes(folder):
@@ -89,7 +106,9 @@ def routes(folder):
 
 
 if __name__ == "__main__":
-    action = {"build": build, "run": run_suite, "routes": routes}[sys.argv[1]]
-    if sys.argv[1] == "run" and not (Path(sys.argv[2]) / "venv").exists():
+    action = {"build": build, "run": run_suite, "scipy": run_scipy_suite, "routes": routes}[
+        sys.argv[1]
+    ]
+    if sys.argv[1] in ("run", "scipy") and not (Path(sys.argv[2]) / "venv").exists():
         harness.skip("no wheel was built")
     action(Path(sys.argv[2]), *sys.argv[3:])

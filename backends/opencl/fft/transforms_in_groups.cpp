@@ -27,6 +27,16 @@ Memory upload_twiddles(Planner& planner, const compute_convolve_axis& axis) {
   return upload_reals(planner, table);
 }
 
+// The AHEAD of fft.cl, as so many tenths of a place for each compute unit, which were tuned on an
+// H100. It is 0 for work that the cache holds anyway.
+Define ahead(const Planner& planner, int64_t cells, int64_t tenths) {
+  const Hardware& hardware = planner.queue().hardware();
+  const bool pays =
+      hardware.profile->inline_ptx && cells * element_bytes(planner.operand(0).dtype) >= 48 << 20;
+  return {"AHEAD",
+          pays ? hardware.info.compute_units * tenths * planner.tuning().fft_ahead / 1000 : 0};
+}
+
 // The schedule of one axis's transforms, for fft.cl.
 class Schedule {
  public:
@@ -128,6 +138,9 @@ class GroupTransforms final : public Transforms {
     std::vector<Define> defines{{"PACKING", static_cast<int64_t>(packing_of(work))},
                                 {"EDGED", is_edged(work)}};
     if (work.rank == 1) {
+      const bool are_in_a_row = work.in_halves != 0 && work.bank == 0;
+      defines.push_back(ahead(planner, are_in_a_row ? work.batch * work.axes[0].extent : 0,
+                              12 * rows_.transforms()));
       filter_ = planner.build(rows_.program({"tiles", "rows", "halves", "convolve_lines"}, defines,
                                             true, work.in_halves != 0),
                               "filter_lines");
@@ -137,7 +150,10 @@ class GroupTransforms final : public Transforms {
       return;
     }
     const int64_t block = tuning.fft_block;
-    defines.insert(defines.end(), {{"BLOCK", block}, {"FOLDED", work.fold != 0}});
+    const int64_t plane = work.rank == 2 ? work.axes[0].length * work.axes[1].length : 0;
+    defines.insert(defines.end(), {{"BLOCK", block},
+                                   {"FOLDED", work.fold != 0},
+                                   ahead(planner, plane, work.is_complex != 0 ? 7 : 18)});
     const Program rows = rows_.program({"tiles", "rows", "convolve_rows"}, defines,
                                        tuning.fft_in_turn != 0 && work.is_complex == 0);
     to_spectra_ = planner.build(rows, "rows_to_spectra");
@@ -145,7 +161,8 @@ class GroupTransforms final : public Transforms {
     lay_out(work, tuning);
 
     const auto in_role = [&](const Schedule& schedule, const char* role) {
-      return schedule.program({"convolve_columns"}, {{"BLOCK", block}, {"ROLE", role}}, false);
+      return schedule.program({"convolve_columns"},
+                              {{"BLOCK", block}, {"ROLE", role}, ahead(planner, plane, 10)}, false);
     };
     const Schedule columns(planner, work.axes[work.rank - 2], tuning.fft_column_group,
                            tuning.fft_columns);

@@ -64,6 +64,7 @@ struct Tuning {
   int fft_columns = 2;     // The fewest columns in a group, where its limits allow.
   int fft_block = 2;       // Columns that lie side by side in the spectra.
   int fft_split = 0;       // 1 exchanges real and imaginary parts in turn even if both fit.
+  int fft_ahead = 100;     // How far ahead large work is fetched, in per cent of the usual.
   int fft_pass_log2 = 24;  // Tiles go through the passes together, up to 2^this cells.
 
   int whole_kib = 32;  // Local memory for a group of the whole route.

@@ -69,6 +69,7 @@ constexpr std::array knobs{
     Knob{"fft.columns", &Tuning::fft_columns, 1, 16},
     Knob{"fft.block", &Tuning::fft_block, 1, 256, true},
     Knob{"fft.split", &Tuning::fft_split, 0, 1},
+    Knob{"fft.ahead", &Tuning::fft_ahead, 0, 1000},
     Knob{"fft.pass_log2", &Tuning::fft_pass_log2, 4, 28},
     Knob{"whole.kib", &Tuning::whole_kib, 1, 1024},
     Knob{"whole.group", &Tuning::whole_group, 1, 4096},

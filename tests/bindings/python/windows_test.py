@@ -1,4 +1,4 @@
-"""Seeded mixes of the options of convolve and stencil, against their definitions in NumPy.
+"""Seeded mixes of the options of convolve, stencil and scale, against their definitions in NumPy.
 
 Each must also have the same bits in pieces, and on LIBCOMPUTE_TEST_DEVICE if that is set.
 """
@@ -147,6 +147,102 @@ class Windows(unittest.TestCase):
                 np.testing.assert_array_equal(np.isnan(result), weights < 0.1)
                 expected = np.where(weights < 0.1, np.nan, sums) / np.maximum(weights, 0.1) * total
                 np.testing.assert_allclose(result, expected, 2e-5 if result.itemsize == 4 else 1e-9)
+
+    def test_small_values_are_kept_with_every_option(self):
+        random = np.random.default_rng(1)
+        bell = np.exp(-(np.arange(-7, 8) ** 2) / 8)
+        kernels = np.float32([1, 1e-20])[:, None, None] * np.outer(bell, bell).astype(np.float32)
+        for turn, edge in itertools.product((1, 1j), EDGES):
+            grid = (turn * random.uniform(0.5, 1, (300, 64)).astype(np.float32))[None]
+            grid[0, 0, 30] = 1e12
+            options = {"axes": (1, 2), "edge": edge} | ({"value": 3} if edge == "constant" else {})
+            with self.subTest(turn=turn, edge=edge):
+                expected = lc.convolve(
+                    grid, kernels, method="direct", precision="double", **options
+                )
+                plain = lc.convolve(grid, kernels, method="fft", **options)
+                self.assertGreater(np.abs(plain / expected - 1).max(), 1)
+                np.testing.assert_allclose(
+                    self.computed(lc.convolve, grid, kernels, **options), expected, 1e-3
+                )
+
+    def test_a_plan_that_checks_values_checks_a_new_kernel(self):
+        grid, kernel = np.ones((64, 64), np.float32), np.ones((9, 9), np.float32)
+        cells = lc.to_device(grid, DEVICE)
+        plan = lc.plan_convolve(cells, kernel, check_values=True, verify=True)
+        plan.replace(kernel=lc.to_device(-2 * kernel, cells.device))
+        self.assertAlmostEqual(plan(cells).read()[32, 32], -162, 3)
+        for words, other in [
+            ("is nan", kernel * np.nan),
+            ("shape", kernel[1:]),
+            ("type", kernel.astype(float)),
+        ]:
+            with self.assertRaisesRegex(lc.InvalidArgumentError, words):
+                plan.replace(kernel=lc.to_device(other, cells.device))
+        self.assertAlmostEqual(plan(cells).read()[32, 32], -162, 3)
+
+    def test_marked_and_masked_cells_are_skipped(self):
+        heights = np.array([[945, -1, 945, -1, -1, -1]], np.int16)
+        expected = [[945, 945, 945, 945, np.nan, np.nan]]
+        smooth = {"kernel": [[0.25, 0.5, 0.25]], "missing": "skip", "device": DEVICE}
+        masked = lc.convolve(np.ma.masked_equal(heights, -1), **smooth)
+        np.testing.assert_array_equal(masked.filled(np.nan), expected)
+        marked = lc.convolve(heights, nodata=-1, **smooth)
+        np.testing.assert_array_equal(marked, np.nan_to_num(expected, nan=-1))
+        # A mean that happens to be the marker must not pass for a hole.
+        self.assertTrue(0 < lc.convolve([[-1.0, 0.0, 1.0]], nodata=0, **smooth)[0, 1] < 1e-300)
+
+    def test_mistakes_are_named(self):
+        grid, kernel = np.ones((4, 5)), np.ones((3, 3))
+        for words, call in {
+            "write shape='same'": lambda: lc.convolve(grid, kernel, mode="same"),
+            "write edge='reflect'": lambda: lc.stencil(grid, mode="reflect"),
+            "axis 0 is not convolved": lambda: lc.convolve(grid, kernel, axes=1),
+            "axis 1 twice": lambda: lc.convolve(grid, kernel, axes=(1, -1)),
+            "only to the shape same": lambda: lc.convolve(grid, kernel, shape="full", edge="wrap"),
+            "no shorter on any axis": lambda: lc.convolve(grid, grid.T, shape="valid"),
+            "taps of one sign": lambda: lc.convolve(grid, [[1, -1]], missing="skip"),
+            "nodata needs missing": lambda: lc.convolve(grid, kernel, nodata=1),
+            "unless missing is skip": lambda: lc.convolve(grid * np.nan, kernel),
+            "finite or missing": lambda: lc.convolve(grid * np.inf, kernel, missing="skip"),
+            "needs 3 dimensions": lambda: lc.stencil(grid, neighbours=26),
+            "at most 2\\^28 cells": lambda: lc.stencil(grid, disk=1e6),
+            "lies outside the window": lambda: lc.stencil(grid, size=3, origin=(0, 3)),
+        }.items():
+            with self.subTest(words), self.assertRaisesRegex(lc.InvalidArgumentError, words):
+                call()
+
+    def test_windows_by_name(self):
+        point = np.zeros((9, 9, 9), np.uint8)
+        point[4, 4, 4] = 1
+        for count, options in [
+            (26, {}),
+            (6, {"neighbours": 6}),
+            (8, {"neighbours": 8}),
+            (27, {"size": 3}),
+            (9, {"size": (3, 3)}),
+            (123, {"disk": 3}),
+        ]:
+            self.assertEqual(lc.stencil(point, max=True, device=DEVICE, **options).sum(), count)
+        self.assertEqual(lc.stencil(point[4], max=True, disk=3, device=DEVICE).sum(), 29)
+
+    def test_complex_blocks_and_one_block_for_all(self):
+        random = np.random.default_rng(1)
+        by, over = values(random, (2, 5003), "F")
+        for dtype, axis, order in itertools.product("fF", ("last", "first"), "CF"):
+            block = np.asarray(values(random, (3, 2), dtype), order=order)
+            shape = (-1, 1, 1) if axis == "first" else -1
+            blocks = block[None] if axis == "first" else block[..., None]
+            with self.subTest(dtype=dtype, axis=axis, order=order):
+                result = self.computed(
+                    lc.scale, block, by.real, over.real, batch_axis=axis, one_block=True
+                )
+                np.testing.assert_array_equal(result, (by.real / over.real).reshape(shape) * blocks)
+                result = self.computed(lc.scale, blocks, by, over, batch_axis=axis)
+                np.testing.assert_allclose(result, (by / over).reshape(shape) * blocks, 1e-6)
+        self.assertEqual(lc.scale(by, 2j).dtype, np.complex64)
+        with self.assertRaisesRegex(lc.InvalidArgumentError, r"over\[1\] is 0"):
+            lc.scale(by[:2], 1, [1j, 0j])
 
     def test_stencils(self):
         for seed in range(ROUNDS):
