@@ -199,7 +199,7 @@ __kernel GROUP_OF(GROUP) void convolve_direct(ulong first, ulong end,
   out +=
       (out_offset + ((index * deep.outputs + z) * down.outputs + y) * across.outputs + x) * PARTS;
   UNROLLED for (int r = 0; r < ROWS; ++r, out += across.outputs * PARTS) {
-    if (y + r >= down.outputs) break;
+    if (y + r >= down.outputs) continue;
     const lanes result = canonical_lanes(
         MISSING ? renormalised(sums.total[r], sums.weight[r], totals[own_kernel], nodata)
                 : sums.total[r]);

@@ -13,7 +13,9 @@ INLINE void find_mirrors(real2* mirrors, const real2* v, Member me) {
     FOR_BUTTERFLIES(LAST)
       FOR_VALUES(LAST) {
         const real2 own = v[turn == 0 ? (LAST - r) % LAST : 2 * LAST - 1 - r];
-        mirrors[SLOT(LAST)] = me.item == 0 ? own : v[2 * LAST - 1 - SLOT(LAST)];
+        // Compilers turn a plain choice into a variable index, and so keep `v` in memory.
+        mirrors[SLOT(LAST)] =
+            select(v[2 * LAST - 1 - SLOT(LAST)], own, (PASTE(BITS, 2))(me.item == 0 ? -1 : 0));
       }
     return;
   }

@@ -110,9 +110,8 @@ void add_common_work() {
   add_convolve(single, {256, 256, 256}, {9, 9, 9});
   add_convolve(single, {1 << 20}, {101});
   add_convolve(single, {16, 8192}, {16, 8192});
-  for (const char* name :
-       {"stencil/26-neighbours", "stencil/small-disk", "stencil/disk", "convolve/rows",
-        "convolve/complex", "convolve/complex-direct", "convolve/reflect", "convolve/missing"})
+  for (const char* name : {"stencil/26-neighbours", "stencil/small-disk", "stencil/disk",
+                           "convolve/rows", "convolve/complex", "convolve/reflect"})
     add_case(name);
 }
 
@@ -160,8 +159,9 @@ void add_all_convolutions(compute_dtype dtype) {
 
 void add_all_work() {
   fmt::print("rare{}", '\0');
-  add_case("evaluate/double-functions");
-  add_case("evaluate/double-complex");
+  for (const char* name : {"evaluate/double-functions", "evaluate/double-complex",
+                           "convolve/complex-direct", "convolve/missing"})
+    add_case(name);
   for (const auto& [positions, dtype] : {std::pair(single, single), {wide, single}, {wide, wide}}) {
     for (const std::complex<double> k : {std::complex<double>(1), {1, 0.1}, {0, 0}}) {
       for (const int64_t vectors : {1, 2, 4, 8}) add_field(positions, dtype, k, vectors);

@@ -73,9 +73,8 @@ TEST_CASE_FIXTURE(WithGrid, "bad usage and input give status 2, the cause, and n
   check_fails(2, "absent.npy: No such file", "stencil absent.npy -o out.npy");
   check_fails(2, "cut.npy is truncated", "stencil cut.npy -o out.npy");
   check_fails(2, "text.npy is not a .npy file", "stencil text.npy -o out.npy");
-  check_fails(2, "grid (line.npy) has shape (2,)", "stencil line.npy -o out.npy");
-  check_fails(2, "kernel (complex.npy) has type complex64",
-              "convolve grid.npy complex.npy -o out.npy");
+  check_fails(2, "grid (line.npy) has shape (2,)", "stencil line.npy --size 3x3 -o out.npy");
+  check_fails(2, "grid (complex.npy) has type complex64", "stencil complex.npy -o out.npy");
   check_fails(2, "over[1] is 0 (line.npy)",
               "scale grid.npy --by 2 --over line.npy --batch-axis first -o out.npy");
   check_fails(2, "--k is '1,5'",

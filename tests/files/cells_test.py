@@ -180,5 +180,24 @@ class Metadata(Case):
             self.refuse(words, f"fill a.tif {options}")
 
 
+class ColumnByHeading(Case):
+    def command(self, table, heading="EA"):
+        np.save("ones.npy", np.ones(2))
+        Path("m.csv").write_text(table)
+        return f"scale ones.npy --by m.csv:{heading}"
+
+    def test_the_line_with_that_name_is_the_heading(self):
+        for table, heading in (
+            ("name,EA,note\nA,10,x\nB,20,\n", "EA"),
+            ("header=2\nname,EA\n-,kN\nA,10\nB,20\n", "EA"),
+            ("name,2020\nA,10\nB,20\n", "2020"),
+        ):
+            self.assert_equal(self.result(self.command(table, heading)), [10, 20])
+
+    def test_a_word_below_it_is_no_further_heading(self):
+        self.refuse("line 2.*tbd", self.command("name,EA\nA,tbd\nB,20\nC,30\n") + " -o a.npy")
+        self.refuse("no column is headed.*'E'", self.command("name,E\nA,1\nB,2\n") + " -o a.npy")
+
+
 if __name__ == "__main__":
     unittest.main()

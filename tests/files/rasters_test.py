@@ -171,6 +171,23 @@ class Formats(Case):
             self.refuse("stack of 4 images.*'a.tif:1'", "scale a.tif --by 1 -o out.npy")
             self.assert_equal(self.cells("a.tif:1"), pit())
 
+    def test_colours_and_channels_do_not_pass_for_depth(self):
+        colours = np.stack([pit("u1", rim) for rim in (45, 18, 60)])
+        save("rgb.tif", colours, options=["PHOTOMETRIC=RGB"])
+        for window in ("", "--size 3", "--disk 1"):
+            self.refuse("may or may not be depth", f"stencil rgb.tif {window} -o out.tif")
+        self.succeed("stencil rgb.tif --size 3x3 -o out.tif")
+        self.assertEqual(masked("out.tif")[:, 0, 0].tolist(), [45, 18, 60])
+        written = gdal.Open("out.tif")
+        self.assertEqual(written.GetRasterBand(3).GetColorInterpretation(), gdal.GCI_BlueBand)
+
+    def test_one_block_keeps_its_place_only_in_the_last_axes(self):
+        save("a.tif", pit())
+        np.save("by.npy", np.ones(3, "f4"))
+        for axis, is_placed in (("first", True), ("last", False)):
+            self.succeed(f"scale a.tif --by by.npy --one-block --batch-axis {axis} -o {axis}.tif")
+            self.assertEqual(gdal.Open(f"{axis}.tif").GetGeoTransform() == UTM, is_placed)
+
     def test_control_points_follow_the_cells(self):
         source = in_memory(pit(), transform=None, system=None)
         source.SetGCPs([gdal.GCP(10 + x, 60 - y, 0, x, y) for x, y in np.eye(3)[:, :2]], crs(4326))

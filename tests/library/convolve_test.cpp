@@ -231,7 +231,7 @@ TEST_CASE("bad input is refused by name") {
   };
   check_refused("kernel has shape (5, 2); the shape `valid`",
                 run(grid, noise({5, 2}, 1), {ConvolveShape::valid}));
-  check_refused("origin[1] is 5", run(grid, grid, {ConvolveShape::same, {0, 5}}));
+  check_refused("origin[1] lies outside kernel", run(grid, grid, {ConvolveShape::same, {0, 5}}));
   check_refused("origin applies only", run(grid, grid, {ConvolveShape::full, {0, 0}}));
   check_refused("grid has shape (5,)", run(noise({5}, 1), grid));
   check_refused("one, two or three dimensions",

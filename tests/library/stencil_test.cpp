@@ -206,7 +206,9 @@ TEST_CASE("an output that is the input gives the out-of-place result") {
 }
 
 TEST_CASE("bad input is refused by name") {
-  check_refused("grid has shape (2,)", [] { stencil(on_device(), std::vector<float>(2)); });
+  check_refused("grid has shape (2,)", [] {
+    stencil(on_device(), std::vector<float>(2), {.window = {3, 3}});
+  });
   check_refused("grid has type complex64", [] {
     stencil(on_device(), random_array(COMPUTE_COMPLEX64, {2, 2}, 0, 1, 1));
   });

@@ -31,7 +31,10 @@ class TableStencil final : public StencilWork {
     tile_ = across * per_item_;
     choose_box(int64_t{1} << tuning.stencil_table_log2);
     // Reads that run past the last row's end, and the vectors that each step loses, need a margin.
-    lines_ = padded_[0] * padded_[1] * padded_[2] + divide_up(tile_ + 64 * lanes_, padded_[3]);
+    int64_t margin = tile_;
+    for (const uint64_t side : sides_)
+      margin += static_cast<int64_t>(std::bit_width(side)) * lanes_;
+    lines_ = padded_[0] * padded_[1] * padded_[2] + divide_up(margin, padded_[3]);
     const std::vector<int64_t> lookups = work_.footprint != nullptr ? plan_runs() : plan_box();
     lookup_count_ = static_cast<int32_t>(lookups.size());
     lookups_ = planner.upload(lookups.data(), 8 * std::ssize(lookups));

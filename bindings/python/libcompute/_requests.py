@@ -176,7 +176,10 @@ def _call_on_host(workload: str, given: Arguments, inputs: dict[str, Any], is_pl
     if is_plain or given["out"] is not None:
         return out
     if mask is None or mask.ndim > out.ndim:
-        return _labels.labelled(out, sources, keeps_attributes=keeps_cells(workload, given))
+        result = _labels.labelled(out, sources, keeps_attributes=keeps_cells(workload, given))
+        if sums and grid and result is out and given["nodata"] is None:  # It declares no marker.
+            out[out == arguments["nodata"]] = np.nan
+        return result
     mask = np.broadcast_to(False if sums else mask, out.shape).copy()
     if keeps_cells(workload, given):  # A cell with no valid neighbour is missing too.
         mask |= np.isnan(out) | (out == arguments["nodata"])

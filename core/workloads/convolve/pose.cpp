@@ -121,6 +121,7 @@ Pose pose_of(const compute_convolve_options& options, const Argument& grid,
   pose.grid.insert(pose.grid.begin(), rank - grid.layout.rank(), 1);
   const bool has_only_those = kernel.layout.rank() == pose.rank && pose.rank < rank;
   pose.kernel_axes = has_only_those ? listed : last_axes(kernel.layout.rank(), rank);
+  std::ranges::sort(pose.kernel_axes);
   for (size_t n = 0; n < pose.kernel_axes.size(); ++n)
     pose.kernel[pose.kernel_axes[n]] = kernel.layout.shape[n];
   if (options.origin_rank != 0) {

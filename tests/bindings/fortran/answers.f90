@@ -9,6 +9,7 @@ program answers
   call fields()
   call grids()
   call convolutions()
+  call further_shapes()
   call expressions()
   call finish()
 
@@ -115,6 +116,26 @@ contains
     call compute_convolve(cpu, last, reshape(stack, shape(last), order=[3, 1, 2]), kernel, &
                           shape='circular', origin=[1, 3], method='direct', batch_axis='last')
     call expect_answer('doses', transfer(reshape(last, shape(doses), order=[2, 3, 1]), bytes))
+  end subroutine
+
+  subroutine further_shapes()
+    complex(real32) :: line(3), met(3), turned(1, 1, 2)
+    real(real32) :: volume(3, 3, 3), eroded(3, 3, 3), rows(2, 3), sums(2, 3), one(2, 3, 2)
+    line = [(1, 0), (0, 1), (2, 0)]
+    call compute_convolve(cpu, met, line, [(0.0, 1.0), (1.0, 0.0), (0.0, 0.0)], correlate=.true., &
+                          edge='wrap')
+    call expect('a complex correlation', all(met == line - (0, 1)*cshift(line, -1)))
+    rows = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+    call compute_convolve(cpu, sums, rows, reshape([1.0, 1.0, 1.0], [1, 3]), axes=[2])
+    call expect('one axis', all(sums(:, 2) == sum(rows, 2)))
+    volume = 1
+    volume(1, 1, 1) = 0
+    call compute_stencil(cpu, eroded, volume, disk=1)
+    call expect('a ball', count(eroded == 0) == 4)
+    call compute_scale(cpu, one, rows, [2.0, 3.0])
+    call expect('one block', all(one(:, :, 2) == 3*rows))
+    call compute_scale(cpu, turned, reshape(line(:2), [1, 1, 2]), line(2:))
+    call expect('complex factors', all(turned(1, 1, :) == line(:2)*line(2:)))
   end subroutine
 
   subroutine expressions()

@@ -59,7 +59,7 @@ program errors
   call expect_error(stat, why, 'sources(2, 77) is nan')
 
   call compute_stencil(cpu, out, dem, size=0, stat=stat, errmsg=why)
-  call expect_error(stat, why, 'it must be one or two sides')
+  call expect_error(stat, why, 'it must be one, two or three sides')
   call compute_stencil(cpu, out, dem, size=3, neighbours=4, stat=stat, errmsg=why)
   call expect_error(stat, why, 'only one of')
   call compute_stencil(cpu, out, dem, value=1, stat=stat, errmsg=why)

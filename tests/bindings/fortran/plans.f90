@@ -73,6 +73,11 @@ program plans
   call compute_convolve(cpu, out, dem, kernel, method='fft', plan=plan, report=report)
   call expect('a new plan reports its memory', report%scratch_bytes > 0)
   call expect_grid('dose')
+  call compute_convolve(cpu, out, dem, -kernel, method='fft', plan=plan)
+  call compute_allocate(cpu, b, kernel)
+  call compute_write(b, kernel)
+  call compute_replace(plan, b)
+  call expect_grid('dose')
 
   xyz = transpose(points)
   call compute_field(cpu, several, xyz, xyz, vectors, (-1, 0.0625), form='green', &

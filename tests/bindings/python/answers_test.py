@@ -71,7 +71,10 @@ class Answers(Case):
         self.assertEqual((report.flaws, report.numerics_revision), ((), lc.numerics_revision))
 
     def test_the_manuals_examples(self):
-        for source, shown in harness.examples("python.md", "python"):
+        for source, shown in (
+            *harness.examples("python.md", "python"),
+            *harness.examples("scipy.md", "python"),
+        ):
             harness.expect_output(harness.run(sys.executable, "-c", source), shown)
 
     def test_only_the_wheels_libraries_are_loaded(self):

@@ -6,10 +6,12 @@ Each must also have the same bits in pieces, and on LIBCOMPUTE_TEST_DEVICE if th
 import itertools
 import os
 import unittest
+from types import SimpleNamespace
 
 import numpy as np
 
 import libcompute as lc
+from libcompute.scipy import ndimage
 
 DEVICE = os.environ.get("LIBCOMPUTE_TEST_DEVICE", "cpu")
 ROUNDS = int(os.environ.get("LIBCOMPUTE_TEST_ROUNDS", "40"))
@@ -198,7 +200,7 @@ class Windows(unittest.TestCase):
             "write shape='same'": lambda: lc.convolve(grid, kernel, mode="same"),
             "write edge='reflect'": lambda: lc.stencil(grid, mode="reflect"),
             "axis 0 is not convolved": lambda: lc.convolve(grid, kernel, axes=1),
-            "axis 1 twice": lambda: lc.convolve(grid, kernel, axes=(1, -1)),
+            "axis -1 twice": lambda: lc.convolve(grid, kernel, axes=(1, -1)),
             "only to the shape same": lambda: lc.convolve(grid, kernel, shape="full", edge="wrap"),
             "no shorter on any axis": lambda: lc.convolve(grid, grid.T, shape="valid"),
             "taps of one sign": lambda: lc.convolve(grid, [[1, -1]], missing="skip"),
@@ -243,6 +245,25 @@ class Windows(unittest.TestCase):
         self.assertEqual(lc.scale(by, 2j).dtype, np.complex64)
         with self.assertRaisesRegex(lc.InvalidArgumentError, r"over\[1\] is 0"):
             lc.scale(by[:2], 1, [1j, 0j])
+
+    def test_a_kernel_has_the_grids_order_of_axes(self):
+        grid, row = np.eye(3)[None], [[1.0, 2, 3]]
+        np.testing.assert_array_equal(lc.convolve(grid, row, axes=(2, 1)), lc.convolve(grid, row))
+
+    def test_a_result_without_labels_has_no_marker(self):
+        cells = np.array([1, -9, -9, -9, 5], "i2")
+        grid = SimpleNamespace(
+            __array_interface__=cells.__array_interface__, attrs={"_FillValue": -9}
+        )
+        result = lc.convolve(grid, np.ones((2, 3)) / 3, axes=1, missing="skip")
+        np.testing.assert_allclose(result, [[1, 1, np.nan, 5, 5]] * 2)
+
+    def test_scipys_integers(self):
+        for level in range(0, 256, 5):
+            flat = np.full((3, 3), level, "u1")
+            np.testing.assert_array_equal(ndimage.convolve(flat, np.ones((3, 3)) / 9), flat)
+        with self.assertRaisesRegex(lc.UnsupportedError, "does not fit uint8"):
+            ndimage.grey_erosion(np.array([30, 25, 5], "u1"), structure=[10, 10, 10])
 
     def test_stencils(self):
         for seed in range(ROUNDS):

@@ -38,7 +38,27 @@ bool may_lack_neighbours(Inputs& inputs) {
   return footprint.count() > 0 && validity_of(footprint, 0)[centre] == 0;
 }
 
+// Bands, and an ImageJ stack's channels, are seldom depth.
+void require_stated_depth(Inputs& inputs) {
+  const Dataset& grid = inputs.first();
+  if (grid.metadata.pages.empty() || grid.array.shape().size() < 3) return;
+  const Page& page = grid.metadata.pages[0];
+  const auto has_channels = [](const std::string& item) {
+    return item.find("\nchannels=") != std::string::npos;
+  };
+  if (page.bands.size() < 2 && std::ranges::none_of(page.items, has_channels)) return;
+  if (inputs.has("footprint") || inputs.has("neighbours") ||
+      (inputs.has("size") && inputs.text("size").find('x') != std::string::npos))
+    return;
+  reject(
+      "{0} has bands or channels, which may or may not be depth; give the window's axes, as in "
+      "--size 3x3 or --neighbours 8 for each alone and --size 3x3x3 for a volume, or choose one, "
+      "as in '{0}:1'",
+      inputs.text("grid"));
+}
+
 void run_stencil(WorkloadCommand& command) {
+  require_stated_depth(command.inputs);
   command.may_gain_missing_cells = may_lack_neighbours(command.inputs);
   command.run();
 }
@@ -102,6 +122,8 @@ void run_fill(WorkloadCommand& command) {
 void run_scale(WorkloadCommand& command) {
   command.batch_is_last = command.inputs.text("batch_axis") != "first";
   command.run();
+  // One block's rows and columns are then no longer the last two axes.
+  if (command.batch_is_last && command.inputs.has("one_block")) command.outputs[0].metadata = {};
 }
 
 bool are_crossed_lines(const Shape& a, const Shape& b) {

@@ -152,6 +152,9 @@ def _weighted(
         # A transform's noise would be truncated to the next integer down.
         method="auto" if dtype.kind in "fc" else "direct",
     )
+    if dtype.kind in "iu" and not is_on_device(result):  # Nine ninths of 100 must not become 99.
+        whole = np.rint(result)
+        result = np.where(np.abs(result - whole) <= 2**-48 * np.abs(whole), whole, result)
     return _delivered(result, dtype, output)
 
 
@@ -235,6 +238,13 @@ def _under_footprint(grid: Any, mask: Any, centres: list[int], options: dict[str
     return np.moveaxis(result, last, needed)
 
 
+def _require_range(result: Any, dtype: np.dtype[Any]) -> None:
+    """SciPy wraps around at steps of its own, so that its answer is not the extreme's."""
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if result.size > 0 and not least - 1 < result.min().item() <= result.max().item() < most + 1:
+        raise UnsupportedError(f"the result does not fit {dtype}; give a wider output")
+
+
 def _extreme(
     input: Any,
     size: Integers | None,
@@ -296,6 +306,8 @@ def _extreme(
         result = _under_footprint(grid, mask, centres, _edge_options(mode, cval, own, is_max))
     if offset != 0:
         result = _workloads.evaluate("a + offset", a=result, offset=offset)
+    if dtype.kind in "biu" and dtype != dtype_of(result) and not is_on_device(result):
+        _require_range(result, dtype)
     return _delivered(result, dtype, output)
 
 

@@ -50,6 +50,8 @@ def fftconvolve(
     first, second = _pair(in1, in2, mode)
     if 0 in (*first.shape, *second.shape):
         return np.array([])
+    if first.ndim == 0:  # SciPy only multiplies, and so keeps integers.
+        return convolve(first, second)
     listed: Any = range(first.ndim) if axes is None else np.atleast_1d(axes)
     try:
         own = [range(first.ndim)[operator.index(axis)] for axis in listed]

@@ -70,6 +70,7 @@ struct Band {
 struct Page {
   Items items;
   std::vector<Band> bands;
+  bool is_rgb = false;  // Its first three bands are colours.
 };
 
 struct Metadata {

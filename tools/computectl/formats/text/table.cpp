@@ -13,7 +13,7 @@ class Table {
   Table(std::string_view text, const std::string& name, Want want, const std::string& heading)
       : name_(name),
         table_(text, want, name),
-        heading_(find_heading(table_)),
+        heading_(find_heading(table_, heading)),
         columns_(find_columns(table_, heading_, heading)) {}
 
   [[nodiscard]] Array read() const {

@@ -10,10 +10,10 @@ namespace {
 
 class HeadingFinder {
  public:
-  explicit HeadingFinder(const TableLines& table)
-      : table_(table), width_(table.width), found_{table.lines} {
+  HeadingFinder(const TableLines& table, std::string_view wanted)
+      : table_(table), wanted_(wanted), width_(table.width), found_{table.lines} {
     while (!rows().empty() && is_heading(rows()[0])) take_line();
-    if (!rows().empty() && !table.stated.header) take_further_levels();
+    if (!rows().empty() && !table.stated.header && !has_wanted(found_.names)) take_further_levels();
     if (rows().empty()) {
       reject("{} has no rows of numbers; its last line, {}, is {}", table_.name,
              table_.lines.back().number, excerpt(table_.lines.back().text));
@@ -26,6 +26,10 @@ class HeadingFinder {
 
  private:
   [[nodiscard]] std::span<const Line> rows() const { return found_.rows; }
+
+  [[nodiscard]] bool has_wanted(const Cells& names) const {
+    return !wanted_.empty() && std::ranges::count(names, wanted_) > 0;
+  }
 
   // Between spaces, a unit stands apart from its name.
   [[nodiscard]] Cells names_in(const Line& line) const {
@@ -62,6 +66,8 @@ class HeadingFinder {
     const std::vector<Cells>& above = found_.full_lines;
     if (is_bare(line)) return &line != table_.lines.data() && above.empty();
     const Cells cells = table_.cells_of(line);
+    if (has_wanted(found_.names)) return taken_ < table_.stated.header.value_or(0);
+    if (has_wanted(cells) && !table_.stated.header) return true;
     if (table_.stated.header ? taken_ < *table_.stated.header : has_numbers_as_names(line, cells))
       return true;
     if (filled_width(cells) == 0 || std::ranges::all_of(words_of(line.text), is_number))
@@ -92,12 +98,14 @@ class HeadingFinder {
     const Cells names = names_in(line);
     const bool is_full = filled_width(names) == width_;
     const bool has_names =
-        !found_.full_lines.empty() && (!is_full || has_coordinate(found_.names, table_.want));
+        has_wanted(found_.names) || (!has_wanted(names) && !found_.full_lines.empty() &&
+                                     (!is_full || has_coordinate(found_.names, table_.want)));
     if (is_full) found_.full_lines.push_back(names);
     if (!has_names) std::tie(found_.names, found_.line) = std::pair(names, line);
     // A title does not count towards header=N.
-    if (!found_.full_lines.empty() || (names.size() + table_.stated.labels.value_or(1) == width_ &&
-                                       is_number(table_.cells_of(line)[0])))
+    if (!found_.full_lines.empty() || has_wanted(found_.names) ||
+        (names.size() + table_.stated.labels.value_or(1) == width_ &&
+         is_number(table_.cells_of(line)[0])))
       ++taken_;
   }
 
@@ -160,6 +168,7 @@ class HeadingFinder {
   }
 
   const TableLines& table_;
+  std::string_view wanted_;
   size_t width_;
   Heading found_;
   size_t taken_ = 0;
@@ -180,7 +189,9 @@ std::vector<size_t> columns_named(const Cells& names, std::string_view axis) {
 
 }  // namespace
 
-Heading find_heading(const TableLines& table) { return HeadingFinder(table).heading(); }
+Heading find_heading(const TableLines& table, std::string_view wanted) {
+  return HeadingFinder(table, wanted).heading();
+}
 
 Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column) {
   Cells all;

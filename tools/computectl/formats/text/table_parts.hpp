@@ -58,7 +58,8 @@ struct Heading {
 };
 
 // Refuses a table in which a row could be a heading.
-Heading find_heading(const TableLines& table);
+// A line that has the name `wanted` is the last heading, unless the table states how many it has.
+Heading find_heading(const TableLines& table, std::string_view wanted);
 
 // The cells of these rows in one column.
 Cells column_of(const TableLines& table, std::span<const Line> rows, size_t column);

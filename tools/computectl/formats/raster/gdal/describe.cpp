@@ -97,6 +97,8 @@ Page page_of(GDALDatasetH dataset, const std::vector<GDALRasterBandH>& bands) {
     page.bands.push_back(
         {GDALGetRasterUnitType(band), GDALGetDescription(band), lasting_items(band)});
   }
+  page.is_rgb = bands.size() >= 3 && GDALGetRasterColorInterpretation(bands[0]) == GCI_RedBand &&
+                GDALGetRasterColorInterpretation(bands[2]) == GCI_BlueBand;
   return page;
 }
 

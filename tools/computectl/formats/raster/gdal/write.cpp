@@ -62,7 +62,7 @@ void set_page(GDALDatasetH dataset, const Page& page, int64_t first_band = 0) {
 
 // Deflate is the lossless method that every reader has; many lack the predictor for floats. Three
 // or four bands of bytes would otherwise be colours, and the fourth a mask.
-CPLStringList creation_options(compute_dtype dtype, const Items& given) {
+CPLStringList creation_options(compute_dtype dtype, const Items& given, bool is_rgb = false) {
   CPLStringList options = list_of(given);
   const auto by_default = [&](const char* name, const char* value) {
     if (options.FetchNameValue(name) == nullptr) options.SetNameValue(name, value);
@@ -77,7 +77,7 @@ CPLStringList creation_options(compute_dtype dtype, const Items& given) {
   by_default("NUM_THREADS", "ALL_CPUS");
   by_default("BIGTIFF", "IF_SAFER");
   by_default("INTERLEAVE", "BAND");
-  by_default("PHOTOMETRIC", "MINISBLACK");
+  by_default("PHOTOMETRIC", is_rgb ? "RGB" : "MINISBLACK");
   if (dtype == COMPUTE_INT8 && band_type(dtype) == GDT_Byte) by_default("PIXELTYPE", "SIGNEDBYTE");
   return options;
 }
@@ -142,7 +142,10 @@ GeotiffBytes geotiff(const Array& array, const Metadata& metadata, const Items& 
   const GDALDataType type = band_type(array.dtype());
 
   const MemoryFolder folder;
-  CPLStringList all_options = creation_options(array.dtype(), options);
+  const Page* const first = metadata.pages.empty() ? nullptr : metadata.pages.data();
+  CPLStringList all_options =
+      creation_options(array.dtype(), options,
+                       first != nullptr && first->is_rgb && std::ssize(first->bands) == bands);
   // GDAL judges the size by the first page alone.
   if (shape[0] > 1 && array.bytes() > INT32_MAX) all_options.SetNameValue("BIGTIFF", "YES");
   take_failure();
