@@ -9,6 +9,7 @@ std::unique_ptr<Work> plan_repack(Planner& planner);
 std::unique_ptr<Work> plan_survey(Planner& planner);
 std::unique_ptr<Work> plan_evaluate(Planner& planner);
 std::unique_ptr<Work> plan_field(Planner& planner);
+std::unique_ptr<Work> plan_field_step(Planner& planner);
 std::unique_ptr<Work> plan_stencil(Planner& planner);
 std::unique_ptr<Work> plan_fill(Planner& planner);
 std::unique_ptr<Work> plan_flow(Planner& planner);
@@ -28,6 +29,7 @@ inline std::unique_ptr<Work> plan_work(Planner& planner, const compute_work& wor
     case COMPUTE_WORK_EVALUATE: return plan_evaluate(planner);
     case COMPUTE_WORK_FIELD:
     case COMPUTE_WORK_FIELD_RUN: return plan_field(planner);
+    case COMPUTE_WORK_FIELD_STEP: return plan_field_step(planner);
     case COMPUTE_WORK_STENCIL: return plan_stencil(planner);
     case COMPUTE_WORK_FILL: return plan_fill(planner);
     case COMPUTE_WORK_FLOW: return plan_flow(planner);

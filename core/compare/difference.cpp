@@ -55,6 +55,14 @@ Difference compare_values(std::span<const T> got, std::span<const T> expected,
 
 }  // namespace
 
+Tolerance Tolerance::relative_to(const Array& values, double share) {
+  long double squares = 0;
+  for (int64_t n = 0; n < values.count(); ++n)
+    squares += std::norm(std::complex<long double>(values.value_at(n)));
+  const auto bound = static_cast<double>(share * std::sqrt(squares));
+  return {{bound}, bound};
+}
+
 Tolerance Tolerance::times(double factor) const {
   Tolerance scaled{elements, factor * norm};
   for (double& bound : scaled.elements) bound *= factor;

@@ -14,6 +14,9 @@ struct Tolerance {
   // A bound on the L2 norm of the error.
   double norm = std::numeric_limits<double>::infinity();
 
+  // Only on the norm, as a share of that of `values`.
+  static Tolerance relative_to(const Array& values, double share);
+
   [[nodiscard]] bool exact() const { return elements.empty(); }
   [[nodiscard]] Tolerance times(double factor) const;
   // The bound between two results that each keep this one.

@@ -72,6 +72,8 @@ int32_t Device::flaws() {
 std::unique_ptr<Executable> Device::prepare(const std::shared_ptr<const Job>& job,
                                             std::span<const Placement> operands,
                                             const Settings& settings) {
+  if (const auto* composite = dynamic_cast<const Composite*>(job.get()))
+    return composite->compose(job, *this, operands, settings);
   std::vector<compute_array> views;
   for (const Placement& operand : operands) views.push_back(operand.layout.to_c(operand.offset));
   const std::shared_ptr<const void> descriptor = job->descriptor(settings.mode);

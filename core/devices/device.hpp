@@ -34,6 +34,18 @@ class Executable {
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
 };
 
+class Device;
+
+// A job that is no single work of a plugin's, and puts its own together.
+class Composite {
+ public:
+  virtual ~Composite() = default;
+  [[nodiscard]] virtual std::unique_ptr<Executable> compose(const std::shared_ptr<const Job>& self,
+                                                            Device& device,
+                                                            std::span<const Placement> operands,
+                                                            const Settings& settings) const = 0;
+};
+
 // One queue of a plugin's device. What is made from a device keeps it alive.
 class Device : public std::enable_shared_from_this<Device> {
  public:

@@ -89,7 +89,7 @@ Plan::Plan(std::shared_ptr<Device> device, std::shared_ptr<const Job> job, Setti
   Settings remaining = settings_;
   scratch_limit_ = remaining.memory_limit -= bytes;
   executable_ = device_->prepare(job_, placements_, remaining);
-  scratch_bytes_ += executable_->scratch_bytes() + (tally_ ? tally_->bytes() : 0);
+  scratch_bytes_ += tally_ ? tally_->bytes() : 0;
 }
 
 void Plan::prepare_screening() {
@@ -294,7 +294,7 @@ void Plan::run(std::span<Buffer* const> buffers) {
     download(slots_.size() - 1, *buffers.back(), out);
   };
   Settings remaining = settings_;
-  remaining.memory_limit -= scratch_bytes_;
+  remaining.memory_limit -= scratch_bytes();
   if (!settings_.check_values) {
     launch_and_download();
   } else if (job_->run_checked(inputs, out, launch_and_download, helpers_for(device_, remaining))) {
@@ -310,7 +310,7 @@ void Plan::report(compute_report& report) {
   set_text(report.verification, verification_.verification);
   report.verified_count = verification_.verified_count;
   report.verified_within_bound = verification_.verified_within_bound;
-  report.scratch_bytes = scratch_bytes_;
+  report.scratch_bytes = scratch_bytes();
   if (tally_ && has_run_) {
     const Array tally(*tally_layout_);
     tally_->read(0, tally.data(), tally_layout_->bytes());

@@ -52,7 +52,9 @@ class Plan {
   void replace(Argument array, const std::function<std::shared_ptr<Job>(Argument)>& job_with);
   [[nodiscard]] bool can_screen() const { return needs_no_checks_ || screening_; }
   void listen(const Progress& progress) { settings_.progress = progress; }
-  [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
+  [[nodiscard]] int64_t scratch_bytes() const {
+    return scratch_bytes_ + (executable_ ? executable_->scratch_bytes() : 0);
+  }
   // Adds the scratch memory, and the last run's tally and verification.
   void report(compute_report& report);
 
@@ -98,7 +100,7 @@ class Plan {
   std::unique_ptr<Executable> executable_;  // Null if the output is empty.
   std::unique_ptr<Screening> screening_;
   bool needs_no_checks_ = false;
-  int64_t scratch_bytes_ = 0;
+  int64_t scratch_bytes_ = 0;  // Beside the executable's.
   std::mutex mutex_;
   std::atomic<std::thread::id> holder_;  // Of the mutex.
   bool has_run_ = false;

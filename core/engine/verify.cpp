@@ -64,7 +64,9 @@ void verify(Device& tested, const std::shared_ptr<const Job>& job, const Setting
   const bool has_reference = tested.is_reference() || second->is_reference();
   const double own = settings.mode == COMPUTE_MODE_FAST ? job->fast_error_factor() : 1;
   Tolerance tolerance;
-  if (has_reference) {
+  if (sample && sample->relative_error > 0) {
+    tolerance = Tolerance::relative_to(expected, sample->relative_error);
+  } else if (has_reference) {
     tolerance = part->tolerance(part_inputs).times(own);
   } else if (settings.mode != COMPUTE_MODE_REPRODUCIBLE || tested.flaws() + second->flaws() != 0) {
     tolerance = part->tolerance(part_inputs).times(own + 1);

@@ -81,6 +81,7 @@ struct Sample {
   std::shared_ptr<const Job> job;
   std::vector<Array> inputs;
   std::vector<int64_t> positions;
+  double relative_error = 0;  // If not 0, it gives them only to within this, in the L2 norm.
 };
 
 // The relative error up to which a value counts as right.

@@ -28,6 +28,6 @@ struct Settings {
 };
 
 // Raised by any change that alters the bits of a reproducible result.
-inline constexpr int32_t numerics_revision = 3;
+inline constexpr int32_t numerics_revision = 4;
 
 }  // namespace libcompute::core

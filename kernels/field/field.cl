@@ -9,16 +9,20 @@
 //   difference d = R - R0, which is small and so accurate in plain precision.
 // - distant: the same, but R0 is so large that series give d and 1 / R.
 // - plain, in fast mode: R is so small that its phase needs no such care.
-// - near: every distance is found in pairs.
+// - wide: t and s are cut into multiples of one quantum, and a rest. R^2 is then an exact part
+//   and a small one. That holds a phase while the quantum is at most a half-turn.
+// - near: every distance is found in pairs. Dipoles and gradients have only this path.
 //
 // Lanes and vectors never mix, so an output's bits depend on no other target or weight vector.
 
 #if REAL_BITS == 64
-#define LEAST_SQUARE 0x1p-1020
 #define CLOSE 0x1p-49
+#define QUANTA 0x1p26
+#define LEAST_QUANTUM 0x1p-400
 #else
-#define LEAST_SQUARE 0x1p-124f
 #define CLOSE 0x1p-20f
+#define QUANTA 0x1p12f
+#define LEAST_QUANTUM 0x1p-40f
 #endif
 // Positions from the centre hold about twice a real's digits, relative to the block's radius. That
 // is too few for a pair closer than CLOSE radii, or for a phase in a block wider than 1 / CLOSE.
@@ -30,6 +34,7 @@
 #define FAR 1
 #define DISTANT 2
 #define PLAIN 3
+#define WIDE 4
 
 typedef struct {
   __global const real4* heads;
@@ -103,6 +108,46 @@ INLINE Sums plain_sum(const Pair* t, Distance r0, Block sources) {
 }
 #endif
 
+// The least power of two of which no distance to the block has QUANTA.
+INLINE lanes quantum_for(Distance r0, real radius) {
+  const lanes twice = (r0.length + radius) * (LITERAL(2.02) / QUANTA);
+  return AS_LANES(AS_LANE_BITS(twice) >> MANTISSA_BITS << MANTISSA_BITS);
+}
+
+// Turns `path` to NEAR where a source is so close that the two parts of R^2 could cancel.
+INLINE Sums wide_sum(const Pair* t, lanes quantum, Block sources, Medium medium, lanes* path) {
+  const lanes rounder = quantum * ROUNDER;
+  Pair own[3];
+  EACH_AXIS {
+    own[axis].hi = t[axis].hi + rounder;
+    own[axis].lo = (t[axis].hi - (own[axis].hi - rounder)) + t[axis].lo;
+  }
+  lanes least = INFINITY;
+  Sums block = no_sums();
+  for (uint begin = 0; begin < sources.count; begin += RUN) {
+    const uint stop = min(begin + RUN, sources.count);
+    Sums run = no_sums();
+    UNROLLED_BY(2) for (uint j = begin; j < stop; ++j) {
+      const real4 head = sources.heads[j], tail = sources.tails[j];
+      const real heads[3] = {head.x, head.y, head.z}, tails[3] = {tail.x, tail.y, tail.z};
+      Pair square;
+      EACH_AXIS {
+        const lanes rounded = heads[axis] + rounder, whole = own[axis].hi - rounded;
+        const lanes rest = own[axis].lo - ((heads[axis] - (rounded - rounder)) + tails[axis]);
+        const lanes both = fma(whole, (lanes)2, rest);
+        square.hi = axis == 0 ? whole * whole : fma(whole, whole, square.hi);
+        square.lo = axis == 0 ? rest * both : fma(rest, both, square.lo);
+      }
+      const Distance r = distance_near(square.hi + square.lo, square, medium, true);
+      least = fmin(least, r.square);
+      add_wave(&run, sources.strengths + (size_t)j * VECTORS, r.falloff * r.gain, r.phase, 1);
+    }
+    add(&block, run);
+  }
+  *path = *path == WIDE && least < 16 * quantum * quantum ? (lanes)NEAR : *path;
+  return block;
+}
+
 typedef struct {
   __global const position* targets;
   __global const position* sources;
@@ -128,9 +173,11 @@ INLINE Sums near_sum(const Pair* t, real radius, Block sources, Medium medium, O
         const Point target =
             load_points(originals.targets, originals.target, originals.last_target, originals.k);
         const Point source = load_point(originals.sources, originals.first_source + j, originals.k);
-        separation(v, &target, &source, originals.k);
-        const Pair exact = squared_length(v);
-        const lanes apart = fabs(v[0].hi) + fabs(v[1].hi) + fabs(v[2].hi);
+        Pair d[3];
+        separation(d, &target, &source, originals.k);
+        const Pair exact = squared_length(d);
+        const lanes apart = fabs(d[0].hi) + fabs(d[1].hi) + fabs(d[2].hi);
+        EACH_AXIS v[axis].hi = square.hi < close ? d[axis].hi : v[axis].hi;
         square.lo = square.hi < close ? exact.lo : square.lo;
         square.hi = square.hi < close ? exact.hi : square.hi;
         // A square that underflows must not pass for a result.
@@ -139,8 +186,12 @@ INLINE Sums near_sum(const Pair* t, real radius, Block sources, Medium medium, O
         *skipped += apart == 0 ? (lanes)1 : (lanes)0;
       }
       const Distance r = distance_of(square, medium);
-      add_wave(&run, sources.strengths + (size_t)j * VECTORS, r.falloff * factor * r.gain, r.phase,
-               1);
+      __global const real2* strengths = sources.strengths + (size_t)j * STRENGTHS;
+      if (DERIVED) {
+        add_derived(&run, strengths, r.falloff * factor * r.gain, r, v, medium);
+      } else {
+        add_wave(&run, strengths, r.falloff * factor * r.gain, r.phase, 1);
+      }
     }
     add(&block, run);
   }
@@ -149,6 +200,7 @@ INLINE Sums near_sum(const Pair* t, real radius, Block sources, Medium medium, O
 
 // The rounding error of d grows as radius * R0 / (R0 - radius), so both factors are bounded.
 INLINE lanes choose_path(Distance r0, real radius, uint count) {
+  if (DERIVED) return NEAR;
   lanes path = MEDIUM == STATIC || radius <= FAR_RADIUS ? FAR : NEAR;
   if (DISTANT_RADII > 0)
     path = path == FAR && r0.length >= DISTANT_RADII * radius ? (lanes)DISTANT : path;
@@ -156,7 +208,12 @@ INLINE lanes choose_path(Distance r0, real radius, uint count) {
   if (MEDIUM == LOSSLESS && count == BLOCK)
     path = r0.length + radius <= PLAIN_REACH ? (lanes)PLAIN : path;
 #endif
-  return r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius ? path : (lanes)NEAR;
+  path = r0.square >= 4 * LEAST_SQUARE && r0.length >= 2 * radius ? path : (lanes)NEAR;
+  const lanes quantum = quantum_for(r0, radius);
+  return path == NEAR && quantum >= LEAST_QUANTUM &&
+                 quantum <= (MEDIUM == STATIC ? 1 / LEAST_QUANTUM : 1)
+             ? (lanes)WIDE
+             : path;
 }
 
 INLINE void take(Sums* block, Sums sums, lanes path, real taken) {
@@ -164,11 +221,6 @@ INLINE void take(Sums* block, Sums sums, lanes path, real taken) {
     block->of[v].re = path == taken ? sums.of[v].re : block->of[v].re;
     block->of[v].im = path == taken ? sums.of[v].im : block->of[v].im;
   }
-}
-
-// Adds to a 64-bit count held as two words, since 64-bit atomics are optional.
-INLINE void count_skipped(__global uint* tally, uint count) {
-  if (count > 0 && atomic_add(tally, count) > UINT_MAX - count) atomic_inc(tally + 1);
 }
 
 // Writes sums[part][target][vector], for parts of `span` sources from `first_source` on.
@@ -196,20 +248,24 @@ __kernel GROUP_OF(GROUP) void sum_parts(
   Sums sum = no_sums();
   lanes skipped = 0;
   for (ulong j = begin; j < end; j += BLOCK) {
-    const Block own = {heads + j, tails + j, strengths + j * VECTORS, min(end - j, (ulong)BLOCK)};
+    const Block own = {heads + j, tails + j, strengths + j * STRENGTHS, min(end - j, (ulong)BLOCK)};
     const real4 centre = centres[j / BLOCK];
     const Point anchor = load_point(originals.sources, j, k);
     Pair t[3];
     from_centre(t, &point, &anchor, centre, k);
     const Distance r0 = distance_of(squared_length(t), medium);
 
-    const lanes path = choose_path(r0, centre.w, own.count);
+    lanes path = choose_path(r0, centre.w, own.count);
     Sums block = no_sums();
     if (DISTANT_RADII > 0 && ANY(path == DISTANT)) block = far_sum(true, t, r0, own, medium);
     if (ANY(path == FAR)) take(&block, far_sum(false, t, r0, own, medium), path, FAR);
 #ifdef NATIVE
     if (MEDIUM == LOSSLESS && ANY(path == PLAIN)) take(&block, plain_sum(t, r0, own), path, PLAIN);
 #endif
+    if (ANY(path == WIDE)) {
+      const Sums wide = wide_sum(t, quantum_for(r0, centre.w), own, medium, &path);
+      take(&block, wide, path, WIDE);
+    }
     if (ANY(path == NEAR)) {
       originals.first_source = j;
       take(&block, near_sum(t, centre.w, own, medium, originals, &skipped), path, NEAR);

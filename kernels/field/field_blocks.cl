@@ -74,6 +74,19 @@ __kernel GROUP_OF(GROUP) void pack_weights(ulong first, ulong end, __global cons
   strengths[i] = w;
 }
 
+// Puts a dipole of the vector `vector`, times factor * 2^exponent, after each source's weight.
+__kernel GROUP_OF(GROUP) void pack_dipoles(ulong first, ulong end, __global const real* dipoles,
+                                           ulong dipoles_offset, ulong vectors, ulong vector,
+                                           int is_complex, int negative_k, real factor,
+                                           int exponent, __global real2* strengths) {
+  const ulong i = first + get_global_id(0);
+  if (i >= end) return;
+  dipoles += dipoles_offset + ((i / 3 * vectors + vector) * 3 + i % 3) * (is_complex ? 2 : 1);
+  const real2 d = (real2)(dipoles[0], is_complex ? dipoles[1] : 0) * factor;
+  strengths[i / 3 * 4 + 1 + i % 3] = (real2)(times_power_of_two(d.x, exponent),
+                                             times_power_of_two(negative_k ? -d.y : d.y, exponent));
+}
+
 // Sums are stored as [part][count]. Where a part is a block, one work-item adds one segment's.
 __kernel GROUP_OF(GROUP) void add_blocks(ulong first, ulong end, __global const real2* blocks,
                                          uint count, uint block_count, __global real2* segments) {

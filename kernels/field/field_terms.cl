@@ -6,6 +6,10 @@
 #define DAMPED 1
 #define STATIC 2
 
+// With derivatives, a source has one weight and a dipole, and the sums are a field's components.
+#define DERIVED (DIPOLES || GRADIENT)
+#define STRENGTHS (DERIVED ? 4 : VECTORS)
+
 // turning and growth, each as hi, lo.
 typedef real4 Medium;
 
@@ -26,11 +30,6 @@ INLINE void add(Sums* sums, Sums terms) {
     sums->of[v].re += terms.of[v].re;
     sums->of[v].im += terms.of[v].im;
   }
-}
-
-INLINE void add_product(Complex* sum, lanes a_re, lanes a_im, Complex b) {
-  sum->re = fma(a_re, b.re, fma(-a_im, b.im, sum->re));
-  sum->im = fma(a_re, b.im, fma(a_im, b.re, sum->im));
 }
 
 #ifdef NATIVE
@@ -91,10 +90,11 @@ typedef struct {
   lanes gain;     // 2^(growth R)
 } Distance;
 
-INLINE Distance distance_of(Pair square, Medium medium) {
+// `rough` is the square, rounded. A moderate R is below ROUNDER / 2.
+INLINE Distance distance_near(lanes rough, Pair square, Medium medium, bool is_moderate) {
   Distance d;
-  const lanes twice = square.hi + square.hi;
-  d.square = square.hi;
+  const lanes twice = rough + rough;
+  d.square = rough;
   d.falloff = rsqrt_of_twice(twice);
   Pair r;
   r.hi = twice * d.falloff;
@@ -106,8 +106,29 @@ INLINE Distance distance_of(Pair square, Medium medium) {
     d.gain = power_of_two(exponent.hi, exponent.lo);
     r = pair_times(r, medium.x, medium.y);
   }
-  d.phase = MEDIUM == STATIC ? 0 : within_a_turn(r.hi) + within_a_turn(r.lo);
+  d.phase = MEDIUM == STATIC ? 0
+            : is_moderate    ? (r.hi - ((r.hi + 2 * ROUNDER) - 2 * ROUNDER)) + r.lo
+                             : within_a_turn(r.hi) + within_a_turn(r.lo);
   return d;
+}
+
+INLINE Distance distance_of(Pair square, Medium medium) {
+  return distance_near(square.hi, square, medium, false);
+}
+
+// With a = ik - 1 / R, g' is a g, and g'' is (a^2 + 1 / R^2) g.
+INLINE void add_derived(Sums* run, __global const real2* strengths, lanes amplitude, Distance r,
+                        const Pair* apart, Medium medium) {
+  const lanes inverse = 2 * r.falloff;
+  const lanes re = medium.z * LITERAL(0x1.62e42fefa39efp-1) - inverse;  // ln 2
+  const lanes im = medium.x * LITERAL(0x1.921fb54442d18p+1);            // pi
+  Radial g = {polar(amplitude, r.phase, 1), {0, 0}};
+  add_product(&g.slope, re, im, g.value);
+  g.spread = scaled(g.slope, inverse);
+  g.bend = scaled(scaled(g.value, inverse), inverse);
+  add_product(&g.bend, re - inverse, im, g.slope);
+  const lanes unit[3] = {apart[0].hi * inverse, apart[1].hi * inverse, apart[2].hi * inverse};
+  add_term(run->of, strengths[0], strengths + 1, unit, g);
 }
 
 // q = R^2 - R0^2 = d (2 R0 + d), which one Newton step solves from a rough d.

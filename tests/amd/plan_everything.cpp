@@ -81,6 +81,13 @@ void add_case(const std::string& name) {
   std::ignore = request.plan(call);
 }
 
+// A fast field builds its kernels once it has seen its points. Nothing runs, so its sums are void.
+void add_fast_field(const std::string& name) {
+  const std::vector<CaseInfo> all = cases();
+  const auto is_it = [&](const CaseInfo& info) { return info.name == name; };
+  run_case(titled("case " + name, single), *std::ranges::find_if(all, is_it));
+}
+
 // Values are surveyed where a plan checks them.
 void add_survey(compute_dtype dtype) {
   Call call = titled("check of values", dtype);
@@ -102,6 +109,8 @@ void add_common_work() {
   add_scale(single, {4, 4, 1 << 16});
   add_repack(single);
   add_survey(single);
+  add_case("field/dipoles");
+  for (const char* name : {"field/grid-cluster", "field/far-series"}) add_fast_field(name);
   for (const char* name : {"functions", "complex", "sum", "max", "double-sum"})
     add_case(std::string("evaluate/") + name);
   add_convolve(single, {1024, 1024}, {5, 5}, ConvolveMethod::direct);

@@ -71,7 +71,9 @@ void time_launches(const Problem& problem, const char* peer) {
 
 int main(int argc, char** argv) {
   return solve_each(argc, argv, [](const Problem& problem) {
-    if (problem.name == "field-double") return time_launches<double, false>(problem, "CUDA sincos");
+    // A float32 phase would be wrong in the wide clouds.
+    if (problem.name != "field" && problem.name != "field-fast")
+      return time_launches<double, false>(problem, "CUDA sincos");
     if (problem.name == "field-fast") return time_launches<float, true>(problem, "CUDA __sincosf");
     time_launches<float, false>(problem, "CUDA sincosf");
   });

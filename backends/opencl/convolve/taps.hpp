@@ -8,6 +8,7 @@ namespace libcompute::opencl {
 // Gives planned work the descriptor's kernels.
 inline std::unique_ptr<Work> with_taps(std::unique_ptr<Work> planned, Planner& planner) {
   const auto& work = planner.descriptor<compute_convolve_work>();
+  if (work.kernel == nullptr) return planned;
   const Memory taps =
       planner.upload(work.kernel, kernels_of(work) * kernel_tiling(work).grid_pitch *
                                       element_bytes(planner.operand(0).dtype));

@@ -23,13 +23,20 @@ class Field final : public Work {
         targets_offset_(planner.offset(0)),
         sources_offset_(planner.offset(1)),
         weights_offset_(planner.offset(2) * (1 + complex_weights_)),
-        out_(work_.carry != COMPUTE_CARRY_NONE ? 4 : 3),
-        carried_offset_(planner.offset(3) * 2),
+        third_(3 + work_.has_dipoles),
+        out_(third_ + (work_.carry != COMPUTE_CARRY_NONE ? 1 : 0)),
+        complex_dipoles_(is_complex(planner.operand(3).dtype) ? 1 : 0),
+        dipoles_offset_(planner.offset(3) * (1 + complex_dipoles_)),
+        carried_offset_(planner.offset(third_) * 2),
         out_offset_(planner.offset(out_) * 2),
         blocks_(divide_up(work_.sources, work_.block)),
         segments_(divide_up(work_.sources, work_.segment)),
-        width_(static_cast<int32_t>(
-            std::bit_ceil(static_cast<uint64_t>(std::min(work_.vectors, max_width))))),
+        is_derived_(work_.has_dipoles + work_.is_gradient > 0),
+        together_(is_derived_ ? 1
+                              : static_cast<int32_t>(std::bit_ceil(
+                                    static_cast<uint64_t>(std::min(work_.vectors, max_width))))),
+        width_(work_.is_gradient != 0 ? 3 : together_),
+        strengths_each_(is_derived_ ? 4 : width_),
         units_(work_.units, is_double_),
         turning_(work_.turning, is_double_),
         growth_(work_.growth, is_double_) {
@@ -40,7 +47,7 @@ class Field final : public Work {
     centres_ = planner.scratch(blocks_ * 4 * real);
     heads_ = planner.scratch(work_.sources * 4 * real);
     tails_ = planner.scratch(work_.sources * 4 * real);
-    strengths_ = planner.scratch(work_.sources * width_ * 2 * real);
+    strengths_ = planner.scratch(work_.sources * strengths_each_ * 2 * real);
     sums_ = planner.scratch(sums * launch_segments_);
     block_sums_ =
         planner.scratch(by_blocks_ ? sums * launch_segments_ * (work_.segment / work_.block) : 0);
@@ -54,12 +61,19 @@ class Field final : public Work {
                     operands[1], sources_offset_, work_.sources, units_.hi, units_.lo,
                     work_.exponent, centres_, heads_, tails_);
     }
-    for (int64_t vector = 0; vector < work_.vectors; vector += width_) {
-      Runner(runner.queue())
-          .in_pieces(pack_, work_.sources * width_, launch_blocks_ * work_.block, operands[2],
-                     weights_offset_, work_.vectors, vector, width_, complex_weights_,
-                     work_.negative_k, std::max(work_.factor_exponent, 0), strengths_);
-      sum_vectors(operands, runner.part(vector / width_, divide_up(work_.vectors, width_)), vector);
+    const Runner quiet(runner.queue());
+    const int32_t exponent = std::max(work_.factor_exponent, 0);
+    for (int64_t vector = 0; vector < work_.vectors; vector += together_) {
+      quiet.in_pieces(pack_, work_.sources * strengths_each_, launch_blocks_ * work_.block,
+                      operands[2], weights_offset_, work_.vectors, vector, strengths_each_,
+                      complex_weights_, work_.negative_k, exponent, strengths_);
+      if (work_.has_dipoles != 0) {
+        quiet.in_pieces(pack_dipoles_, 3 * work_.sources, launch_blocks_ * work_.block, operands[3],
+                        dipoles_offset_, work_.vectors, vector, complex_dipoles_, work_.negative_k,
+                        units_.hi, exponent + work_.exponent, strengths_);
+      }
+      sum_vectors(operands, runner.part(vector / together_, divide_up(work_.vectors, together_)),
+                  vector);
     }
   }
 
@@ -67,7 +81,9 @@ class Field final : public Work {
   void sum_vectors(std::span<const cl_mem> operands, const Runner& runner, int64_t vector) {
     // With no sources, one pass of no segments writes the zeros.
     const int64_t passes = std::max<int64_t>(divide_up(segments_, launch_segments_), 1);
-    const auto kept = static_cast<int32_t>(std::min<int64_t>(width_, work_.vectors - vector));
+    const int64_t components = width_ / together_;
+    const auto kept =
+        static_cast<int32_t>(components * std::min<int64_t>(together_, work_.vectors - vector));
     for (int64_t first = 0; first < work_.targets; first += launch_targets_) {
       const auto targets = static_cast<int32_t>(std::min(launch_targets_, work_.targets - first));
       for (int64_t pass = 0; pass < passes; ++pass) {
@@ -78,9 +94,10 @@ class Field final : public Work {
         runner.over(add_segments_, int64_t{targets} * width_, sums_, static_cast<int32_t>(segments),
                     totals_, int32_t{pass == 0}, int32_t{pass == passes - 1}, work_.negative_k,
                     Real{work_.factor[0], is_double_}, Real{work_.factor[1], is_double_},
-                    std::min(work_.factor_exponent, 0), width_, kept, work_.vectors,
-                    first * work_.vectors + vector, static_cast<int32_t>(work_.carry), operands[3],
-                    carried_offset_, operands[out_], out_offset_);
+                    std::min(work_.factor_exponent, 0), width_, kept, work_.vectors * components,
+                    (first * work_.vectors + vector) * components,
+                    static_cast<int32_t>(work_.carry), operands[third_], carried_offset_,
+                    operands[out_], out_offset_);
         runner.reached(first * passes + targets * (pass + 1), work_.targets * passes);
       }
     }
@@ -105,11 +122,12 @@ class Field final : public Work {
 
   void build(const Planner& planner) {
     const Tuning& tuning = planner.tuning();
-    const bool native = !is_double_ && planner.may_use_native_math();
+    const bool native = !is_double_ && !is_derived_ && planner.may_use_native_math();
     // Doubles, and the sums of several vectors, take more registers.
     lanes_ = native ? tuning.field_fast_lanes
-                    : std::clamp(tuning.field_lanes / (is_double_ ? 2 : 1) / (width_ > 2 ? 2 : 1),
-                                 1, 16);
+                    : std::clamp(
+                          tuning.field_lanes / (is_double_ ? 2 : 1) / (strengths_each_ > 2 ? 2 : 1),
+                          1, 16);
     if (planner.queue().hardware().quirks.scalar_field) lanes_ = 1;
     const bool polar = native && width_ == 1 && work_.medium != COMPUTE_MEDIUM_STATIC;
     const int unroll = is_double_ ? std::min(tuning.field_unroll, tuning.field_double_unroll)
@@ -125,17 +143,23 @@ class Field final : public Work {
         {{"SEGMENT", work_.segment}, {"SHARERS", sharers_}, {"POLAR_WEIGHTS", polar}});
     centre_ = planner.build_linear(program, "centre_blocks", small_group).kernel;
     pack_ = planner.build_linear(program, "pack_weights", small_group);
+    if (work_.has_dipoles != 0)
+      pack_dipoles_ = planner.build_linear(program, "pack_dipoles", small_group);
     add_blocks_ = planner.build_linear(program, "add_blocks", small_group);
     add_segments_ = planner.build_linear(program, "add_segments", small_group);
     clear_ = planner.build_linear(program, "clear_tally", small_group).kernel;
 
-    program = {{"pair", "elementary", "field_points", "field_terms", "field"}, shared, is_double_};
+    program = {{"pair", "elementary", "field_points", "field_pairs", "field_terms", "field"},
+               shared,
+               is_double_};
     program.defines.insert(program.defines.end(),
                            {{"RUN", work_.run},
                             {"MEDIUM", work_.medium},
                             {"FAR_RADIUS", work_.far_radius},
                             {"DISTANT_RADII", work_.distant_radii},
                             {"VECTORS", width_},
+                            {"DIPOLES", work_.has_dipoles},
+                            {"GRADIENT", work_.is_gradient},
                             {"LANES", lanes_},
                             {"UNROLL", divide_up(unroll, width_ > 2 ? 2 : 1)}});
     if (native) {
@@ -174,12 +198,18 @@ class Field final : public Work {
   int64_t targets_offset_;  // Offsets count reals.
   int64_t sources_offset_;
   int64_t weights_offset_;
-  int64_t out_;  // Its operand.
+  int64_t third_;  // The operand after the inputs.
+  int64_t out_;    // Its operand.
+  int32_t complex_dipoles_;
+  int64_t dipoles_offset_;
   int64_t carried_offset_;
   int64_t out_offset_;
   int64_t blocks_;
   int64_t segments_;
-  int32_t width_;  // Weight vectors in one pass.
+  bool is_derived_;
+  int32_t together_;  // Weight vectors in one pass.
+  int32_t width_;     // A target's sums in one pass.
+  int32_t strengths_each_;
   RealPair units_, turning_, growth_;
 
   int64_t lanes_ = 1;
@@ -189,7 +219,7 @@ class Field final : public Work {
   int64_t launch_segments_ = 0;
   int64_t launch_blocks_ = 0;
   Kernel clear_, centre_;
-  LinearKernel pack_, sum_, add_blocks_, add_segments_;
+  LinearKernel pack_, pack_dipoles_, sum_, add_blocks_, add_segments_;
   Memory centres_, heads_, tails_, strengths_, sums_, block_sums_, totals_;
 };
 

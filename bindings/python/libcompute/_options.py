@@ -34,6 +34,7 @@ class Report:
     """The workload's own, by name. They include the rest."""
     pairs_skipped: int = 0
     """field: pairs at distance zero."""
+    sampled_error: float = 0
     spectrum_checksum: float = 0
     """convolve in library mode."""
     cells_unreached: int = 0

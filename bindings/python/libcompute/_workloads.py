@@ -30,6 +30,7 @@ StencilNeighbours = Literal[8, 4, 26, 6] | None
 Edge = Literal["ignore", "nearest", "reflect", "wrap", "constant", "mirror"]
 Missing = Literal["refuse", "skip"]
 Holes = Literal["outlet", "wall"]
+FieldResult = Literal["field", "gradient"]
 FlowResult = Literal["directions", "accumulation", "basins"]
 Codes = Literal["esri", "taudem", "whitebox"]
 BatchAxis = Literal["last", "first"]
@@ -47,6 +48,11 @@ def field(
     k: Wavenumber,
     *,
     form: Form = "spherical",
+    tolerance: float | None = None,
+    method: Literal["auto", "fast"] = "auto",
+    dipoles: Input | None = None,
+    result: FieldResult = "field",
+    gradient: AnyArray | None = None,
     out: AnyArray | None = None,
     **options: Unpack[CallOptions],
 ) -> AnyArray:
@@ -54,6 +60,9 @@ def field(
 
     Targets are (..., 3) and sources (N, 3). Weights (N,) give a complex result (...), and (N, B)
     gives (..., B). The form "green" sums `w exp(ikR) / (4 pi R)`. Pairs at R = 0 are skipped.
+
+    A `tolerance` allows a fast method with that relative L2 error. `dipoles` are (N, 3). The
+    gradient, (..., 3), is the `result` if that says so, or goes to an array passed as `gradient`.
     """
     return call("field", locals())
 
@@ -65,10 +74,17 @@ def plan_field(
     k: Wavenumber,
     *,
     form: Form = "spherical",
+    tolerance: float | None = None,
+    method: Literal["auto", "fast"] = "auto",
+    dipoles: DeviceArray | None = None,
+    result: FieldResult = "field",
     **options: Unpack[PlanOptions],
 ) -> Plan:
-    """Plans `field`, to be run as `plan(targets, sources, weights)`."""
-    return Plan("field", locals())
+    """Plans `field`, to be run as `plan(targets, sources, weights)`, with any dipoles last.
+
+    With a `tolerance`, it keeps what follows from the positions until they change.
+    """
+    return Plan("field", locals(), waits=bool(tolerance))
 
 
 def stencil(

@@ -325,13 +325,23 @@ COMPUTE_API void compute_plan_release(compute_plan* plan);
 /* ---- field: out(t) = sum over j of w_j exp(ikR) / (ikR), R = |t - s_j| ---- */
 
 enum { COMPUTE_FORM_SPHERICAL = 0, COMPUTE_FORM_GREEN = 1 };
+enum { COMPUTE_FIELD_VALUES = 0, COMPUTE_FIELD_GRADIENT = 1 };
+enum { COMPUTE_FIELD_AUTO = 0, COMPUTE_FIELD_FAST = 1 };
 
 typedef struct compute_field_options {
   size_t size;
-  double k;      /**< The wavenumber's real part. Only the green form allows k = 0. */
-  double k_imag; /**< Positive for a wave that decays. */
-  int32_t form;  /**< COMPUTE_FORM_GREEN sums w exp(ikR) / (4 pi R) instead. */
+  double k;       /**< The wavenumber's real part. Only the green form allows k = 0. */
+  double k_imag;  /**< Positive for a wave that decays. */
+  int32_t form;   /**< COMPUTE_FORM_GREEN sums w exp(ikR) / (4 pi R) instead. */
+  int32_t result; /**< With COMPUTE_FIELD_GRADIENT, `out` is the gradient, with a last axis of 3. */
+  /** If not 0, the relative L2 error that a fast method may have. A plan's runs then wait for the
+   *  device, and keep what follows from the positions for as long as those stay the same. */
+  double tolerance;
+  int32_t method; /**< COMPUTE_FIELD_FAST takes that method even where it is slower. */
   int32_t reserved;
+  /** Optional, of the weights' shape and 3. Each adds -d . grad of the wave at the target. */
+  const compute_array* dipoles;
+  const compute_array* gradient; /**< Optional, for compute_field only: a further output. */
 } compute_field_options;
 
 /** Fills in `out`, except its data, for targets (..., 3), sources (N, 3) and weights (N), or
@@ -349,7 +359,7 @@ COMPUTE_API compute_status compute_field(const compute_call* call,
                                          const compute_array* weights, const compute_array* out,
                                          compute_report* report);
 
-/** Plans the field for buffers {targets, sources, weights, out}. */
+/** Plans the field for buffers {targets, sources, weights, out}, with any dipoles before `out`. */
 COMPUTE_API compute_status compute_field_plan(const compute_call* call,
                                               const compute_field_options* options,
                                               const compute_array* targets,

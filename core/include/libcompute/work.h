@@ -22,7 +22,8 @@ enum {
   COMPUTE_WORK_EVALUATE = 8,
   COMPUTE_WORK_CONVERT = 9,
   COMPUTE_WORK_SURVEY = 10,
-  COMPUTE_WORK_FLOW = 11
+  COMPUTE_WORK_FLOW = 11,
+  COMPUTE_WORK_FIELD_STEP = 12
 };
 
 typedef struct compute_work {
@@ -102,7 +103,31 @@ typedef struct compute_field_work {
   int32_t distant_radii;
   int32_t reserved;
   int64_t carry;
+  /** Dipoles [N][B][3], real or complex, follow the weights among the operands. */
+  int32_t has_dipoles;
+  /** The output is [M][B][3], and the sums are derivatives by the unit of R. */
+  int32_t is_gradient;
 } compute_field_work;
+
+/** One step of a field with a tolerance: a kernel of kernels/field, which states what it computes
+ *  for each item. Its parameters are the operands, as bytes, and then the integers and the reals.
+ */
+typedef struct compute_field_step {
+  size_t size;
+  const char* kernel;
+  int64_t items;
+  int64_t terms; /**< About how many each item has. */
+  int64_t real_bytes;
+  int64_t medium;
+  int64_t has_dipoles;
+  int64_t is_gradient;
+  int64_t window; /**< The kernel's WINDOW and PARTS, or 0 if it has none. */
+  int64_t parts;
+  int64_t integer_count;
+  const int64_t* integers;
+  int64_t real_count;
+  const double* reals;
+} compute_field_step;
 
 /** A grid [rows][columns]. A cell's bits are in the low bytes of a uint64. */
 typedef struct compute_grid {
@@ -212,7 +237,9 @@ typedef struct compute_convolve_work {
   int64_t batch;
   int64_t rank;
   compute_convolve_axis axes[3];
-  const void* kernel; /**< On the host: [kernels][taps], of the grid's type, divided by `gain`. */
+  /** On the host: [kernels][taps], of the grid's type, divided by `gain`. If it is null,
+   *  plan_replace gives it before the first run. */
+  const void* kernel;
   double gain; /**< In library mode, a power of two that multiplies the result. Otherwise 1. */
   int64_t route;
   /** If not 0, the grid is one line, which axes[1] describes, cut into rows: row y starts y * fold

@@ -28,13 +28,13 @@ bool cancels_exactly(Inputs arrays, int64_t vectors, int64_t output) {
 
 void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   if (out.count() == 0) return;
-  const std::array own{arrays[0], arrays[1], inputs[2].given.before_narrowing(arrays[2])};
+  std::vector<Array> own(arrays.begin(), arrays.end());
+  for (size_t n = 2; n < own.size(); ++n) own[n] = inputs[n].given.before_narrowing(own[n]);
   const int64_t pairs = work_.sources * work_.vectors;
   const std::optional<Sample> some =
       sample(own, std::min(256 * pairs, static_cast<int64_t>(0x1p22 * share)));
   const Inputs part = some ? Inputs(some->inputs) : Inputs(own);
-  const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, Argument::of("targets", part[0]),
-                     Argument::of("sources", part[1]), Argument::of("weights", part[2]));
+  const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, arguments_of(part));
   const Array sums(job.outputs[0].dense);
   job.reference(part, sums, nullptr);
   // The bound is 320 u of the terms, and the reference is within 4 u.
@@ -43,10 +43,11 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   DigitCount digits;
   for (int64_t n = 0; n < sums.count(); ++n) {
     const std::complex<double> sum = sums.value_at(n);
+    // Symmetry often leaves a derivative exactly 0, so only those that can be resolved count.
     const int64_t position = some ? some->positions[n] : n;
     if (std::abs(sum) > unresolved.elements[n]) {
       if (std::abs(sum) > negligible) digits.add(out, position, sum);
-    } else if (unresolved.elements[n] > 0x1p10 * negligible &&
+    } else if (!has_derivatives() && unresolved.elements[n] > 0x1p10 * negligible &&
                !cancels_exactly(part, work_.vectors, n)) {
       digits.add(out, position, std::nullopt);
     }

@@ -1,6 +1,7 @@
 #include "workloads/field/job.hpp"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -45,6 +46,10 @@ void derive_wave(compute_field_work& work, const compute_field_options& options)
     work.factor[0] = -size * (im.hi / mantissa);
     work.factor[1] = -size * (re.hi / mantissa);
   }
+  if (options.result == COMPUTE_FIELD_GRADIENT) {
+    for (double& part : work.factor) part *= work.units[0];
+    work.factor_exponent += work.exponent;
+  }
 }
 
 compute_field_work derive_arithmetic(int64_t targets, int64_t sources, int64_t vectors,
@@ -73,6 +78,18 @@ void require_wavenumber(const compute_field_options& options) {
   if (scale_of(options) == 0 && options.form != COMPUTE_FORM_GREEN) {
     reject("k is 0, and exp(ikR)/(ikR) divides by it; only the form green takes k = 0");
   }
+}
+
+void require_tolerance(const compute_field_options& options, Dtype real) {
+  const double least = is_double(real) ? 1e-10 : 1e-5;
+  if (options.tolerance != 0 && !(options.tolerance >= least && options.tolerance <= 1e-2)) {
+    reject(
+        "tolerance is {}; it must be from 1e-2 to 1e-5 in single precision, or to 1e-10 in double, "
+        "and this is {}",
+        options.tolerance, is_double(real) ? "double" : "single");
+  }
+  if (options.method == COMPUTE_FIELD_FAST && options.tolerance == 0)
+    reject("the method fast needs a tolerance");
 }
 
 constexpr size_t lanes = 24;
@@ -112,9 +129,12 @@ double reach(const Array& targets, const Array& sources) {
 
 }  // namespace
 
-FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
-                   Argument sources, Argument weights)
+FieldJob::FieldJob(int32_t precision, const compute_field_options& options,
+                   std::vector<Argument> arrays)
     : options_(options) {
+  Argument& targets = arrays[0];
+  Argument& sources = arrays[1];
+  Argument& weights = arrays[2];
   require_wavenumber(options);
   targets.require_real();
   sources.require_real();
@@ -133,18 +153,50 @@ FieldJob::FieldJob(int32_t precision, const compute_field_options& options, Argu
   const int64_t vectors = rank == 2 ? weights.layout.shape[1] : 1;
   const int64_t target_count = targets.layout.count() / 3;
   if (rank == 2) shape.push_back(vectors);
+  if (options.result == COMPUTE_FIELD_GRADIENT) shape.push_back(3);
+  Shape dipoles = weights.layout.shape;
+  dipoles.push_back(3);
+  if (arrays.size() > 3 && arrays[3].layout.shape != dipoles)
+    arrays[3].reject_shape(
+        fmt::format("it must be {}, three components for each weight", shape_text(dipoles)));
 
-  const Dtype real =
-      compute_type(precision, {targets.layout.dtype, sources.layout.dtype, weights.layout.dtype});
+  const Dtype real = compute_type(precision, {targets.layout.dtype, sources.layout.dtype,
+                                              weights.layout.dtype, arrays.back().layout.dtype});
+  require_tolerance(options, real);
   // Positions are never narrowed: that alone would ruin the phase.
   const Dtype positions =
       compute_type(COMPUTE_PRECISION_OF_INPUT, {targets.layout.dtype, sources.layout.dtype, real});
-  const Dtype weight_type = is_complex(weights.layout.dtype) ? complex_of(real) : real;
+
   add_output("out", complex_of(real), shape, targets.layout.order(), Order::c);
   add_input(std::move(targets), positions);
   add_input(std::move(sources), positions);
-  add_input(std::move(weights), weight_type);
+  for (Argument& strengths : std::span(arrays).subspan(2)) {
+    const Dtype dtype = is_complex(strengths.layout.dtype) ? complex_of(real) : real;
+    add_input(std::move(strengths), dtype);
+  }
   work_ = derive_arithmetic(target_count, count, vectors, options, real);
+  work_.has_dipoles = arrays.size() > 3 ? 1 : 0;
+  work_.is_gradient = options.result == COMPUTE_FIELD_GRADIENT ? 1 : 0;
+}
+
+std::complex<double> FieldJob::factor() const {
+  if (options_.form == COMPUTE_FORM_GREEN) return one_over_pi.hi / 4;
+  const double scale = scale_of(options_);
+  const double re = options_.k / scale;
+  const double im = options_.k_imag / scale;
+  return std::complex(-im, -re) / (scale * (re * re + im * im));
+}
+
+std::shared_ptr<FieldJob> FieldJob::direct_on(std::vector<Argument> arrays) const {
+  return std::make_shared<FieldJob>(precision_of(outputs[0].dense.dtype), options_,
+                                    std::move(arrays));
+}
+
+std::vector<Argument> FieldJob::arguments_of(Inputs arrays) {
+  constexpr std::array names{"targets", "sources", "weights", "dipoles"};
+  std::vector<Argument> all;
+  for (const Array& array : arrays) all.push_back(Argument::of(names.at(all.size()), array));
+  return all;
 }
 
 std::shared_ptr<const void> FieldJob::descriptor(int32_t /*mode*/) const {
@@ -159,15 +211,22 @@ std::optional<Layout> FieldJob::tally(int32_t /*mode*/) const {
 
 void FieldJob::read_tally(const Array& tally, compute_report& report) const {
   add_figure(report, pairs_skipped, tally.value_at(0).real());
+  if (options_.tolerance != 0)
+    add_figure(report, sampled_error,
+               tally.count() > 1 ? std::bit_cast<double>(tally.values<const uint64_t>()[1]) : 0);
 }
 
 double FieldJob::checked_reach(Inputs arrays, bool is_whole) const {
-  for (size_t i = 0; i < 3; ++i) inputs[i].given.require_finite(arrays[i]);
+  for (int32_t i = 0; i < 3 + work_.has_dipoles; ++i) inputs[i].given.require_finite(arrays[i]);
   const double distance = reach(arrays[0], arrays[1]);
   check_reach(distance, is_whole);
   if (distance > 0 && !is_double(outputs[0].dense.dtype)) {
     const double divisor = options_.form == COMPUTE_FORM_GREEN ? 4 * pi.hi : scale_of(options_);
-    inputs[2].given.require_no_underflow(static_cast<double>(work_.sources) / (divisor * distance));
+    const double slope = scale_of(options_) + 1 / distance;
+    const double gain = static_cast<double>(work_.sources) / (divisor * distance) *
+                        (work_.is_gradient != 0 ? slope : 1);
+    inputs[2].given.require_no_underflow(gain);
+    if (work_.has_dipoles != 0) inputs[3].given.require_no_underflow(gain * slope);
   }
   return distance;
 }
@@ -223,15 +282,14 @@ std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
   const int64_t last = work_.targets - 1;
   for (int64_t i = 0; i < count; ++i) {
     const int64_t position = last / gaps * i + last % gaps * i / gaps;
-    for (int64_t v = 0; v < work_.vectors; ++v)
-      part.positions.push_back(position * work_.vectors + v);
+    const int64_t each = work_.vectors * components();
+    for (int64_t v = 0; v < each; ++v) part.positions.push_back(position * each + v);
     std::memcpy(targets.data() + i * point_bytes, arrays[0].data() + position * point_bytes,
                 point_bytes);
   }
-  part.inputs = {targets, arrays[1], arrays[2]};
-  part.job = std::make_shared<FieldJob>(
-      precision_of(outputs[0].dense.dtype), options_, Argument::of("targets", targets),
-      Argument::of("sources", arrays[1]), Argument::of("weights", arrays[2]));
+  part.inputs.assign(arrays.begin(), arrays.end());
+  part.inputs[0] = targets;
+  part.job = direct_on(arguments_of(part.inputs));
   return part;
 }
 

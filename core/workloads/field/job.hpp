@@ -7,10 +7,22 @@ namespace libcompute::core {
 inline constexpr Figure pairs_skipped{"pairs_skipped", COMPUTE_MERGE_COUNT,
                                       "Pairs skipped at distance zero"};
 
-class FieldJob final : public Job {
+inline constexpr Figure sampled_error{"sampled_error", COMPUTE_MERGE_GREATEST,
+                                      "Relative L2 error on a sample of direct sums"};
+
+class FieldJob : public Job {
  public:
-  FieldJob(int32_t precision, const compute_field_options& options, Argument targets,
-           Argument sources, Argument weights);
+  // The targets, the sources, the weights and any dipoles.
+  FieldJob(int32_t precision, const compute_field_options& options, std::vector<Argument> arrays);
+
+  [[nodiscard]] const compute_field_options& options() const { return options_; }
+  [[nodiscard]] const compute_field_work& work() const { return work_; }
+  [[nodiscard]] bool has_derivatives() const { return work_.has_dipoles + work_.is_gradient > 0; }
+  [[nodiscard]] int64_t components() const { return work_.is_gradient != 0 ? 3 : 1; }
+  // Of exp(ikR) / R.
+  [[nodiscard]] std::complex<double> factor() const;
+  // The direct sum of the same kind and precision, on other arrays.
+  [[nodiscard]] std::shared_ptr<FieldJob> direct_on(std::vector<Argument> arrays) const;
 
   [[nodiscard]] int32_t workload() const override {
     return carry == COMPUTE_CARRY_NONE ? COMPUTE_WORK_FIELD : COMPUTE_WORK_FIELD_RUN;
@@ -32,6 +44,7 @@ class FieldJob final : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
+  static std::vector<Argument> arguments_of(Inputs arrays);
   // The largest distance along an axis. Only that of the whole problem can be too small.
   double checked_reach(Inputs arrays, bool is_whole) const;
   void check_reach(double distance, bool is_whole) const;

@@ -12,7 +12,8 @@ int64_t sources_at_once(const FieldJob& job, const compute_field_work& work, int
   constexpr int64_t most_bytes = int64_t{1} << 28;
   const int64_t complex = element_bytes(job.outputs[0].dense.dtype);
   const int64_t each =
-      3 * element_bytes(job.inputs[1].dense.dtype) + complex * (4 + 3 * work.vectors);
+      3 * element_bytes(job.inputs[1].dense.dtype) +
+      complex * (4 + (job.has_derivatives() ? 4 + 4 * work.vectors : 3 * work.vectors));
   return std::max<int64_t>(std::min(memory / 2, most_bytes) / each / work.segment, 1) *
          work.segment;
 }
@@ -21,17 +22,24 @@ int64_t sources_at_once(const FieldJob& job, const compute_field_work& work, int
 
 std::shared_ptr<FieldJob> FieldJob::part(const Box& box, int64_t first, int64_t end) const {
   Box points = box;
+  if (work_.is_gradient != 0) {
+    points.begin.pop_back();
+    points.end.pop_back();
+  }
   Box weights{{first}, {end}};
   if (inputs[2].dense.rank() == 2) {
-    weights = {{first, box.begin.back()}, {end, box.end.back()}};
+    weights = {{first, points.begin.back()}, {end, points.end.back()}};
     points.begin.pop_back();
     points.end.pop_back();
   }
   points.begin.push_back(0);
   points.end.push_back(3);
-  auto job = std::make_shared<FieldJob>(
-      precision_of(outputs[0].dense.dtype), options_, inputs[0].given.window(points),
-      inputs[1].given.window({{first, 0}, {end, 3}}), inputs[2].given.window(weights));
+  std::vector arrays{inputs[0].given.window(points), inputs[1].given.window({{first, 0}, {end, 3}}),
+                     inputs[2].given.window(weights)};
+  weights.begin.push_back(0);
+  weights.end.push_back(3);
+  if (work_.has_dipoles != 0) arrays.push_back(inputs[3].given.window(weights));
+  auto job = direct_on(std::move(arrays));
   job->outputs[0].given.origin = box.begin;
   return job;
 }
@@ -42,7 +50,8 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
   const int64_t run = on_host ? work_.sources + 1 : sources_at_once(*this, work_, call.memory());
   std::vector<Cut> cuts(outputs[0].dense.rank());
   // Weight vectors share their pairs' work, so they part last.
-  if (inputs[2].dense.rank() == 2) cuts.back().halo = INT32_MAX;
+  if (inputs[2].dense.rank() == 2) cuts.end()[-1 - work_.is_gradient].halo = INT32_MAX;
+  if (work_.is_gradient != 0) cuts.back() = {3};
   Task task = call.task(cuts, 16);
   const auto sum_for = [&](const Box& box) {
     return CarriedSum{work_.sources, run,

@@ -17,11 +17,18 @@ class Problem {
       : targets(scaled(arrays[0], work.exponent)),
         sources(scaled(arrays[1], work.exponent)),
         weights_(arrays[2].as(COMPUTE_COMPLEX128)),
+        dipoles_(arrays.size() > 3 ? arrays[3].as(COMPUTE_COMPLEX128) : Array()),
         vectors_(work.vectors),
+        has_dipoles_(work.has_dipoles != 0),
+        is_gradient_(work.is_gradient != 0),
+        unit_(std::ldexp(1.0, work.exponent)),
         k_(std::ldexp(options.k, -work.exponent), std::ldexp(options.k_imag, -work.exponent)),
         half_turns_(DoubleDouble{k_.real()} * one_over_pi),
         factor_(options.form == COMPUTE_FORM_GREEN ? std::ldexp(one_over_pi.hi / 4, work.exponent)
-                                                   : 1.0 / (Complex(0, 1) * k_)) {}
+                                                   : 1.0 / (Complex(0, 1) * k_)) {
+    for (const Complex weight : weights_.values<const Complex>())
+      sizes_.push_back(std::abs(weight));
+  }
 
   [[nodiscard]] std::span<const Complex> weights(int64_t source) const {
     return weights_.values<const Complex>().subspan(source * vectors_, vectors_);
@@ -49,6 +56,36 @@ class Problem {
     return factor_ * Complex(std::cos(phase), std::sin(phase)) * (growth(r) / r.hi);
   }
 
+  // What multiplies the wave in each component of a vector's field.
+  [[nodiscard]] std::array<Complex, 3> strength(int64_t target, int64_t source, int64_t vector,
+                                                double r) const {
+    const Complex weight = weights(source)[vector];
+    if (!has_dipoles_ && !is_gradient_) return {weight};
+    std::array<double, 3> direction{};
+    Complex along;
+    for (int axis = 0; axis < 3; ++axis) {
+      direction[axis] = (targets[3 * target + axis] - sources[3 * source + axis]) / r;
+      along += dipole(source, vector, axis) * direction[axis];
+    }
+    const Complex rate = Complex(0, 1) * k_ - 1 / r;
+    if (!is_gradient_) return {weight - along * rate};
+    const Complex radial = weight * rate - along * (-k_ * k_ - 3.0 * rate / r);
+    std::array<Complex, 3> all;
+    for (int axis = 0; axis < 3; ++axis)
+      all[axis] = unit_ * (radial * direction[axis] - dipole(source, vector, axis) * rate / r);
+    return all;
+  }
+
+  // A bound on each of those, as if nothing in it cancelled.
+  [[nodiscard]] double magnitude(int64_t source, int64_t vector, double r) const {
+    const double weight = sizes_[source * vectors_ + vector];
+    if (!has_dipoles_ && !is_gradient_) return weight;
+    double dipoles = 0;
+    for (int axis = 0; axis < 3; ++axis) dipoles += std::abs(dipole(source, vector, axis));
+    const double rate = wavenumber() + 2 / r;
+    return (weight + dipoles * rate) * (is_gradient_ ? rate * unit_ : 1);
+  }
+
   [[nodiscard]] double wavenumber() const { return std::abs(k_); }
   [[nodiscard]] double factor() const { return std::abs(factor_); }
 
@@ -56,6 +93,12 @@ class Problem {
   std::vector<double> sources;
 
  private:
+  [[nodiscard]] Complex dipole(int64_t source, int64_t vector, int axis) const {
+    return has_dipoles_
+               ? dipoles_.values<const Complex>()[(source * vectors_ + vector) * 3 + axis] * unit_
+               : 0;
+  }
+
   static std::vector<double> scaled(const Array& points, int exponent) {
     const Array wide = points.as(COMPUTE_FLOAT64);
     std::vector<double> values;
@@ -64,10 +107,15 @@ class Problem {
   }
 
   Array weights_;
+  Array dipoles_;
   int64_t vectors_;
+  bool has_dipoles_;
+  bool is_gradient_;
+  double unit_;  // Scaled lengths in a length of 1.
   Complex k_;
   DoubleDouble half_turns_;
-  Complex factor_;  // Of exp(ikR) / R.
+  Complex factor_;             // Of exp(ikR) / R.
+  std::vector<double> sizes_;  // Of the weights.
 };
 
 }  // namespace
@@ -78,7 +126,7 @@ void FieldJob::reference(Inputs arrays, const Array& out, const Array* tally) co
   Complex* result = wide.values<Complex>().data();
   int64_t skipped = 0;
   for (int64_t target = 0; target < work_.targets; ++target) {
-    std::vector<std::array<DoubleDouble, 2>> sums(work_.vectors);
+    std::vector<std::array<DoubleDouble, 2>> sums(work_.vectors * components());
     for (int64_t source = 0; source < work_.sources; ++source) {
       const DoubleDouble r = problem.distance(target, source);
       if (r.hi == 0) {
@@ -87,14 +135,21 @@ void FieldJob::reference(Inputs arrays, const Array& out, const Array* tally) co
       }
       const Complex wave = problem.wave(r);
       for (int64_t v = 0; v < work_.vectors; ++v) {
-        const Complex term = problem.weights(source)[v] * wave;
-        sums[v] = {sums[v][0] + DoubleDouble{term.real()}, sums[v][1] + DoubleDouble{term.imag()}};
+        const std::array<Complex, 3> strength = problem.strength(target, source, v, r.hi);
+        for (int64_t c = 0; c < components(); ++c) {
+          const Complex term = strength[c] * wave;
+          auto& [re, im] = sums[v * components() + c];
+          re = re + DoubleDouble{term.real()};
+          im = im + DoubleDouble{term.imag()};
+        }
       }
     }
     for (const auto& [re, im] : sums) *result++ = {re.hi, im.hi};
   }
   copy(wide, out);
-  if (tally != nullptr) tally->values<int64_t>()[0] = skipped;
+  if (tally == nullptr) return;
+  std::ranges::fill(tally->values<int64_t>(), 0);
+  tally->values<int64_t>()[0] = skipped;
 }
 
 void FieldJob::check_output(Inputs arrays, const Array& out) const {
@@ -107,13 +162,14 @@ void FieldJob::check_output(Inputs arrays, const Array& out) const {
   double sum = 0;
   bool extreme = false;
   for (int64_t source = 0; source < work_.sources; ++source) {
-    const DoubleDouble r = problem.distance(*position / work_.vectors, source);
+    const DoubleDouble r = problem.distance(*position / components() / work_.vectors, source);
     if (r.hi == 0) continue;
     const double growth = std::max(problem.growth(r), 1.0) * margin;
     // On the distant path, weights add up before they are divided by R.
-    sum +=
-        std::abs(problem.weights(source)[*position % work_.vectors]) * growth / std::min(r.hi, 1.0);
-    extreme |= !(r.hi * r.hi > 1024 * tiny) || !(growth * tiny < 1);
+    sum += problem.magnitude(source, *position / components() % work_.vectors, r.hi) * growth /
+           std::min(r.hi, 1.0);
+    extreme |=
+        !(r.hi * r.hi * (has_derivatives() ? r.hi : 1) > 1024 * tiny) || !(growth * tiny < 1);
   }
   // Positions can also overflow when they are scaled by k.
   for (const double x : problem.sources) extreme |= !(std::abs(x) * tiny < 1);
@@ -131,12 +187,9 @@ Tolerance FieldJob::tolerance(Inputs arrays) const {
   const double u = unit_roundoff(outputs[0].dense.dtype);
   const double tiny = smallest_normal(outputs[0].dense.dtype);
   const double least = tiny * static_cast<double>(work_.sources + 1);
-  std::vector<double> magnitudes;
-  for (int64_t source = 0; source < work_.sources; ++source) {
-    for (const Complex w : problem.weights(source))
-      magnitudes.push_back(std::abs(w) * problem.factor());
-  }
-  Tolerance tolerance{std::vector<double>(work_.targets * work_.vectors, least)};
+  const int64_t each = work_.vectors * components();
+  const double factor = problem.factor();
+  Tolerance tolerance{std::vector<double>(work_.targets * each, least)};
   for (int64_t target = 0; target < work_.targets; ++target) {
     for (int64_t source = 0; source < work_.sources; ++source) {
       const DoubleDouble r = problem.distance(target, source);
@@ -144,10 +197,9 @@ Tolerance FieldJob::tolerance(Inputs arrays) const {
       const double relative = 320 * u + 64 * u * u * problem.wavenumber() * r.hi;
       const double bound =
           (damped ? 1.5 * relative * problem.growth(r) + 0x1p20 * tiny : relative) / r.hi;
-      for (int64_t v = 0; v < work_.vectors; ++v) {
-        tolerance.elements[target * work_.vectors + v] +=
-            magnitudes[source * work_.vectors + v] * bound;
-      }
+      for (int64_t n = 0; n < each; ++n)
+        tolerance.elements[target * each + n] +=
+            problem.magnitude(source, n / components(), r.hi) * factor * bound;
     }
   }
   return tolerance;

@@ -23,7 +23,7 @@ BenchWork copy_work(Limits& limits, double size) {
       fmt::format("{} MiB, device to device", data.bytes() >> 20), "copy", {data.shape()}, {data}};
 }
 
-enum class Targets { distant, close, few, sources };
+enum class Targets { distant, close, few, sources, screen };
 
 struct Scene {
   const char* words;
@@ -33,13 +33,19 @@ struct Scene {
   double width = 10;  // Of the sources' box, as k is about 1.
   int64_t fields = 1;
   std::complex<double> k = 1;
+  double tolerance = 0;  // With one, the sources keep their density as they grow in number.
 };
 
 // How many targets and sources keep a call within a fraction of a second.
 std::array<int64_t, 2> field_counts(const Scene& scene, bool is_double, Limits& limits,
                                     double size) {
+  const bool is_gpu = limits.info().kind == COMPUTE_KIND_GPU;
+  if (scene.tolerance != 0) {
+    const int64_t count = scaled(is_gpu ? 1000000 : 30000, size, 1);
+    return {count, count};
+  }
   double share = 1.0 / 256;
-  if (limits.info().kind == COMPUTE_KIND_GPU) {
+  if (is_gpu) {
     // Coarse steps, so that one GPU gets the same size in every run.
     constexpr double most_ms = 200;
     const double ms = 0x1p34 * scene.operations / limits.fma_per_ms(is_double).value_or(INFINITY);
@@ -47,7 +53,7 @@ std::array<int64_t, 2> field_counts(const Scene& scene, bool is_double, Limits& 
   }
   if (scene.targets == Targets::few) return {64, scaled(1 << 22, std::sqrt(share) * size, 256)};
   if (scene.targets == Targets::sources) {
-    const int64_t count = scaled(1 << 16, share * size, 256, 2);
+    const int64_t count = scaled(100000, share * size, 1, 2);
     return {count, count};
   }
   const double source_share = share < 1 ? 0.25 : 1;
@@ -58,7 +64,7 @@ std::array<int64_t, 2> field_counts(const Scene& scene, bool is_double, Limits& 
 template <class Real>
 double field_error(const std::vector<Array>& in, std::complex<double> k, const Buffer& out) {
   const int64_t sample =
-      std::min(in[0].shape()[0], std::clamp<int64_t>((1 << 21) / in[1].shape()[0], 2, 256));
+      std::min(in[0].shape()[0], std::clamp<int64_t>((1 << 21) / in[1].shape()[0], 8, 256));
   const Result exact =
       field({.devices = {Device("reference")}, .precision = Precision::float64},
             View(in[0].values<Real>().first(3 * sample), {sample, 3}), in[1], in[2], {k});
@@ -83,10 +89,16 @@ BenchWork field_work(const Scene& scene, Limits& limits, double size) {
   const auto per_field = [&](int64_t count) {
     return scene.fields > 1 ? Shape{count, scene.fields} : Shape{count};
   };
-  const Array sources = points(source_count, -scene.width / 2, scene.width / 2, 2);
+  const bool grows = scene.tolerance != 0 && scene.targets == Targets::sources;
+  const double half =
+      scene.width / 2 * (grows ? std::cbrt(static_cast<double>(source_count) / 1e6) : 1);
+  const Array sources = points(source_count, -half, half, 2);
   Array targets = sources;
   if (scene.targets == Targets::close) {
     targets = points(target_count, 20, 30, 1);
+  } else if (scene.targets == Targets::screen) {
+    targets = points(target_count, -5000, 5000, 1);
+    for (int64_t i = 0; i < target_count; ++i) targets.values<Real>()[3 * i + 2] = 10000;
   } else if (scene.targets != Targets::sources) {
     targets = points(target_count, -500, 500, 1);
     for (int64_t i = 0; i < target_count; ++i) targets.values<Real>()[3 * i + 2] += 10000;
@@ -104,7 +116,8 @@ BenchWork field_work(const Scene& scene, Limits& limits, double size) {
                          .set("targets", targets)
                          .set("sources", sources)
                          .set("weights", weights)
-                         .set_number("k", k),
+                         .set_number("k", k)
+                         .set_number("tolerance", scene.tolerance),
           .operations = scene.operations * static_cast<double>(target_count * source_count),
           .error = [=](const Buffer& field) { return field_error<Real>(inputs, k, field); }};
 }
@@ -264,8 +277,20 @@ std::vector<BenchRow> bench_rows() {
       field_row<double>("field-double", {"1e4/k away, float64", 42}, true),
       field_row("field-8", {.words = "8 weights each", .operations = 59, .fields = 8}, false),
       field_row("field-few", {"1e4/k away", 31, Targets::few}, false),
-      field_row("field-self", {"the same points", 100, Targets::sources}, false),
-      field_row("field-wide", {.words = "2000/k wide", .operations = 100, .width = 2000}, false),
+      field_row("field-self", {"the same points, 300/k wide", 60, Targets::sources, 300}, false),
+      field_row("field-wide", {.words = "200/k wide", .operations = 60, .width = 200}, false),
+      field_row("field-million",
+                {.words = "the same points, to 1e-5",
+                 .targets = Targets::sources,
+                 .width = 188.5,
+                 .tolerance = 1e-5},
+                false),
+      field_row("field-screen",
+                {.words = "a screen 1 rad wide, to 1e-5",
+                 .targets = Targets::screen,
+                 .width = 62.83,
+                 .tolerance = 1e-5},
+                false),
       field_row("field-damped", {.words = "k = 1+0.001i", .operations = 55, .k = {1, 0.001}},
                 false),
       stencil_row(0),

@@ -20,7 +20,7 @@ WorkloadCommand::WorkloadCommand(const Common& common, const std::string& worklo
     : inputs(workload, typed),
       common_(common),
       workload_(workload),
-      can_stream_(!common.plot),
+      can_stream_(!common.plot && !typed.contains("gradient")),
       progress_(workload) {
   // Otherwise glibc keeps each size of freed piece, and the process outgrows the limit.
   if (common.memory_limit > 0) mallopt(M_MMAP_THRESHOLD, 1 << 20);
@@ -39,7 +39,9 @@ WorkloadCommand::WorkloadCommand(const Common& common, const std::string& worklo
     reject("--co is for .tif files, and the output is {}", inputs.text("out"));
   if (common.team->size() > 1 && !can_stream_) {
     reject("ranks write their parts of one .npy file, so {}",
-           common.plot ? "there can be no --plot" : "the output cannot be " + inputs.text("out"));
+           common.plot              ? "there can be no --plot"
+           : inputs.has("gradient") ? "the gradient needs a run of its own, with --result gradient"
+                                    : "the output cannot be " + inputs.text("out"));
   }
   if (common.plot && extension_of(*common.plot) != ".png")
     reject("--plot is '{}'; plots are written as .png files", *common.plot);

@@ -8,11 +8,12 @@ for name in (:field, :stencil, :fill, :flow, :scale, :convolve, :evaluate)
 end
 
 """
-    field(targets, sources, weights, k; form = :spherical)
+    field(targets, sources, weights, k; form = :spherical, tolerance, dipoles, result = :field)
     field!(out, targets, sources, weights, k; ...)
 
 Sums `w exp(ikR) / (ikR)` over the sources at each target, or `w exp(ikR) / (4πR)` for the form
 `:green`. Targets are `(..., 3)` and sources `(N, 3)`. Weights are `(N,)`, or `(N, B)` for B fields.
+A `tolerance` allows a fast method. `dipoles` are `(N, 3)`, and the `result` may be the `:gradient`.
 """
 field, field!
 

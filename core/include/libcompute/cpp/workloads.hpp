@@ -11,15 +11,31 @@ namespace libcompute {
 
 enum class FieldForm : int32_t { spherical = COMPUTE_FORM_SPHERICAL, green = COMPUTE_FORM_GREEN };
 
+enum class FieldMethod : int32_t { automatic = COMPUTE_FIELD_AUTO, fast = COMPUTE_FIELD_FAST };
+enum class FieldResult : int32_t {
+  field = COMPUTE_FIELD_VALUES,
+  gradient = COMPUTE_FIELD_GRADIENT
+};
+
 struct FieldOptions {
   std::complex<double> k{};
   FieldForm form = FieldForm::spherical;
+  double tolerance = 0;  // If not 0, the relative L2 error that a fast method may have.
+  FieldMethod method = FieldMethod::automatic;
+  FieldResult result = FieldResult::field;
+  std::optional<View> dipoles{};
+  std::optional<MutableView> gradient{};  // A further output.
 
   [[nodiscard]] compute_field_options raw() const {
     auto options = detail::sized<compute_field_options>();
     options.k = k.real();
     options.k_imag = k.imag();
     options.form = static_cast<int32_t>(form);
+    options.tolerance = tolerance;
+    options.method = static_cast<int32_t>(method);
+    options.result = static_cast<int32_t>(result);
+    options.dipoles = detail::pointer(dipoles);
+    options.gradient = detail::pointer(gradient);
     return options;
   }
 };

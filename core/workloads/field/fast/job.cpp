@@ -1,0 +1,264 @@
+// Runs a fast sum: keeps it while the positions stay, and checks each result on a sample.
+#include "workloads/field/fast/job.hpp"
+
+#include <numeric>
+
+#include "engine/split_call.hpp"
+#include "workloads/field/fast/stages.hpp"
+
+namespace libcompute::core {
+namespace fast {
+namespace {
+
+constexpr int64_t sample_size = 256;
+// What each attempt aims at, as a share of the tolerance. The direct sum comes after them.
+constexpr std::array aims{1.0, 1.0 / 30};
+// The sample's error must leave this much room for the other targets'.
+constexpr double margin = 2;
+
+class FastSum final : public Executable {
+ public:
+  FastSum(std::shared_ptr<const Job> job, Problem problem)
+      : job_(std::move(job)), problem_(std::move(problem)) {
+    problem_.buffers.resize(problem_.places.size());
+  }
+
+  // Each run starts from the first attempt, so that its bits do not depend on earlier runs.
+  void run(std::span<Buffer* const> operands, Progress progress) override {
+    std::ranges::copy(operands, problem_.buffers.begin());
+    problem_.progress = progress;
+    if (!geometry_ || has_moved()) take_geometry();
+    for (size_t n = 0; n < aims.size() && geometry_->is_finite; ++n) {
+      Script* const script = attempt(n);
+      if (script == nullptr) break;
+      geometry_->common.reach(0.4 * static_cast<double>(n));
+      geometry_->clear();
+      script->run(0.4 * static_cast<double>(n), 0.4);
+      const double error = sampled_error(0.4 * static_cast<double>(n + 1));
+      if (margin * error <= problem_.job.options().tolerance) {
+        const std::array tally{script->skipped(), std::bit_cast<int64_t>(error)};
+        operands.back()->write(0, tally.data(), sizeof tally);
+        if (progress.callback != nullptr && progress.callback(progress.user, 1) != 0)
+          fail(COMPUTE_CANCELLED, "cancelled by the progress callback");
+        return;
+      }
+    }
+    const std::array<int64_t, 2> tally{};
+    operands.back()->write(0, tally.data(), sizeof tally);
+    if (!geometry_->direct) {
+      geometry_->direct = geometry_->common.prepare_direct(direct_job(problem_.job.work().targets),
+                                                           slots(), problem_.places);
+      require_room(0);
+    }
+    geometry_->direct();
+    if (progress.callback != nullptr) progress.callback(progress.user, 1);
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    if (!geometry_) return 0;
+    int64_t bytes = geometry_->common.bytes();
+    for (const auto& script : geometry_->attempts) bytes += script ? script->bytes() : 0;
+    return bytes;
+  }
+
+ private:
+  // All that depends on the positions.
+  struct Geometry {
+    explicit Geometry(Problem& problem) : common(problem, problem.settings.memory_limit) {}
+
+    std::array<Array, 2> points;  // The targets and the sources, in float64.
+    bool is_finite = true;
+    Script common;
+    std::array<Action, 2> compare;
+    Action clear, sum_sample, pick_sample, direct;
+    Slot has_moved = nullptr, sums = nullptr, picked = nullptr;
+    Layout sample;
+    std::vector<std::unique_ptr<Script>> attempts;  // Null where the direct sum is cheaper.
+  };
+
+  [[nodiscard]] std::vector<Slot> slots() const {
+    std::vector<Slot> all;
+    for (Buffer* const& buffer : problem_.buffers) all.push_back(&buffer);
+    return all;
+  }
+
+  [[nodiscard]] std::shared_ptr<const FieldJob> direct_job(int64_t targets) const {
+    std::vector<Argument> arguments;
+    for (const Operand& input : problem_.job.inputs) arguments.push_back({"", "", input.dense});
+    arguments[0].layout = Layout::dense(arguments[0].layout.dtype, {targets, 3});
+    return problem_.job.direct_on(arguments);
+  }
+
+  [[nodiscard]] Cloud cloud(size_t operand) const {
+    const Array& points = geometry_->points[operand];
+    Cloud all{reinterpret_cast<const Vector*>(points.data()), Indices(points.count() / 3)};
+    std::iota(all.indices.begin(), all.indices.end(), 0);
+    return all;
+  }
+
+  [[nodiscard]] bool has_moved() const {
+    for (const Action& compare : geometry_->compare) compare();
+    uint32_t flag = 0;
+    (*geometry_->has_moved)->read(0, &flag, sizeof flag);
+    return flag != 0;
+  }
+
+  void take_geometry() {
+    geometry_ = nullptr;
+    auto made = std::make_unique<Geometry>(problem_);
+    Script& script = made->common;
+    made->has_moved = script.upload(Indices{0});
+    for (size_t n = 0; n < 2; ++n) {
+      const Placement& place = problem_.places[n];
+      const Array given(place.layout);
+      problem_.buffers[n]->read(place.offset, given.data(), place.layout.bytes());
+      made->is_finite &= !first_non_finite(given);
+      made->points[n] = given.as(COMPUTE_FLOAT64);
+      made->compare[n] = script.prepare(
+          {"find_changes",
+           place.layout.bytes() / 4,
+           {script.operand(n), script.upload(given.data(), place.layout.bytes()), made->has_moved},
+           {place.offset / 4}});
+    }
+    geometry_ = std::move(made);
+    try {
+      prepare_check();
+    } catch (...) {
+      geometry_ = nullptr;
+      throw;
+    }
+  }
+
+  void prepare_check() {
+    Geometry& own = *geometry_;
+    const size_t out = problem_.out();
+    const Cloud some = cloud(0).sample(sample_size);
+    const Array places(Layout::dense(COMPUTE_FLOAT64, {some.size(), 3}));
+    for (int64_t n = 0; n < some.size(); ++n)
+      std::ranges::copy(some[n], &places.values<double>()[3 * n]);
+    const std::shared_ptr<const FieldJob> job = direct_job(some.size());
+    own.sample = job->outputs[0].dense;
+    own.sums = own.common.allocate(own.sample.bytes());
+    own.picked = own.common.allocate(own.sample.bytes());
+    std::vector<Slot> buffers = slots();
+    std::vector<Placement> operands = problem_.places;
+    operands[0] = {job->inputs[0].dense};
+    operands[out] = {own.sample};
+    buffers[0] =
+        own.common.upload(places.as(operands[0].layout.dtype).data(), operands[0].layout.bytes());
+    buffers[out] = own.sums;
+    own.sum_sample = own.common.prepare_direct(job, buffers, operands);
+    own.pick_sample =
+        own.common.prepare({"pick_values",
+                            2 * own.sample.count(),
+                            {own.common.operand(out), own.common.upload(some.indices), own.picked},
+                            {problem_.offset(out), 2 * own.sample.count() / some.size()}});
+    own.clear = own.common.prepare({"clear_values",
+                                    2 * problem_.places[out].layout.count(),
+                                    {own.common.operand(out)},
+                                    {problem_.offset(out)}});
+  }
+
+  // Fails unless the limit leaves `more` bytes.
+  void require_room(int64_t more) {
+    const int64_t limit = problem_.settings.memory_limit;
+    const int64_t needed = scratch_bytes() + more;
+    if (needed <= limit) return;
+    geometry_ = nullptr;
+    const int64_t arrays = array_bytes(*job_);
+    fail(COMPUTE_OUT_OF_MEMORY,
+         "the memory limit is too small for the field with a tolerance, which cannot go in pieces; "
+         "the least that works is {} bytes",
+         needed + arrays);
+  }
+
+  Script* attempt(size_t n) {
+    auto& attempts = geometry_->attempts;
+    if (n < attempts.size()) return attempts[n].get();
+    auto script =
+        std::make_unique<Script>(problem_, problem_.settings.memory_limit - scratch_bytes());
+    if (!write_fast_sum(*script, aims[n] * problem_.job.options().tolerance, cloud(0), cloud(1)))
+      script = nullptr;
+    if (script) require_room(script->bytes());
+    return attempts.emplace_back(std::move(script)).get();
+  }
+
+  // The largest relative L2 error of any weight vector's field.
+  double sampled_error(double done) {
+    geometry_->common.reach(done);
+    geometry_->sum_sample();
+    geometry_->pick_sample();
+    const auto read = [&](Slot slot) {
+      const Array values(geometry_->sample);
+      (*slot)->read(0, values.data(), values.layout().bytes());
+      return values.as(COMPUTE_COMPLEX128);
+    };
+    const Array sums = read(geometry_->sums);
+    const Array picked = read(geometry_->picked);
+    const int64_t vectors = problem_.job.work().vectors;
+    const auto vector_of = [&](int64_t n) { return n / problem_.job.components() % vectors; };
+    const std::span<const Complex> right = sums.values<const Complex>();
+    std::vector<std::array<double, 3>> sizes(vectors,
+                                             {0x1p-1022, 0, 0});  // The largest, and two sums.
+    for (int64_t n = 0; n < sums.count(); ++n)
+      sizes[vector_of(n)][0] = std::max(sizes[vector_of(n)][0], size_of(right[n]));
+    for (int64_t n = 0; n < sums.count(); ++n) {
+      auto& [largest, errors, values] = sizes[vector_of(n)];
+      const auto square = [](Complex z) { return z.real() * z.real() + z.imag() * z.imag(); };
+      errors += square((picked.values<const Complex>()[n] - right[n]) / largest);
+      values += square(right[n] / largest);
+    }
+    double worst = 0;
+    for (const auto& [largest, errors, values] : sizes) {
+      const double error = errors == 0 ? 0 : std::sqrt(errors / values);
+      worst = std::isnan(error) ? INFINITY : std::max(worst, error);
+    }
+    return worst;
+  }
+
+  std::shared_ptr<const Job> job_;
+  Problem problem_;
+  std::unique_ptr<Geometry> geometry_;
+};
+
+}  // namespace
+}  // namespace fast
+
+std::unique_ptr<Executable> FastFieldJob::compose(const std::shared_ptr<const Job>& self,
+                                                  Device& device,
+                                                  std::span<const Placement> operands,
+                                                  const Settings& settings) const {
+  return std::make_unique<fast::FastSum>(
+      self, fast::Problem{*this, device, settings, {operands.begin(), operands.end()}});
+}
+
+std::optional<Layout> FastFieldJob::tally(int32_t /*mode*/) const {
+  return Layout::dense(COMPUTE_UINT64, {2});
+}
+
+// A part of the targets would get another grid, so the direct sum stands in for it.
+std::optional<Sample> FastFieldJob::sample(Inputs arrays, int64_t effort) const {
+  std::optional<Sample> part = FieldJob::sample(arrays, effort);
+  if (part) part->relative_error = 2 * options().tolerance;
+  return part;
+}
+
+Tolerance FastFieldJob::tolerance(Inputs arrays) const {
+  const Array exact(Layout::dense(COMPUTE_COMPLEX128, outputs[0].dense.shape));
+  reference(arrays, exact, nullptr);
+  return Tolerance::relative_to(exact, options().tolerance);
+}
+
+// A looser tolerance does not promise each target three digits.
+void FastFieldJob::audit(Inputs arrays, const Array& out, double share) const {
+  if (options().tolerance <= 1e-5) FieldJob::audit(arrays, out, share);
+}
+
+void FastFieldJob::run_in_pieces(SplitCall& call) const {
+  std::vector<Cut> cuts;
+  for (const int64_t extent : outputs[0].dense.shape) cuts.push_back({extent});
+  const std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
+  call.run(cuts, [&](const Box& box) { return Piece{self, Shape(box.begin.size())}; });
+}
+
+}  // namespace libcompute::core
