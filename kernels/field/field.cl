@@ -140,7 +140,7 @@ INLINE Sums wide_sum(const Pair* t, lanes quantum, Block sources, Medium medium,
       }
       const Distance r = distance_near(square.hi + square.lo, square, medium, true);
       least = fmin(least, r.square);
-      add_wave(&run, sources.strengths + (size_t)j * VECTORS, r.falloff * r.gain, r.phase, 1);
+      add_moderate(&run, sources.strengths + (size_t)j * VECTORS, r);
     }
     add(&block, run);
   }

@@ -83,14 +83,16 @@ INLINE void add_wave(Sums* run, __global const real2* weights, lanes amplitude, 
 }
 
 typedef struct {
-  lanes square;   // R^2
-  lanes length;   // R
-  lanes falloff;  // 1 / (2 R)
-  lanes phase;    // turning R, less whole turns
-  lanes gain;     // 2^(growth R)
+  lanes square;     // R^2
+  lanes length;     // R
+  lanes falloff;    // 1 / (2 R)
+  lanes phase;      // turning R, less whole turns
+  lanes gain;       // 2^(growth R)
+  lanes amplitude;  // Of the wave.
 } Distance;
 
-// `rough` is the square, rounded. A moderate R is below ROUNDER / 2.
+// `rough` is the square, rounded. A moderate R is below ROUNDER / 3. Its phase is then less all its
+// half-turns, whose sign goes to the amplitude.
 INLINE Distance distance_near(lanes rough, Pair square, Medium medium, bool is_moderate) {
   Distance d;
   const lanes twice = rough + rough;
@@ -106,14 +108,26 @@ INLINE Distance distance_near(lanes rough, Pair square, Medium medium, bool is_m
     d.gain = power_of_two(exponent.hi, exponent.lo);
     r = pair_times(r, medium.x, medium.y);
   }
-  d.phase = MEDIUM == STATIC ? 0
-            : is_moderate    ? (r.hi - ((r.hi + 2 * ROUNDER) - 2 * ROUNDER)) + r.lo
-                             : within_a_turn(r.hi) + within_a_turn(r.lo);
+  d.amplitude = d.falloff * d.gain;
+  d.phase = 0;
+  if (MEDIUM != STATIC && is_moderate) d.phase = within_a_quarter(r.hi, 1, &d.amplitude) + r.lo;
+  if (MEDIUM != STATIC && !is_moderate) d.phase = within_a_turn(r.hi) + within_a_turn(r.lo);
   return d;
 }
 
 INLINE Distance distance_of(Pair square, Medium medium) {
   return distance_near(square.hi, square, medium, false);
+}
+
+// As add_wave, for a moderate distance.
+INLINE void add_moderate(Sums* run, __global const real2* weights, Distance r) {
+#if MEDIUM == STATIC || defined(NATIVE)
+  add_wave(run, weights, r.amplitude, r.phase, 1);
+#else
+  const lanes z = r.phase * r.phase;
+  const Complex wave = {r.amplitude * cosine(z), (r.amplitude * r.phase) * sine_ratio(z)};
+  EACH_VECTOR add_product(&run->of[v], weights[v].x, weights[v].y, wave);
+#endif
 }
 
 // With a = ik - 1 / R, g' is a g, and g'' is (a^2 + 1 / R^2) g.

@@ -17,10 +17,11 @@ struct Scene {
   std::vector<Real> targets;
   std::vector<Source<Real>> sources;
 
+  // The counts are rounded down to whole tiles.
   // The targets are always 20/k away: at 1e4/k a float32 phase would be too wrong to check.
   explicit Scene(const Problem& problem)
-      : target_count(problem.shapes.at(0)[0]),
-        source_count(problem.shapes.at(1)[0]),
+      : target_count(problem.shapes.at(0)[0] / 1024 * 1024),
+        source_count(problem.shapes.at(1)[0] / 1024 * 1024),
         targets(Random{1, 20, 30}.first<Real>(3 * int64_t{target_count})) {
     const Random v{2};
     for (int64_t i = 0; i < 5 * int64_t{source_count}; i += 5) {

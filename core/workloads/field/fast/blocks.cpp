@@ -47,8 +47,10 @@ struct Chooser {
     consider(far);
     consider(grid_way(accuracy, k, targets, sources, most_cells, std::min(best.cost, to_beat)));
 
+    // The search takes a pass over the points for each halving, so it must have much to gain.
     const double fair_cost = 40 * stage_cost + 200 * accuracy.digits * accuracy.digits * points;
     if (best.cost > fair_cost && depth > 0) {
+      if (!is_direct && best.cost < 5 * fair_cost) patience = 0;
       Choice parts = halved(targets, sources, std::min(best.cost, to_beat), depth,
                             patience + (far.cost < best.cost ? 1 : 0));
       if (parts.cost < 0.8 * best.cost && parts.cells <= most_cells) return parts;

@@ -1,0 +1,188 @@
+"""The field's tolerance, dipoles and gradients, against the sum in NumPy's double precision.
+
+LIBCOMPUTE_TEST_DEVICE names the device. With LIBCOMPUTE_TEST_POINTS, the clouds have that many
+points and every width from 0.1 to 100 wavelengths, which takes a GPU.
+"""
+
+import importlib.util
+import os
+import re
+import unittest
+
+import numpy as np
+
+import libcompute as lc
+
+DEVICE = os.environ.get("LIBCOMPUTE_TEST_DEVICE", "cpu")
+POINTS = int(os.environ.get("LIBCOMPUTE_TEST_POINTS", "0"))
+K = 2 * np.pi
+
+
+def cloud(kind, count, width):
+    random = np.random.default_rng(1)
+    points = random.random((count, 3))
+    if kind == "clustered":
+        points[count // 4 :] = points[0] + 1e-3 * random.normal(size=(count - count // 4, 3))
+    elif kind == "surface":
+        points = random.normal(size=(count, 3))
+        points /= 2 * np.linalg.norm(points, axis=1, keepdims=True)
+    elif kind == "lattice":
+        side = round(count ** (1 / 3))
+        points = np.indices((side,) * 3).reshape(3, -1).T / side
+    elif kind == "line":
+        points = points[:, :1] * [0.5, 0.7, 0.4]
+    elif kind == "two":
+        points[count // 2 :] += [300, 20, 0]
+    elif kind == "screen":
+        points = (points - 0.5) * [100, 100, 0] + [0, 0, 100]
+    return (points * width).astype("f")
+
+
+def waves(shape, seed=2):
+    return (np.random.default_rng(seed).normal(size=(*shape, 2)) @ [1, 1j]).astype("F")
+
+
+def summed(targets, sources, weights, k, dipoles=None):
+    """The field and its gradient, in the form green."""
+    fields, gradients = [], []
+    dipoles = np.zeros(sources.shape) if dipoles is None else dipoles
+    for target in targets.astype(float):
+        apart = target - sources
+        r = np.linalg.norm(apart, axis=1)
+        wave = np.exp(1j * k * r) / (4 * np.pi * np.where(r > 0, r, np.inf))
+        r[r == 0] = 1
+        slope = wave * (1j * k * r - 1) / r**2
+        bend = wave * (3 - 3j * k * r - (k * r) ** 2) / r**4
+        along = (dipoles * apart).sum(1)
+        fields.append(weights @ wave - along @ slope)
+        gradients.append((weights * slope - along * bend) @ apart - slope @ dipoles)
+    return np.array(fields), np.array(gradients)
+
+
+def error(got, right):
+    return np.linalg.norm(got - right) / np.linalg.norm(right)
+
+
+def field(*arrays, k=K, **options):
+    return lc.field(*arrays, k, **{"form": "green", "device": DEVICE} | options)
+
+
+class FastField(unittest.TestCase):
+    def check(self, targets, sources, tolerance, k=K, dipoles=None, result="field", **options):
+        weights, report = waves(sources.shape[:1]), lc.Report()
+        options |= {"tolerance": tolerance, "method": "fast", "dipoles": dipoles, "result": result}
+        got = field(targets, sources, weights, k=k, report=report, **options)
+        some = np.random.default_rng(3).permutation(len(targets))[:100]
+        right = summed(targets[some], sources, weights, k, dipoles)[result == "gradient"]
+        self.assertLess(error(got[some], right), tolerance)
+        self.assertLessEqual(report.sampled_error, tolerance / 2)
+        return report
+
+    def test_the_tolerance_holds_on_every_kind_of_cloud(self):
+        for kind in ("uniform", "clustered", "surface", "lattice", "line", "two", "screen"):
+            for width in (0.1, 1, 10, 100) if POINTS else (2,):
+                with self.subTest(kind=kind, width=width):
+                    targets = cloud(kind, POINTS or 2000, width)
+                    sources = cloud("uniform", len(targets), width) if kind == "screen" else targets
+                    report = self.check(targets, sources, 1e-5 if POINTS else 1e-4)
+                    if width <= 10:
+                        self.assertGreater(report.sampled_error, 0, "it summed directly")
+                    twins = np.unique(targets, axis=0, return_counts=True)[1]
+                    self.assertEqual(report.pairs_skipped, (twins**2).sum() * (kind != "screen"))
+
+    def test_other_media_and_double_precision(self):
+        points = cloud("uniform", 2000, 2)
+        for k in (0, -K):
+            self.assertGreater(self.check(points, points, 1e-4, k).sampled_error, 0)
+        wide = points.astype(float)
+        self.assertGreater(self.check(wide, wide, 1e-10).sampled_error, 0)
+
+    def test_dipoles_and_gradients_on_both_routes(self):
+        points, weights, dipoles = cloud("line", 500, 2), waves((500,)), waves((500, 3), 4)
+        k = -K + 0.3j
+        gradient = np.empty((500, 3), "F")
+        right = summed(points, points, weights, k, dipoles)
+        for device in (DEVICE, "reference"):
+            got = field(
+                points, points, weights, k=k, dipoles=dipoles, gradient=gradient, device=device
+            )
+            self.assertLess(max(error(got, right[0]), error(gradient, right[1])), 2e-6)
+        pieces = field(
+            points, points, weights, k=k, dipoles=dipoles, result="gradient", memory_limit=70000
+        )
+        np.testing.assert_array_equal(
+            pieces, field(points, points, weights, k=k, dipoles=dipoles, result="gradient")
+        )
+        # Where points almost meet, their short part would hide any fault in the rest.
+        even = (np.arange(60)[:, None] * [0.05, 0.07, 0.04]).astype("f")
+        for targets in (even, cloud("screen", 3000, 0.2)):
+            report = self.check(targets, even, 1e-3, k, dipoles[:60], "gradient")
+            self.assertGreater(report.sampled_error, 0)
+
+    @unittest.skipUnless(importlib.util.find_spec("fmm3dpy"), "fmm3dpy is not installed")
+    def test_the_signs_are_those_of_fmm3d(self):
+        import fmm3dpy
+
+        points, weights, dipoles = cloud("lattice", 1000, 2), waves((1000,)), waves((1000, 3), 4)
+        theirs = fmm3dpy.hfmm3d(
+            eps=1e-9, zk=K, sources=points.T, charges=weights, dipvec=dipoles.T, pg=2
+        )
+        for options in ({}, {"tolerance": 1e-5, "method": "fast"}):
+            gradient = np.empty((1000, 3), "F")
+            got = field(points, points, weights, dipoles=dipoles, gradient=gradient, **options)
+            self.assertLess(max(error(got, theirs.pot), error(gradient, theirs.grad.T)), 1e-5)
+
+    def test_a_plan_follows_new_weights_and_new_positions(self):
+        points, weights = cloud("uniform", 2000, 2), waves((2000, 2))
+        options = {"form": "green", "tolerance": 1e-4, "method": "fast"}
+        there = [lc.to_device(array, DEVICE) for array in (points, points, weights)]
+        plan = lc.plan_field(*there, K, **options)
+        for places, strengths in (
+            (points, weights),
+            (points, weights.conj()),
+            (points[::-1], weights),
+        ):
+            there = [lc.to_device(array.copy(), DEVICE) for array in (places, places, strengths)]
+            got = plan(*there).read()
+            np.testing.assert_array_equal(got, field(places, places, strengths, **options))
+            self.assertLess(
+                error(got[:50, 1], summed(places[:50], places, strengths[:, 1], K)[0]), 1e-4
+            )
+
+    def test_a_field_that_cancels_is_summed_directly(self):
+        points = cloud("uniform", 1000, 2)
+        sources, weights = (
+            np.concatenate([points, points + 1e-6]),
+            np.repeat([1, -1], 1000).astype("F"),
+        )
+        targets, report = cloud("screen", 2000, 2), lc.Report()
+        got = field(targets, sources, weights, tolerance=1e-4, method="fast", report=report)
+        self.assertEqual(report.sampled_error, 0)
+        np.testing.assert_array_equal(got, field(targets, sources, weights))
+
+    def test_a_small_memory_limit_gives_the_least_that_works(self):
+        points = cloud("uniform", 2000, 2)
+        with self.assertRaisesRegex(lc.Error, "the least that works") as caught:
+            self.check(points, points, 1e-4, memory_limit=1 << 20)
+        least = int(re.findall(r"(\d+) bytes", str(caught.exception))[-1])
+        self.assertGreater(
+            self.check(points, points, 1e-4, memory_limit=least, verify=True).sampled_error, 0
+        )
+
+    def test_mistakes_are_named(self):
+        points, weights = cloud("uniform", 5, 2), waves((5,))
+        spoilt = np.full((5, 3), np.nan, "f")
+        for words, options in {
+            "tolerance is 1e-06.*this is single": {"tolerance": 1e-6},
+            "tolerance is nan": {"tolerance": np.nan},
+            "needs a tolerance": {"method": "fast"},
+            r"dipoles has shape \(5,\); it must be \(5, 3\)": {"dipoles": weights},
+            r"dipoles\[0, 0\] is nan": {"dipoles": spoilt},
+            "overlaps weights": {"out": weights, "gradient": waves((5, 3))},
+        }.items():
+            with self.subTest(words), self.assertRaisesRegex(lc.InvalidArgumentError, words):
+                field(points, points, weights, **options)
+
+
+if __name__ == "__main__":
+    unittest.main()
