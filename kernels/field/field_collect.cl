@@ -52,25 +52,31 @@ INLINE Complex polynomial(__global const real2* restrict powers, real x, real fa
   return scaled(sum, factor);
 }
 
-// A position is the sum of PARTS vectors, and `scale` turns differences into cells.
-STEP void add_short_part(ulong first, ulong end, OUTPUT_BUFFERS, __global const uint* restrict bins,
+// An item is a target, its bin, a slice and the count of slices, which take runs of sources in
+// turn. A position is the sum of PARTS vectors, and `scale` turns differences into cells.
+STEP void sum_short_part(ulong first, ulong end, __global const uint4* restrict items,
                          __global const real4* restrict places,
                          __global const uint* restrict starts,
                          __global const real4* restrict sources,
                          __global const real2* restrict strengths,
                          __global const real2* restrict powers, __global uint* tally,
-                         OUTPUT_INTEGERS, long count, long width, long height, real scale,
-                         real reach, real two_over_reach, real factor_re, real factor_im) {
+                         __global real2* restrict values, long count, long width, long height,
+                         real scale, real reach, real two_over_reach) {
   TAKE_ITEM();
+  const uint4 task = items[item];
+  uint wait = task.z;
   real4 place[PARTS];
-  UNROLLED for (int part = 0; part < PARTS; ++part) place[part] = places[item * PARTS + part];
+  UNROLLED for (int part = 0; part < PARTS; ++part) place[part] =
+      places[(ulong)task.x * PARTS + part];
   Complex sums[3] = {{0, 0}, {0, 0}, {0, 0}};
   uint skipped = 0;
   UNROLLED_BY(1) for (int row = 0; row < 25; ++row) {
-    __global const uint* middle =
-        starts + bins[item] + ((row / 5 - 2) * height + row % 5 - 2) * width;
+    __global const uint* middle = starts + task.y + ((row / 5 - 2) * height + row % 5 - 2) * width;
     const uint stop = middle[3];
     for (uint begin = middle[-2]; begin < stop; begin += 256) {
+      const bool is_own = wait == 0;
+      wait = (is_own ? task.w : wait) - 1;
+      if (!is_own) continue;
       Complex some[3] = {{0, 0}, {0, 0}, {0, 0}};
       for (uint n = begin; n < min(begin + 256, stop); ++n) {
         real4 apart = place[0] - sources[(ulong)n * PARTS];
@@ -104,5 +110,5 @@ STEP void add_short_part(ulong first, ulong end, OUTPUT_BUFFERS, __global const 
     }
   }
   count_skipped(tally, skipped);
-  add_output(OUTPUT, sums, factor_re, factor_im);
+  EACH_COMPONENT values[item * COMPONENTS + c] = (real2)(sums[c].re, sums[c].im);
 }

@@ -71,12 +71,16 @@ STEP void gather_strengths(ulong first, ulong end, __global const real* weights,
   EACH_AXIS strengths[count + 3 * item + axis] = (real2)(turned[axis].re, turned[axis].im);
 }
 
-STEP void add_values(ulong first, ulong end, OUTPUT_BUFFERS, __global const real* values,
-                     OUTPUT_INTEGERS) {
+// A target's shares are the first of its values, the step to the next, and their count.
+STEP void add_values(ulong first, ulong end, OUTPUT_BUFFERS, __global const uint* shares,
+                     __global const real* values, OUTPUT_INTEGERS, real factor_re, real factor_im) {
   TAKE_ITEM();
-  Complex sums[3];
-  EACH_COMPONENT sums[c] = value_at(values, item * COMPONENTS + c, 2);
-  add_output(OUTPUT, sums, 1, 0);
+  shares += 3 * item;
+  Complex sums[3] = {{0, 0}, {0, 0}, {0, 0}};
+  for (long n = 0; n < shares[2]; ++n)
+    EACH_COMPONENT add_scaled(sums + c,
+                              value_at(values, (shares[0] + n * shares[1]) * COMPONENTS + c, 2), 1);
+  add_output(OUTPUT, sums, factor_re, factor_im);
 }
 
 // The next Chebyshev polynomial and this one, from this one and the last.

@@ -158,9 +158,17 @@ Way direct_way(const Accuracy& accuracy, const Cloud& targets, const Cloud& sour
   const auto write = [](Script& script, Cloud own, const Cloud& others) {
     own.sort_in_space();
     std::vector<Vector> places;
-    for (const uint32_t index : own.indices) places.push_back(own.all[index]);
+    Indices shares;
+    for (const uint32_t index : own.indices) {
+      shares.insert(shares.end(), {static_cast<uint32_t>(places.size()), 0, 1});
+      places.push_back(own.all[index]);
+    }
     script.add_to_targets(own.indices,
-                          {"add_values", own.size(), {sum_directly(script, places, others, true)}});
+                          {"add_values",
+                           own.size(),
+                           {script.upload(shares), sum_directly(script, places, others, true)},
+                           {},
+                           {1, 0}});
   };
   return {stage_cost + accuracy.pair * static_cast<double>((targets.size() + 64) * sources.size()),
           0, write};

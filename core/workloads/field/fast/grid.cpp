@@ -13,7 +13,10 @@ constexpr int64_t near_bins = 2;
 constexpr int64_t tile_bins = 4;
 constexpr int64_t most_levels = 24;
 // A run of four cells with more sources than this has them summed in patches first.
-constexpr int64_t crowd = 128;
+constexpr int64_t crowd = 16;
+constexpr int64_t least_patch = 256;
+// A work-item takes about this many of a target's neighbours at most.
+constexpr int64_t slice_sources = 4096;
 // Beyond this many cells, two floats no longer hold a squared distance.
 constexpr double most_offset = 0x1p20;
 
@@ -168,7 +171,7 @@ class GridWriter {
       const int64_t count = starts[run + 1] - begin;
       const size_t list = count > crowd ? 1 : 0;
       const int64_t chunk =
-          list == 0 ? crowd : std::max(2 * crowd, static_cast<int64_t>(std::sqrt(count)));
+          list == 0 ? crowd : std::max(least_patch, static_cast<int64_t>(std::sqrt(count)));
       for (int64_t n = 0; n < count; ++n) {
         const Vector at = place(sources[begin + n]);
         const Vector first = vector_of(run_of(at));
@@ -198,7 +201,7 @@ class GridWriter {
                                     {offsets, strengths, script_.upload(patches), sums},
                                     {std::ssize(order[0])},
                                     {steepness()},
-                                    8 * crowd,
+                                    4 * least_patch,
                                     split_.window}));
     }
     script_.then(script_.prepare(
@@ -306,7 +309,6 @@ class GridWriter {
 
     const Grids finer = Grids::finer(split_, own.spacing);
     Cloud rest{targets.all};
-    int64_t pairs = 0;
     for (auto& [key, tile] : tiles_of(bins, place, std::move(targets))) {
       const Cells first{key[2], key[1], key[0]};
       // A few targets take as long as thousands, which run beside them.
@@ -316,7 +318,6 @@ class GridWriter {
                                                         bins.sources_around(first, tile_bins)))) {
         rest.indices.insert(rest.indices.end(), tile.targets.indices.begin(),
                             tile.targets.indices.end());
-        pairs += tile.pairs;
         continue;
       }
       Cloud around{sources.all};
@@ -329,7 +330,7 @@ class GridWriter {
             place.corner + vector_of(first) * side - vector_of(finer.shift) * finer.spacing,
             std::move(tile.targets), std::move(around));
     }
-    if (rest.size() > 0) sum_neighbours(levels_[depth], bins, place, rest, sources, pairs);
+    if (rest.size() > 0) sum_neighbours(levels_[depth], bins, place, rest, sources);
   }
 
   // Exactly, in `parts` reals for each coordinate, after a scaling by a power of two.
@@ -351,28 +352,48 @@ class GridWriter {
   }
 
   void sum_neighbours(const Level& level, const Bins& bins, const Place& place,
-                      const Cloud& targets, const Cloud& sources, int64_t pairs) {
+                      const Cloud& targets, const Cloud& sources) {
     const double spacing = level.grids.spacing;
     const double scale = std::ldexp(1.0, -std::ilogb(spacing));
     const int64_t parts =
         element_bytes(problem_.job.inputs[0].dense.dtype) > problem_.real_bytes() ? 3 : 1;
-    Indices keys;
-    for (int64_t n = 0; n < targets.size(); ++n)
-      keys.push_back(index_in(bins.counts, floor_of(place(targets[n]))));
+    // The targets of one bin lie together. For each slice of its sources, they have an item each.
+    Indices items;
+    Indices shares;
+    for (int64_t first = 0, end = 0; first < targets.size(); first = end) {
+      const Cells bin = floor_of(place(targets[first]));
+      while (end < targets.size() && floor_of(place(targets[end])) == bin) ++end;
+      const auto slices =
+          static_cast<uint32_t>(divide_up(bins.sources_around(bin, 1), slice_sources));
+      const auto count = static_cast<uint32_t>(end - first);
+      for (uint32_t n = 0; n < count; ++n)
+        shares.insert(shares.end(), {static_cast<uint32_t>(items.size() / 4) + n, count, slices});
+      for (uint32_t n = 0; n < count * slices; ++n)
+        items.insert(items.end(),
+                     {static_cast<uint32_t>(first) + n % count,
+                      static_cast<uint32_t>(index_in(bins.counts, bin)), n / count, slices});
+    }
+    const int64_t components = problem_.job.components();
     const Slot strengths = script_.gather(sources.indices, matrix_of(Frame().axes, 1 / spacing));
-    const Complex own = factor(level) / (problem_.job.components() > 1 ? spacing : 1);
-    script_.add_to_targets(
-        targets.indices,
-        {"add_short_part",
-         targets.size(),
-         {script_.upload(keys), upload_positions(targets, parts, scale),
-          script_.upload(bins.starts), upload_positions(sources, parts, scale), strengths,
-          level.short_part, script_.add_tally()},
-         {sources.size(), bins.counts[0], bins.counts[1]},
-         {1 / (scale * spacing), split_.reach, 2 / split_.reach, own.real(), own.imag()},
-         pairs / targets.size(),
-         split_.window,
-         parts});
+    const Slot sums =
+        script_.allocate(std::ssize(items) / 4 * components * 2 * problem_.real_bytes());
+    script_.then(
+        script_.prepare({"sum_short_part",
+                         std::ssize(items) / 4,
+                         {script_.upload(items), upload_positions(targets, parts, scale),
+                          script_.upload(bins.starts), upload_positions(sources, parts, scale),
+                          strengths, level.short_part, script_.add_tally(), sums},
+                         {sources.size(), bins.counts[0], bins.counts[1]},
+                         {1 / (scale * spacing), split_.reach, 2 / split_.reach},
+                         slice_sources / 2,
+                         split_.window,
+                         parts}));
+    const Complex own = factor(level) / (components > 1 ? spacing : 1);
+    script_.add_to_targets(targets.indices, {"add_values",
+                                             targets.size(),
+                                             {script_.upload(shares), sums},
+                                             {},
+                                             {own.real(), own.imag()}});
   }
 
   Script& script_;
