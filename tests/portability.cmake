@@ -25,7 +25,7 @@ set_tests_properties(sweep_as_amd PROPERTIES DEPENDS as_amd ENVIRONMENT
 add_project_test(rusticl ${runtimes} rusticl --only
   driver,memory,arithmetic,compiler,local-memory,stencil,fill,scale,field/no-sources,field/both-paths,convolve/same,convolve/batch,evaluate/complex,runtime-loop-bound,neighbour-min,scale-tail)
 add_project_test(oclgrind_selftest ${runtimes} oclgrind --only
-  driver,local-memory/sums,stencil,fill/61x67,scale,field/1025x31,field/negative-k,convolve/same,convolve/batch,convolve/3-d,convolve/line,convolve/whole)
+  driver,local-memory/sums,stencil,fill/61x67,scale,field/1025x31,field/negative-k,field/dipoles,field/far-series,convolve/same,convolve/batch,convolve/3-d,convolve/line,convolve/whole)
 add_project_test(oclgrind ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/oclgrind_test.py
                  $<TARGET_FILE:computectl> ${PROJECT_SOURCE_DIR}/tools/runtimes)
 set_tests_properties(rusticl oclgrind_selftest oclgrind PROPERTIES COST 200)

@@ -119,7 +119,7 @@ std::vector<Case> field_cases() {
 bool may_be_fast(const compute_field_options& options, int64_t targets, int64_t sources) {
   const double pairs = static_cast<double>(targets) * static_cast<double>(sources);
   return options.tolerance != 0 && std::max(targets, sources) < INT32_MAX &&
-         pairs >= (options.method == COMPUTE_FIELD_FAST ? 1 : 0x1p28);
+         pairs >= (options.method == COMPUTE_FIELD_FAST ? 1 : 0x1p29);
 }
 
 // The gradient is a second sum over the same inputs.

@@ -10,6 +10,7 @@ program answers
   call grids()
   call convolutions()
   call further_shapes()
+  call derivatives()
   call expressions()
   call finish()
 
@@ -136,6 +137,19 @@ contains
     call expect('one block', all(one(:, :, 2) == 3*rows))
     call compute_scale(cpu, turned, reshape(line(:2), [1, 1, 2]), line(2:))
     call expect('complex factors', all(turned(1, 1, :) == line(:2)*line(2:)))
+  end subroutine
+
+  subroutine derivatives()
+    real(real32), parameter :: pi = 4*atan(1.0)
+    real(real32) :: probe(1, 3), origin(1, 3), dipole(1, 3)
+    complex(real32) :: potential(1), slope(1, 3)
+    probe(1, :) = [0, 0, 2]
+    dipole(1, :) = [0.0, 0.0, 4*pi]
+    origin = 0
+    call compute_field(cpu, potential, probe, origin, [0.0], 0, form='green', tolerance=1e-3, &
+                       dipoles=dipole, gradient=slope)
+    call expect('a dipole', abs(potential(1) - 0.25) < 1e-6)
+    call expect('its gradient', all(abs(slope(1, :) - [0.0, 0.0, -0.25]) < 1e-6))
   end subroutine
 
   subroutine expressions()

@@ -101,8 +101,8 @@ bool write_fast_sum(Script& script, double tolerance, const Cloud& targets, cons
   const double to_beat = insists ? INFINITY : sharing * direct_way(accuracy, targets, sources).cost;
   const Choice choice = Chooser{accuracy, script.problem().k(), insists ? 1e3 : 1}.choose(
       targets, sources, to_beat, 12, 3);
-  if (std::ranges::all_of(choice.blocks, &Block::is_direct) ||
-      choice.cost + 2 * stage_cost >= to_beat)
+  constexpr double checks = 8 * stage_cost;  // Of the positions and the sample, with their waits.
+  if (std::ranges::all_of(choice.blocks, &Block::is_direct) || choice.cost + checks >= to_beat)
     return false;
   for (const Block& block : choice.blocks) block.way.write(script, block.targets, block.sources);
   return true;
