@@ -17,7 +17,7 @@ endforeach()
 
 set(dims_1 "(:)")
 set(at_1 "(at(1))")
-foreach(rank RANGE 2 4)
+foreach(rank RANGE 2 5)
   math(EXPR below "${rank} - 1")
   string(REPLACE "(" "(:, " dims_${rank} "${dims_${below}}")
   string(REPLACE "))" "), at(${rank}))" at_${rank} "${at_${below}}")
@@ -53,6 +53,10 @@ foreach(dtype IN LISTS reals integers ITEMS complex64 complex128)
     endif()
   endforeach()
 endforeach()
+
+# Only a gradient has five axes.
+add_specific(view_of complex64 5)
+add_specific(view_of complex128 5)
 
 # Single precision also takes double positions, which it never narrows.
 set(precisions float32 float32 float64)

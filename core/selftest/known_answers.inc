@@ -23,7 +23,7 @@
 {"field/dipole-gradient", "ebe1f0663886dcfd"},
 {"field/grid", "a403c413269976d2"},
 {"field/grid-cluster", "e2906eac99caaedb"},
-{"field/grid-gradient", "149e4fb15aadaaca"},
+{"field/grid-gradient", "8294c917ad22e6dd"},
 {"field/far-series", "35e838688a5d8d56"},
 {"stencil/empty", "2d06800538d394c2"},
 {"stencil/1x1", "4168a78ef3f05bd3"},

@@ -17,10 +17,12 @@
 
 #if REAL_BITS == 64
 #define CLOSE 0x1p-49
+#define WIDE_UNROLL 1
 #define QUANTA 0x1p26
 #define LEAST_QUANTUM 0x1p-400
 #else
 #define CLOSE 0x1p-20f
+#define WIDE_UNROLL 2
 #define QUANTA 0x1p12f
 #define LEAST_QUANTUM 0x1p-40f
 #endif
@@ -127,7 +129,7 @@ INLINE Sums wide_sum(const Pair* t, lanes quantum, Block sources, Medium medium,
   for (uint begin = 0; begin < sources.count; begin += RUN) {
     const uint stop = min(begin + RUN, sources.count);
     Sums run = no_sums();
-    UNROLLED_BY(2) for (uint j = begin; j < stop; ++j) {
+    UNROLLED_BY(WIDE_UNROLL) for (uint j = begin; j < stop; ++j) {
       const real4 head = sources.heads[j], tail = sources.tails[j];
       const real heads[3] = {head.x, head.y, head.z}, tails[3] = {tail.x, tail.y, tail.z};
       Pair square;

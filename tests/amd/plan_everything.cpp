@@ -1,6 +1,6 @@
 // Plans work on amd:0, so that dry_driver.cpp prints the kernels that the backend chooses for it.
-// Before each plan it prints "work" and a title. With --all it prints "rare", and goes on from the
-// common work to every type, option and transform length that selects another program.
+// Before each plan it prints "work" and a title. After the common work it prints "rare". With --all
+// it goes on to every type, option and transform length that selects another program.
 #include <fmt/ranges.h>
 
 #include <libcompute/compute.hpp>
@@ -166,11 +166,14 @@ void add_all_convolutions(compute_dtype dtype) {
   add_convolve(dtype, {1 << 20}, {16}, ConvolveMethod::direct);
 }
 
-void add_all_work() {
+void add_rare_work() {
   fmt::print("rare{}", '\0');
-  for (const char* name : {"evaluate/double-functions", "evaluate/double-complex",
-                           "convolve/complex-direct", "convolve/missing"})
-    add_case(name);
+  add_case("convolve/complex-direct");
+  add_case("convolve/missing");
+}
+
+void add_all_work() {
+  for (const char* name : {"evaluate/double-functions", "evaluate/double-complex"}) add_case(name);
   for (const auto& [positions, dtype] : {std::pair(single, single), {wide, single}, {wide, wide}}) {
     for (const std::complex<double> k : {std::complex<double>(1), {1, 0.1}, {0, 0}}) {
       for (const int64_t vectors : {1, 2, 4, 8}) add_field(positions, dtype, k, vectors);
@@ -192,6 +195,7 @@ void add_all_work() {
 
 int main(int count, char** words) try {
   add_common_work();
+  add_rare_work();
   if (count > 1 && words[1] == std::string_view("--all")) add_all_work();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -127,7 +127,7 @@ std::optional<Request> follow_field(const Request& request, const std::string& o
   if (output != "gradient") return std::nullopt;
   auto options = request.options<compute_field_options>();
   if (options.result != COMPUTE_FIELD_VALUES)
-    reject("gradient is a further output, so the result must be the field");
+    reject("give either the output gradient, or the result gradient, and not both");
   options.result = COMPUTE_FIELD_GRADIENT;
   Request later(request.workload());
   std::memcpy(later.option_bytes().data(), &options, sizeof options);

@@ -86,7 +86,7 @@ void require_tolerance(const compute_field_options& options, Dtype real) {
     reject(
         "tolerance is {}; it must be from 1e-2 to 1e-5 in single precision, or to 1e-10 in double, "
         "and this is {}",
-        options.tolerance, is_double(real) ? "double" : "single");
+        options.tolerance, is_double(real) ? "double precision" : "single precision");
   }
   if (options.method == COMPUTE_FIELD_FAST && options.tolerance == 0)
     reject("the method fast needs a tolerance");

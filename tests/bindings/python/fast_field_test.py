@@ -97,6 +97,11 @@ class FastField(unittest.TestCase):
         wide = points.astype(float)
         self.assertGreater(self.check(wide, wide, 1e-10).sampled_error, 0)
 
+    def test_float64_positions_are_never_rounded(self):
+        points = np.random.default_rng(1).random((2000, 3)) * 2 + 1000
+        points[1::2] = points[::2] + 1e-8
+        self.assertGreater(self.check(points, points, 1e-4, precision="single").sampled_error, 0)
+
     def test_dipoles_and_gradients_on_both_routes(self):
         points, weights, dipoles = cloud("line", 500, 2), waves((500,)), waves((500, 3), 4)
         k = -K + 0.3j
@@ -163,7 +168,7 @@ class FastField(unittest.TestCase):
     def test_a_small_memory_limit_gives_the_least_that_works(self):
         points = cloud("uniform", 2000, 2)
         with self.assertRaisesRegex(lc.Error, "the least that works") as caught:
-            self.check(points, points, 1e-4, memory_limit=1 << 20)
+            self.check(points, points, 1e-4, memory_limit=1000)
         least = int(re.findall(r"(\d+) bytes", str(caught.exception))[-1])
         self.assertGreater(
             self.check(points, points, 1e-4, memory_limit=least, verify=True).sampled_error, 0

@@ -69,9 +69,15 @@ struct Grids {
   }
 };
 
+// The first 24 bits, by Veltkamp's split. GCC 12 drops vectorised casts to float and back.
+double single_part(double x) {
+  const double large = x * (0x1p29 + 1);
+  return large - (large - x);
+}
+
 // Two doubles as two reals.
 void add_pair(std::vector<double>& reals, DoubleDouble value, bool is_double) {
-  const double hi = is_double ? value.hi : static_cast<float>(value.hi);
+  const double hi = is_double ? value.hi : single_part(value.hi);
   reals.insert(reals.end(), {hi, (value.hi - hi) + value.lo});
 }
 
@@ -340,10 +346,9 @@ class GridWriter {
     for (int64_t n = 0; n < cloud.size(); ++n) {
       Vector rest = cloud[n] * scale;
       for (int64_t part = 0; part < parts; ++part) {
-        const Vector own = parts == 1
-                               ? rest
-                               : Vector{static_cast<float>(rest[0]), static_cast<float>(rest[1]),
-                                        static_cast<float>(rest[2])};
+        const Vector own =
+            parts == 1 ? rest
+                       : Vector{single_part(rest[0]), single_part(rest[1]), single_part(rest[2])};
         reals.insert(reals.end(), {own[0], own[1], own[2], 0});
         rest = rest - own;
       }

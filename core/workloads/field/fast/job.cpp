@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "engine/host_call.hpp"
 #include "engine/split_call.hpp"
 #include "workloads/field/fast/stages.hpp"
 
@@ -167,8 +168,8 @@ class FastSum final : public Executable {
     geometry_ = nullptr;
     const int64_t arrays = array_bytes(*job_);
     fail(COMPUTE_OUT_OF_MEMORY,
-         "the memory limit is too small for the field with a tolerance, which cannot go in pieces; "
-         "the least that works is {} bytes",
+         "the memory is too small for the field with a tolerance, which cannot go in pieces as it "
+         "can without one; the least that works is {} bytes",
          needed + arrays);
   }
 
@@ -258,6 +259,11 @@ void FastFieldJob::run_in_pieces(SplitCall& call) const {
   std::vector<Cut> cuts;
   for (const int64_t extent : outputs[0].dense.shape) cuts.push_back({extent});
   const std::shared_ptr<const Job> self(std::shared_ptr<void>(), this);
+  // Only the positions tell how much it needs. With no room beside them, it fails and says that.
+  if (const int64_t arrays = array_bytes(*this);
+      call.memory() < arrays && !call.devices()[0]->is_reference())
+    execute(call.devices()[0], self, {.memory_limit = arrays}, host_inputs(*this),
+            Array(outputs[0].dense));
   call.run(cuts, [&](const Box& box) { return Piece{self, Shape(box.begin.size())}; });
 }
 
