@@ -1,7 +1,7 @@
 """Runs SciPy's installed tests with libcompute.scipy in place of the functions that it has.
 
 A case counts if it calls one of them. It is refused if it ends in an error of libcompute's, and
-worded otherwise if it expects SciPy's own text for an error or a warning. Any other failure is wrong.
+worded otherwise if it expects SciPy's own text for an error or a warning. Other failures are wrong.
 
 Usage: scipy_suite.py [PYTEST OPTIONS]
 """

@@ -269,7 +269,7 @@ def scale(
     """Computes `(by[i] / over[i]) * blocks[..., i]`, with NumPy's bits for real arrays of one type.
 
     Either factor may be one number. As in NumPy, a Python number does not widen float32 blocks,
-    and two are divided before they are narrowed. With `one_block`, all factors scale the same block.
+    and two are divided before they are narrowed. With `one_block`, all factors scale one block.
     """
     given = locals()
     if not _NUMBERS.isdisjoint((type(blocks), type(by), type(over))):

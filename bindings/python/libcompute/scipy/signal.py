@@ -19,7 +19,7 @@ def _pair(in1: Any, in2: Any, mode: str) -> tuple[Any, Any]:
     first, second = taken("in1", in1), taken("in2", in2)
     if first.ndim != second.ndim:
         raise InvalidArgumentError(
-            f"in1 has {first.ndim} axes and in2 has {second.ndim}; they need the same dimensionality"
+            f"in1 has {first.ndim} axes and in2 {second.ndim}; they need the same dimensionality"
         )
     if mode not in ("full", "same", "valid"):
         raise InvalidArgumentError(f"mode is {mode!r}; it must be 'full', 'same' or 'valid'")
@@ -65,8 +65,8 @@ def fftconvolve(
         first.shape[n] == 1 < second.shape[n] for n in set(range(first.ndim)) - set(own)
     ):
         raise UnsupportedError(
-            "with the mode 'same', SciPy keeps only the middle one of the results along an axis that "
-            "in1 lacks; for all of them, broadcast in1 first or call libcompute.convolve"
+            "with the mode 'same', SciPy keeps only the middle one of the results along an axis "
+            "that in1 lacks; for all of them, broadcast in1 first or call libcompute.convolve"
         )
     has_integers = any(dtype_of(array).kind in "biu" for array in (first, second))
     return _convolved(first, second, mode, own, precision="double" if has_integers else None)
