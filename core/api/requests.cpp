@@ -115,7 +115,7 @@ compute_status compute_plan_replace(compute_plan* plan, const compute_value* val
     request.replace(array);
     plan->replace(array, [&](Argument on_host) {
       request.replace(std::move(on_host));
-      const std::shared_ptr<Job> job = request.job(plan->precision);
+      std::shared_ptr<Job> job = request.job(plan->precision);
       request.bind_outputs(*job);
       return job;
     });

@@ -42,14 +42,17 @@ INLINE void filter_halves(real2* v, __global real4* filter, real prepare,
       FOR_VALUES(LAST) {
         const real2 own = v[SLOT(LAST)], mirror = mirrors[SLOT(LAST)],
                     w = roots[j + r * SPAN(LAST)];
-        filter[SLOT(LAST) * ITEMS] =
-            (real4)(own_factor(own, mirror, w, prepare), mirror_factor(own, mirror, w, prepare));
+        const real2 a = own_factor(own, mirror, w, prepare);
+        const real2 b = mirror_factor(own, mirror, w, prepare);
+        filter[SLOT(LAST) * ITEMS] = (real4)(a.x, a.y, b.x, b.y);
       }
   }
   FOR_BUTTERFLIES(LAST)
     FOR_VALUES(LAST) {
-      const real4 factors = filter[SLOT(LAST) * ITEMS];
-      v[SLOT(LAST)] = filtered_halves(v[SLOT(LAST)], mirrors[SLOT(LAST)], factors.lo, factors.hi);
+      // Oclgrind's search for unset values crashes on the halves of a vector.
+      const real4 f = filter[SLOT(LAST) * ITEMS];
+      v[SLOT(LAST)] =
+          filtered_halves(v[SLOT(LAST)], mirrors[SLOT(LAST)], (real2)(f.x, f.y), (real2)(f.z, f.w));
     }
 }
 
