@@ -120,7 +120,7 @@ end
     @test_throws "grid has missing values" LC.fill([1 missing]; device)
     @test_throws "BigFloat" LC.scale(ones(3), big(2.0); device)
     @test_throws "the most is 8" LC.scale(ones(ntuple(one, 9)), 2; device)
-    @test_throws "edge is 'mirror'" LC.stencil(dem; device, edge = :mirror)
+    @test_throws "edge is 'bounce'" LC.stencil(dem; device, edge = :bounce)
     @test_throws "size is 0" LC.stencil(dem; device, size = 0)
     @test_throws "value needs" LC.stencil(dem; device, value = 1)
     @test_throws "neighbours is 0" LC.fill(dem; device, neighbours = 0)

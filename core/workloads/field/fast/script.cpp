@@ -130,17 +130,24 @@ Action Script::prepare_convolution(const std::array<compute_convolve_axis, 3>& a
   const int64_t cell_bytes = 2 * problem_.real_bytes();
   bytes_ += (1 << 18) + cells * cell_bytes * (work.route == COMPUTE_ROUTE_WHOLE ? 3 : 1 + tiles);
   peak_ = std::max(peak_, bytes_ + sampling.items * cell_bytes);
+  if (!fits()) return {};
+  Buffer taps(problem_.device.shared_from_this(), sampling.items * cell_bytes);
+  Buffer* const place = &taps;
+  sampling.buffers.push_back(&place);
+  prepare(sampling)();
+  // A plugin that cannot take them from the device gets them by way of the host.
+  std::vector<std::byte> on_host(problem_.device.plugin().plan_replace == nullptr ? taps.bytes()
+                                                                                  : 0);
+  if (!on_host.empty()) {
+    taps.read(0, on_host.data(), taps.bytes());
+    work.kernel = on_host.data();
+  }
   std::shared_ptr<Executable> made;
   Action action = action_of(
       std::make_shared<Described>(COMPUTE_WORK_CONVOLVE, &work), {from, to},
       {{Layout::dense(problem_.complex(), extents)}, {Layout::dense(problem_.complex(), outputs)}},
       &made);
-  if (!made) return action;
-  Buffer taps(problem_.device.shared_from_this(), sampling.items * cell_bytes);
-  Buffer* const place = &taps;
-  sampling.buffers.push_back(&place);
-  prepare(sampling)();
-  made->replace(taps, false);
+  if (on_host.empty()) made->replace(taps, false);
   problem_.device.finish();
   return action;
 }
