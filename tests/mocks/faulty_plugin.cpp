@@ -89,11 +89,13 @@ compute_status plan_create(compute_plugin_queue* queue, const compute_work* work
   const compute_status status = cpu().plan_create(queue, &passed, &inner);
   const bool is_last =
       work->workload == COMPUTE_WORK_SCALE || work->workload == COMPUTE_WORK_EVALUATE;
-  const int64_t index = work->workload == COMPUTE_WORK_FIELD ? 3
-                        : is_last                            ? work->operand_count - 1
+  // A step of the fast field has no output of a known shape to spoil.
+  const bool is_step = work->workload == COMPUTE_WORK_FIELD_STEP;
+  const int64_t index = work->workload == COMPUTE_WORK_FIELD ? work->operand_count - 2
+                        : is_last || is_step                 ? work->operand_count - 1
                                                              : 1;
   if (status == COMPUTE_OK)
-    *plan = new compute_plugin_plan{inner, queue, index, work->operands[index], {}};
+    *plan = new compute_plugin_plan{inner, queue, is_step ? -1 : index, work->operands[index], {}};
   return status;
 }
 
@@ -104,6 +106,7 @@ compute_status plan_run(compute_plugin_plan* plan, compute_plugin_memory* const*
     std::abort();
   }
   while (has("hang")) pause();
+  if (plan->out_index < 0) return cpu().plan_run(plan->inner, operands, progress, user);
   int64_t bytes = element_bytes(plan->out.dtype);
   for (int axis = 0; axis < plan->out.rank; ++axis) bytes *= plan->out.shape[axis];
   compute_plugin_memory* out = operands[plan->out_index];
