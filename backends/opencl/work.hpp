@@ -78,6 +78,7 @@ class Planner {
   Memory scratch(int64_t bytes);
   Memory upload(const void* data, int64_t bytes);
   [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
+  [[nodiscard]] int64_t scratch_room() const { return work_.scratch_limit - scratch_bytes_; }
 
  private:
   static void require_known(const void* sized, size_t known);

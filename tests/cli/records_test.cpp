@@ -9,9 +9,10 @@ using Json = nlohmann::json;
 
 namespace {
 
-// Some of the cases as an NVIDIA H100 computed them, in numerics revisions 1 and 2.
-const std::string old_fixture = FIXTURES_FOLDER "/h100-format-1.npz";
-const std::string fixture = FIXTURES_FOLDER "/h100-revision-2.npz";
+// Some of the cases as an NVIDIA H100 computed them, in numerics revisions 1, 2 and 4.
+const std::array<std::string, 2> old_fixtures{FIXTURES_FOLDER "/h100-format-1.npz",
+                                              FIXTURES_FOLDER "/h100-revision-2.npz"};
+const std::string fixture = FIXTURES_FOLDER "/h100-revision-4.npz";
 const std::string few = " --only reproducible,convolve/same,stencil/nodata";
 
 struct WithRecord : Folder {
@@ -40,11 +41,13 @@ void nudge(computectl::Record& record) {
 }  // namespace
 
 TEST_CASE_FIXTURE(WithRecord, "a record of format 1 and an older revision still opens whole") {
-  const Json found = report("'" + old_fixture + "' cpu:0", 0);
-  CHECK(contains(found["notes"][0], "numerics revision"));
-  CHECK(found["cases"].size() == computectl::decode_record(ZipReader(old_fixture)).cases.size());
-  for (const Json& entry : found["cases"]) {
-    CHECK((entry["verdict"] == "identical" || entry["verdict"] == "within the bound"));
+  for (const std::string& old_fixture : old_fixtures) {
+    const Json found = report("'" + old_fixture + "' cpu:0", 0);
+    CHECK(contains(found["notes"][0], "numerics revision"));
+    CHECK(found["cases"].size() == computectl::decode_record(ZipReader(old_fixture)).cases.size());
+    for (const Json& entry : found["cases"]) {
+      CHECK((entry["verdict"] == "identical" || entry["verdict"] == "within the bound"));
+    }
   }
 }
 

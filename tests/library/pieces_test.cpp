@@ -141,8 +141,7 @@ TEST_CASE("so has the stencil, with every edge rule, in rows and in tiles") {
       const Array cells = reordered(grid, options.footprint ? Order::fortran : Order::c);
       const Result plain = stencil(on_reference(), cells, options);
       Call call = edge == Edge::wrap ? limited(0) : on_reference();
-      // On a device, the least tile has several tables beside it.
-      call.memory_limit = grid.bytes() / (edge == Edge::wrap ? 3 : 8);
+      call.memory_limit = grid.bytes() / 8;
       CHECK(same_bits(stencil(call, cells, options), plain));
     }
   }

@@ -29,11 +29,15 @@ class TableStencil final : public StencilWork {
     down_ = group / across;
     per_item_ = tuning.stencil_steps * lanes_;
     tile_ = across * per_item_;
-    choose_box(int64_t{1} << tuning.stencil_table_log2);
+
     // Reads that run past the last row's end, and the vectors that each step loses, need a margin.
     int64_t margin = tile_;
     for (const uint64_t side : sides_)
       margin += static_cast<int64_t>(std::bit_width(side)) * lanes_;
+    const auto tables = static_cast<int64_t>(
+        work_.footprint != nullptr ? 1 + std::bit_width<uint64_t>(sides_[2]) : 2);
+    choose_box(int64_t{1} << tuning.stencil_table_log2,
+               planner.scratch_room() / tables / element_bytes(dtype_) - 2 * margin);
     lines_ = padded_[0] * padded_[1] * padded_[2] + divide_up(margin, padded_[3]);
     const std::vector<int64_t> lookups = work_.footprint != nullptr ? plan_runs() : plan_box();
     lookup_count_ = static_cast<int32_t>(lookups.size());
@@ -93,7 +97,8 @@ class TableStencil final : public StencilWork {
   }
 
   // Halves the axis that loses least by it, while the box stays several times as long as its halo.
-  void choose_box(int64_t cells) {
+  // A table of more than `most` cells would not fit, so that is halved whatever it loses.
+  void choose_box(int64_t cells, int64_t most) {
     const Extents halo{0, sides_[0] - 1, sides_[1] - 1, sides_[2] - 1};
     for (size_ = whole_;;) {
       double total = 1;
@@ -105,6 +110,11 @@ class TableStencil final : public StencilWork {
         const double least = 4 * static_cast<double>(halo[n] + (n == 3 ? tile_ : 0));
         const double room = size_[n] > 1 ? static_cast<double>(size_[n]) / (least + 1e-9) : 0;
         if (room > best) std::tie(best, axis) = std::pair(room, n);
+      }
+      if (const auto* const longest = std::ranges::max_element(size_);
+          total > static_cast<double>(most) && total <= 0x1p40 && *longest > 8) {
+        size_[longest - size_.begin()] = divide_up(*longest, 2);
+        continue;
       }
       if (total > 0x1p40 && axis == 4)
         fail(COMPUTE_OUT_OF_MEMORY, "out of memory: the window needs tables of over 2^40 cells");

@@ -1,6 +1,6 @@
 #include "base/random.hpp"
 #include "job/request.hpp"
-#include "workloads/field/fast/job.hpp"
+#include "workloads/field/fast_job.hpp"
 
 namespace libcompute::core {
 namespace {

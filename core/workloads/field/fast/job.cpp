@@ -1,11 +1,10 @@
 // Runs a fast sum: keeps it while the positions stay, and checks each result on a sample.
-#include "workloads/field/fast/job.hpp"
-
 #include <numeric>
 
 #include "engine/host_call.hpp"
 #include "engine/split_call.hpp"
 #include "workloads/field/fast/stages.hpp"
+#include "workloads/field/fast_job.hpp"
 
 namespace libcompute::core {
 namespace fast {
