@@ -13,6 +13,7 @@ struct DoubleDouble {
 
 inline constexpr DoubleDouble pi{0x1.921fb54442d18p+1, 0x1.1a62633145c07p-53};
 inline constexpr DoubleDouble one_over_pi{0x1.45f306dc9c883p-2, -0x1.6b01ec5417056p-56};
+inline constexpr DoubleDouble log2_e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
 
 inline DoubleDouble exact_sum(double a, double b) {
   const double hi = a + b;

@@ -184,7 +184,10 @@ void call_whole(const std::shared_ptr<Device>& device, Prepared& prepared, const
   // than one call could gain, and the host checks small ones while the device works.
   const bool is_eager = prepared.is_kept && prepared.plan && device->info().shares_host_memory == 0;
   Settings own = settings;
-  own.check_values = is_eager && array_bytes(*job) > most_unscreened_bytes;
+  // Screening needs another plan, and a composite's first run costs far more than the host's
+  // checks.
+  own.check_values = is_eager && array_bytes(*job) > most_unscreened_bytes &&
+                     dynamic_cast<const Composite*>(job.get()) == nullptr;
   std::optional<Launch> launch;
   const auto start = [&] { launch.emplace(device, job, &prepared, own, inputs, out, nullptr); };
   const auto complete = [&] {

@@ -32,6 +32,13 @@ bool overlap(const Argument& a, const Argument& b, int64_t apart) {
 
 }  // namespace
 
+bool may_overlap(const Argument& a, const Argument& b) {
+  if (a.buffer == nullptr || b.buffer == nullptr)
+    return a.data != nullptr && b.data != nullptr && may_overlap(a.host(), b.host());
+  const std::optional<int64_t> apart = a.buffer->distance_to(*b.buffer);
+  return apart && overlap(a, b, *apart);
+}
+
 // Threads take turns with a plan. Its progress callback would wait for itself.
 class Plan::Turn {
  public:

@@ -10,6 +10,9 @@
 
 namespace libcompute::core {
 
+// On the host, or in buffers.
+bool may_overlap(const Argument& a, const Argument& b);
+
 class Plan {
  public:
   // The buffers hold the operands as the job's arguments describe them, unless this says otherwise.

@@ -64,7 +64,7 @@ STEP void sum_short_part(ulong first, ulong end, __global const uint4* restrict 
                          real scale, real reach, real two_over_reach) {
   TAKE_ITEM();
   const uint4 task = items[item];
-  uint wait = task.z;
+  uint run = task.z;
   real4 place[PARTS];
   UNROLLED for (int part = 0; part < PARTS; ++part) place[part] =
       places[(ulong)task.x * PARTS + part];
@@ -72,11 +72,9 @@ STEP void sum_short_part(ulong first, ulong end, __global const uint4* restrict 
   uint skipped = 0;
   UNROLLED_BY(1) for (int row = 0; row < 25; ++row) {
     __global const uint* middle = starts + task.y + ((row / 5 - 2) * height + row % 5 - 2) * width;
-    const uint stop = middle[3];
-    for (uint begin = middle[-2]; begin < stop; begin += 256) {
-      const bool is_own = wait == 0;
-      wait = (is_own ? task.w : wait) - 1;
-      if (!is_own) continue;
+    const uint start = middle[-2], stop = middle[3], runs = (stop - start + 255) / 256;
+    for (; run < runs; run += task.w) {
+      const uint begin = start + 256 * run;
       Complex some[3] = {{0, 0}, {0, 0}, {0, 0}};
       for (uint n = begin; n < min(begin + 256, stop); ++n) {
         real4 apart = place[0] - sources[(ulong)n * PARTS];
@@ -108,6 +106,7 @@ STEP void sum_short_part(ulong first, ulong end, __global const uint4* restrict 
       }
       EACH_COMPONENT add_scaled(sums + c, some[c], 1);
     }
+    run -= runs;
   }
   count_skipped(tally, skipped);
   EACH_COMPONENT values[item * COMPONENTS + c] = (real2)(sums[c].re, sums[c].im);

@@ -8,20 +8,28 @@
   const ulong item = first + get_global_id(0); \
   if (item >= end) return
 
-// Item i adds to target targets[i], for the weight vector *vector.
-#define OUTPUT_BUFFERS __global real *out, __global const long *vector, __global const uint *targets
+// Item i adds to target targets[i], for the weight vector *vector. A target's size sums the
+// magnitudes of all that it receives.
+#define OUTPUT_BUFFERS                                                   \
+  __global real *out, __global real *sizes, __global const long *vector, \
+      __global const uint *targets
 #define OUTPUT_INTEGERS long out_offset, long vectors
-#define OUTPUT (out + out_offset + (targets[item] * vectors + *vector) * 2 * COMPONENTS)
+#define OUTPUT_OF(target) (out + out_offset + ((target)*vectors + *vector) * 2 * COMPONENTS)
+#define OUTPUT OUTPUT_OF(targets[item]), sizes + targets[item]
 #define EACH_COMPONENT UNROLLED for (int c = 0; c < COMPONENTS; ++c)
 
 #if LANES == 1
-INLINE void add_output(__global real* out, const Complex* sums, real factor_re, real factor_im) {
+INLINE void add_output(__global real* out, __global real* size, const Complex* sums, real factor_re,
+                       real factor_im) {
+  real own = 0;
   EACH_COMPONENT {
     Complex total = {out[2 * c], out[2 * c + 1]};
     add_product(&total, factor_re, factor_im, sums[c]);
+    own += fabs(total.re - out[2 * c]) + fabs(total.im - out[2 * c + 1]);
     out[2 * c] = canonical(total.re);
     out[2 * c + 1] = canonical(total.im);
   }
+  *size += own;
 }
 
 // Applies a real 3x3 matrix.
@@ -44,11 +52,30 @@ STEP void clear_values(ulong first, ulong end, __global real* out, long out_offs
   out[out_offset + item] = 0;
 }
 
-STEP void pick_values(ulong first, ulong end, __global const real* out,
-                      __global const uint* targets, __global real* picked, long out_offset,
-                      long reals) {
+// Of every `step`-th target, gives the highest priority, with that target's size and turn. A
+// priority is a size over the root of a number that the target's index spreads evenly up to 1.
+STEP void rank_targets(ulong first, ulong end, __global const real* restrict sizes,
+                       __global real* restrict ranks, long count, long step) {
   TAKE_ITEM();
-  picked[item] = out[out_offset + targets[item / reals] * reals + item % reals];
+  real highest = 0, its_size = 0, its_turn = 0, turn = 0;
+  UNROLLED_BY(4) for (ulong target = item; target < count; target += step, ++turn) {
+    uint chance = ((uint)target + 1) * 0x9e3779b9;
+    chance = (chance ^ chance >> 15) * 0x85ebca6b;
+    const real size = sizes[target] < INFINITY ? sizes[target] : INFINITY;
+    const real priority = size * rsqrt_of_twice((real)((chance >> 8) + 1) * LITERAL(0x1p-25));
+    its_size = priority > highest ? size : its_size;
+    its_turn = priority > highest ? turn : its_turn;
+    highest = priority > highest ? priority : highest;
+  }
+  ranks[3 * item] = highest;
+  ranks[3 * item + 1] = its_size;
+  ranks[3 * item + 2] = its_turn;
+}
+
+STEP void pick_values(ulong first, ulong end, OUTPUT_BUFFERS, __global real* picked,
+                      OUTPUT_INTEGERS) {
+  TAKE_ITEM();
+  picked[item] = OUTPUT_OF(targets[item / (2 * COMPONENTS)])[item % (2 * COMPONENTS)];
 }
 
 INLINE Complex value_at(__global const real* values, long index, long reals) {

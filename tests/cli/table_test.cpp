@@ -84,10 +84,21 @@ TEST_CASE("a row or a column is a vector only where one is wanted") {
   check_table("1\n2\n", {2, 1}, {1, 2});
 }
 
+TEST_CASE("the components of dipoles follow their headings, and are never the positions") {
+  for (const char* text :
+       {"z,y,x\n3,2,1\n6,5,4\n", "x,y,z,dz,dx,dy\n0,0,0,3,1,2\n9,9,9,6,4,5\n",
+        "id,Py [C m],Pz [C m],Px [C m]\n1,2,3,1\n2,5,6,4\n", "# n_z n_y n_x\n3 2 1\n6 5 4\n",
+        "c,b,a\n1,2,3\n4,5,6\n", "1 2 3\n4 5 6\n"}) {
+    check_table(text, {2, 3}, {1, 2, 3, 4, 5, 6}, Want::components);
+  }
+  check_table("x,y,z,px,py,pz\n1,2,3,4,5,6\n", {1, 6}, {1, 2, 3, 4, 5, 6}, Want::components);
+  refused("x,dx,dy\n1,2,3\n", "no column dz", Want::components);
+}
+
 TEST_CASE("points are picked by the names x, y and z") {
   for (const char* text : {"name,Z (m),y_m,x\nA,3,2,1\nB,6,5,4\n", "# z y x\n3 2 1\n6 5 4\n",
                            "pos_z,pos_y,pos_x\n3,2,1\n6,5,4\n", ",x,y,z\n0,1,2,3\n1,4,5,6\n",
-                           "z [m] x [m] y [m]\n3 1 2\n6 4 5\n"}) {
+                           "z [m] x [m] y [m]\n3 1 2\n6 4 5\n", "posZ,posX,posY\n3,1,2\n6,4,5\n"}) {
     check_table(text, {2, 3}, {1, 2, 3, 4, 5, 6}, Want::points);
   }
   refused("x,y,z\n1,5,2,5,3,5\n", "line 2 has 6 cells, and the heading in line 1 has 3",

@@ -15,6 +15,8 @@ namespace {
 MockCalls& mocked_calls() {
   const auto get = reinterpret_cast<MockCalls* (*)()>(dlsym(RTLD_DEFAULT, "mock_calls"));
   REQUIRE_MESSAGE((get != nullptr), "preload libmock_calls.so, as ctest does");
+  // The libraries print a line for each failure, and those would bury a failed check.
+  [[maybe_unused]] static const FILE* const quiet = std::freopen("/dev/null", "w", stderr);
   return *get();
 }
 

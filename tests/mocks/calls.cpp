@@ -34,12 +34,13 @@ Caller caller_at(void* address) {
   return place->second;
 }
 
-// Failures that end the process inside a library, whatever its caller does. clFFT ignores two: it
-// then trips an assertion, or launches a kernel whose bounds were never written. CLBlast throws
-// from a destructor.
+// Failures that can end the process inside a library, whatever its caller does. clFFT ignores
+// three: it then trips an assertion, launches a kernel whose bounds were never written, or takes
+// what was on its stack for the device. CLBlast throws from a destructor.
 bool is_fatal(std::string_view function, Caller caller) {
   return caller == Caller::clfft
-             ? function == "clGetProgramInfo" || function == "clEnqueueWriteBuffer"
+             ? function == "clGetProgramInfo" || function == "clEnqueueWriteBuffer" ||
+                   function == "clGetCommandQueueInfo"
              : caller == Caller::clblast && function == "clCreateBuffer";
 }
 

@@ -312,7 +312,8 @@ typedef struct compute_plan compute_plan;
 
 /** Queues one run. `buffers` holds the inputs in the order of the workload's arguments, less
  *  absent ones and convolve's kernel, and then the output. A run does not allocate, compile or
- *  wait, unless it is a fill or the plan was made with `verify`, `check_values` or `progress`. */
+ *  wait, unless its workload says so, or it was made with `verify`, `check_values` or `progress`.
+ */
 COMPUTE_API compute_status compute_plan_run(compute_plan* plan, compute_buffer* const* buffers,
                                             int64_t count);
 

@@ -43,8 +43,9 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   DigitCount digits;
   for (int64_t n = 0; n < sums.count(); ++n) {
     const std::complex<double> sum = sums.value_at(n);
-    // Symmetry often leaves a derivative exactly 0, so only those that can be resolved count.
+
     const int64_t position = some ? some->positions[n] : n;
+    // Symmetry often leaves a derivative exactly 0, so only those that can be resolved count.
     if (std::abs(sum) > unresolved.elements[n]) {
       if (std::abs(sum) > negligible) digits.add(out, position, sum);
     } else if (!has_derivatives() && unresolved.elements[n] > 0x1p10 * negligible &&

@@ -1,4 +1,5 @@
 #include "base/random.hpp"
+#include "engine/plan.hpp"
 #include "job/request.hpp"
 #include "workloads/field/fast_job.hpp"
 
@@ -137,9 +138,7 @@ std::optional<Request> follow_field(const Request& request, const std::string& o
     if (name == "gradient") {
       array.label = array.label.empty() ? name : array.label;
       array.name = "out";
-    } else if (out && out->buffer == array.buffer &&
-               (array.buffer != nullptr || (out->data != nullptr && array.data != nullptr &&
-                                            may_overlap(out->host(), array.host())))) {
+    } else if (out && may_overlap(*out, array)) {
       reject("out overlaps {}, which the gradient still needs; give it memory of its own",
              array.title());
     }
@@ -161,9 +160,10 @@ Workload describe_field() {
       return std::make_shared<FastFieldJob>(precision, options, arrays);
     return std::make_shared<FieldJob>(precision, options, arrays);
   };
-  Item dipoles = Item::input("dipoles", COMPUTE_TYPE_ARRAY,
-                             "Real or complex, (N, 3); each adds -d . grad of the wave")
-                     .needed(false);
+  Item dipoles =
+      Item::input("dipoles", COMPUTE_TYPE_POINTS,
+                  "Real or complex, (N, 3) or (N, B, 3); each adds -d . grad of the wave")
+          .needed(false);
   dipoles.member = {offsetof(Options, dipoles)};
   return {
       {.name = "field",

@@ -18,7 +18,6 @@ double scale_of(const compute_field_options& options) {
 
 // Everything that follows from k and the form.
 void derive_wave(compute_field_work& work, const compute_field_options& options) {
-  constexpr DoubleDouble log2_e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
   const double mantissa = std::frexp(scale_of(options), &work.exponent);
   const DoubleDouble re{std::ldexp(options.k, -work.exponent)};
   const DoubleDouble im{std::ldexp(options.k_imag, -work.exponent)};

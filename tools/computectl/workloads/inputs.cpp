@@ -124,7 +124,9 @@ Dataset Inputs::load(const Item& item, std::optional<int64_t> mapped_from) {
     return {spec, mapped_.emplace_back(*array)};
   switch (&item == items_.data() && has_grid() ? int32_t{COMPUTE_TYPE_GRID} : item.type) {
     case COMPUTE_TYPE_GRID: return read_dataset(spec, Want::grid, windows_);
-    case COMPUTE_TYPE_POINTS: return read_complete_dataset(spec, Want::points);
+    case COMPUTE_TYPE_POINTS:
+      return read_complete_dataset(
+          spec, item.name == std::string_view("dipoles") ? Want::components : Want::points);
     case COMPUTE_TYPE_ARRAY: {
       // A table cannot say that it has one dimension, so it follows the first input.
       const bool is_line = !files_.empty() && first().array.shape().size() == 1;

@@ -35,7 +35,7 @@ struct Chooser {
   [[nodiscard]] Choice choose(Cloud targets, Cloud sources, double to_beat, int depth,
                               int patience) const {
     const auto points = static_cast<double>(targets.size() + sources.size());
-    const double most_cells = std::min(0x1p26 + 1024 * points, 0x1p31);
+    const double most_cells = most_cells_for(targets, sources);
     Way best = direct_way(accuracy, targets, sources);
     best.cost *= direct_penalty;
     bool is_direct = true;
@@ -45,7 +45,7 @@ struct Chooser {
     };
     const Way far = far_way(accuracy, k, targets, sources);
     consider(far);
-    consider(grid_way(accuracy, k, targets, sources, most_cells, std::min(best.cost, to_beat)));
+    consider(grid_way(accuracy, k, targets, sources, {most_cells, std::min(best.cost, to_beat)}));
 
     // The search takes a pass over the points for each halving, so it must have much to gain.
     const double fair_cost = 40 * stage_cost + 200 * accuracy.digits * accuracy.digits * points;

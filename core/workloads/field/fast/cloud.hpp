@@ -24,6 +24,21 @@ inline Vector operator-(const Vector& a, const Vector& b) {
 inline Vector operator*(const Vector& a, double b) { return {a[0] * b, a[1] * b, a[2] * b}; }
 inline double length_of(const Vector& a) { return std::sqrt(dot(a, a)); }
 
+using Cells = std::array<int64_t, 3>;  // x, y and z.
+
+inline int64_t count_of(const Cells& cells) { return cells[0] * cells[1] * cells[2]; }
+inline int64_t index_in(const Cells& cells, const Cells& at) {
+  return (at[2] * cells[1] + at[1]) * cells[0] + at[0];
+}
+inline Cells floor_of(const Vector& at) {
+  return {static_cast<int64_t>(std::floor(at[0])), static_cast<int64_t>(std::floor(at[1])),
+          static_cast<int64_t>(std::floor(at[2]))};
+}
+inline Vector vector_of(const Cells& cells) {
+  return {static_cast<double>(cells[0]), static_cast<double>(cells[1]),
+          static_cast<double>(cells[2])};
+}
+
 // Perpendicular axes of length 1.
 struct Frame {
   Vector origin{};
@@ -36,6 +51,15 @@ struct Frame {
     const Vector own = point - origin;
     return {dot(axes[0], own), dot(axes[1], own), dot(axes[2], own)};
   }
+};
+
+// Gives points in cells or bins from a corner.
+struct Place {
+  Frame frame;
+  Vector corner;
+  double scale;
+
+  Vector operator()(const Vector& point) const { return (frame(point) - corner) * scale; }
 };
 
 struct Bounds {
@@ -65,6 +89,10 @@ struct Cloud {
   [[nodiscard]] int64_t size() const { return std::ssize(indices); }
   [[nodiscard]] const Vector& operator[](int64_t n) const { return all[indices[n]]; }
   [[nodiscard]] Bounds bounds(const Frame& frame = {}) const;
+  // Adds the other's points from `first` to `end`.
+  void add(const Cloud& other, int64_t first, int64_t end) {
+    indices.insert(indices.end(), other.indices.begin() + first, other.indices.begin() + end);
+  }
   // Its first axis is along a line of points, and its second in a plane of them.
   [[nodiscard]] Frame fitted_frame() const;
   // Up to `count` points, spread over the cloud in no rhythm that a lattice could have.

@@ -12,29 +12,14 @@ constexpr int64_t most_nodes = 64;
 
 // Gives the field of the sources at these places, as [place][component].
 Slot sum_directly(Script& script, const std::vector<Vector>& places, Cloud sources, bool counts) {
-  const Problem& problem = script.problem();
   sources.sort_in_space();
   std::vector<Vector> positions;
   for (const uint32_t index : sources.indices) positions.push_back(sources.all[index]);
-  const Slot strengths = script.gather(sources.indices, matrix_of(Frame().axes, 1));
-  std::vector<Placement> operands{{Layout::dense(COMPUTE_FLOAT64, {std::ssize(places), 3})},
-                                  {Layout::dense(COMPUTE_FLOAT64, {sources.size(), 3})},
-                                  {Layout::dense(problem.complex(), {sources.size()})}};
-  std::vector<Slot> buffers{script.upload(places), script.upload(positions), strengths};
-  if (problem.job.work().has_dipoles != 0) {
-    operands.push_back(
-        {Layout::dense(problem.complex(), {sources.size(), 3}), operands[2].layout.bytes()});
-    buffers.push_back(strengths);
-  }
-  std::vector<Argument> arguments;
-  arguments.reserve(operands.size());
-  for (const Placement& operand : operands) arguments.push_back({"", "", operand.layout});
-  const std::shared_ptr<const FieldJob> job = problem.job.direct_on(arguments);
-  const Slot values = script.allocate(job->outputs[0].dense.bytes());
-  operands.insert(operands.end(), {{job->outputs[0].dense}, {Layout::dense(COMPUTE_UINT64, {})}});
-  buffers.insert(buffers.end(), {values, counts ? script.add_tally() : script.allocate(8)});
-  script.then(script.prepare_direct(job, buffers, operands));
-  return values;
+  const auto upload = [&](const std::vector<Vector>& points) {
+    return Points{script.upload(points), {Layout::dense(COMPUTE_FLOAT64, {std::ssize(points), 3})}};
+  };
+  const Points targets = upload(places);
+  return script.sum_directly(targets, upload(positions), sources.indices, counts);
 }
 
 // For a function on [-1, 1] whose phase moves by up to `phase` either way, and that has no

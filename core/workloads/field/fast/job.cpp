@@ -3,6 +3,7 @@
 
 #include "engine/host_call.hpp"
 #include "engine/split_call.hpp"
+#include "workloads/field/fast/check.hpp"
 #include "workloads/field/fast/stages.hpp"
 #include "workloads/field/fast_job.hpp"
 
@@ -10,7 +11,6 @@ namespace libcompute::core {
 namespace fast {
 namespace {
 
-constexpr int64_t sample_size = 256;
 // What each attempt aims at, as a share of the tolerance. The direct sum comes after them.
 constexpr std::array aims{1.0, 1.0 / 30};
 // The sample's error must leave this much room for the other targets'.
@@ -31,11 +31,8 @@ class FastSum final : public Executable {
     for (size_t n = 0; n < aims.size() && geometry_->is_finite; ++n) {
       Script* const script = attempt(n);
       if (script == nullptr) break;
-      geometry_->common.reach(0.4 * static_cast<double>(n));
-      geometry_->clear();
-      script->run(0.4 * static_cast<double>(n), 0.4);
-      const double error = sampled_error(0.4 * static_cast<double>(n + 1));
-      if (margin * error <= problem_.job.options().tolerance) {
+      const double error = run_checked(*script, 0.4 * static_cast<double>(n), 0.4);
+      if (is_within_tolerance(error)) {
         const std::array tally{script->skipped(), std::bit_cast<int64_t>(error)};
         operands.back()->write(0, tally.data(), sizeof tally);
         if (progress.callback != nullptr && progress.callback(progress.user, 1) != 0)
@@ -46,8 +43,7 @@ class FastSum final : public Executable {
     const std::array<int64_t, 2> tally{};
     operands.back()->write(0, tally.data(), sizeof tally);
     if (!geometry_->direct) {
-      geometry_->direct = geometry_->common.prepare_direct(direct_job(problem_.job.work().targets),
-                                                           slots(), problem_.places);
+      geometry_->direct = geometry_->common.prepare_direct(direct_job(), slots(), problem_.places);
       require_room(0);
     }
     geometry_->direct();
@@ -56,7 +52,7 @@ class FastSum final : public Executable {
 
   [[nodiscard]] int64_t scratch_bytes() const override {
     if (!geometry_) return 0;
-    int64_t bytes = geometry_->common.bytes();
+    int64_t bytes = geometry_->common.bytes() + (geometry_->check ? geometry_->check->bytes() : 0);
     for (const auto& script : geometry_->attempts) bytes += script ? script->bytes() : 0;
     return bytes;
   }
@@ -70,9 +66,9 @@ class FastSum final : public Executable {
     bool is_finite = true;
     Script common;
     std::array<Action, 2> compare;
-    Action clear, sum_sample, pick_sample, direct;
-    Slot has_moved = nullptr, sums = nullptr, picked = nullptr;
-    Layout sample;
+    Action clear, clear_sizes, direct;
+    Slot has_moved = nullptr;
+    std::unique_ptr<Check> check;
     std::vector<std::unique_ptr<Script>> attempts;  // Null where the direct sum is cheaper.
   };
 
@@ -82,10 +78,10 @@ class FastSum final : public Executable {
     return all;
   }
 
-  [[nodiscard]] std::shared_ptr<const FieldJob> direct_job(int64_t targets) const {
+  [[nodiscard]] std::shared_ptr<const FieldJob> direct_job() const {
     std::vector<Argument> arguments;
     for (const Operand& input : problem_.job.inputs) arguments.push_back({"", "", input.dense});
-    arguments[0].layout = Layout::dense(arguments[0].layout.dtype, {targets, 3});
+
     return problem_.job.direct_on(arguments);
   }
 
@@ -120,43 +116,16 @@ class FastSum final : public Executable {
            {script.operand(n), script.upload(given.data(), place.layout.bytes()), made->has_moved},
            {place.offset / 4}});
     }
-    geometry_ = std::move(made);
-    try {
-      prepare_check();
-    } catch (...) {
-      geometry_ = nullptr;
-      throw;
-    }
-  }
-
-  void prepare_check() {
-    Geometry& own = *geometry_;
     const size_t out = problem_.out();
-    const Cloud some = cloud(0).sample(sample_size);
-    const Array places(Layout::dense(COMPUTE_FLOAT64, {some.size(), 3}));
-    for (int64_t n = 0; n < some.size(); ++n)
-      std::ranges::copy(some[n], &places.values<double>()[3 * n]);
-    const std::shared_ptr<const FieldJob> job = direct_job(some.size());
-    own.sample = job->outputs[0].dense;
-    own.sums = own.common.allocate(own.sample.bytes());
-    own.picked = own.common.allocate(own.sample.bytes());
-    std::vector<Slot> buffers = slots();
-    std::vector<Placement> operands = problem_.places;
-    operands[0] = {job->inputs[0].dense};
-    operands[out] = {own.sample};
-    buffers[0] =
-        own.common.upload(places.as(operands[0].layout.dtype).data(), operands[0].layout.bytes());
-    buffers[out] = own.sums;
-    own.sum_sample = own.common.prepare_direct(job, buffers, operands);
-    own.pick_sample =
-        own.common.prepare({"pick_values",
-                            2 * own.sample.count(),
-                            {own.common.operand(out), own.common.upload(some.indices), own.picked},
-                            {problem_.offset(out), 2 * own.sample.count() / some.size()}});
-    own.clear = own.common.prepare({"clear_values",
-                                    2 * problem_.places[out].layout.count(),
-                                    {own.common.operand(out)},
-                                    {problem_.offset(out)}});
+    const int64_t targets = problem_.job.work().targets;
+    problem_.vector = script.upload(std::vector<int64_t>{0});
+    problem_.sizes = script.allocate(targets * problem_.real_bytes());
+    made->clear = script.prepare({"clear_values",
+                                  2 * problem_.places[out].layout.count(),
+                                  {script.operand(out)},
+                                  {problem_.offset(out)}});
+    made->clear_sizes = script.prepare({"clear_values", targets, {problem_.sizes}, {0}});
+    geometry_ = std::move(made);
   }
 
   // Fails unless the limit leaves `more` bytes.
@@ -179,41 +148,35 @@ class FastSum final : public Executable {
         std::make_unique<Script>(problem_, problem_.settings.memory_limit - scratch_bytes());
     if (!write_fast_sum(*script, aims[n] * problem_.job.options().tolerance, cloud(0), cloud(1)))
       script = nullptr;
+    if (script && !geometry_->check) {
+      geometry_->check = std::make_unique<Check>(
+          problem_, problem_.settings.memory_limit - scratch_bytes() - script->bytes(), cloud(0),
+          cloud(1));
+    }
     if (script) require_room(script->bytes());
     return attempts.emplace_back(std::move(script)).get();
   }
 
-  // The largest relative L2 error of any weight vector's field.
-  double sampled_error(double done) {
-    geometry_->common.reach(done);
-    geometry_->sum_sample();
-    geometry_->pick_sample();
-    const auto read = [&](Slot slot) {
-      const Array values(geometry_->sample);
-      (*slot)->read(0, values.data(), values.layout().bytes());
-      return values.as(COMPUTE_COMPLEX128);
-    };
-    const Array sums = read(geometry_->sums);
-    const Array picked = read(geometry_->picked);
+  // Gives the largest error of any weight vector's field. It stops at one that is too large.
+  double run_checked(Script& script, double done, double share) {
     const int64_t vectors = problem_.job.work().vectors;
-    const auto vector_of = [&](int64_t n) { return n / problem_.job.components() % vectors; };
-    const std::span<const Complex> right = sums.values<const Complex>();
-    std::vector<std::array<double, 3>> sizes(vectors,
-                                             {0x1p-1022, 0, 0});  // The largest, and two sums.
-    for (int64_t n = 0; n < sums.count(); ++n)
-      sizes[vector_of(n)][0] = std::max(sizes[vector_of(n)][0], size_of(right[n]));
-    for (int64_t n = 0; n < sums.count(); ++n) {
-      auto& [largest, errors, values] = sizes[vector_of(n)];
-      const auto square = [](Complex z) { return z.real() * z.real() + z.imag() * z.imag(); };
-      errors += square((picked.values<const Complex>()[n] - right[n]) / largest);
-      values += square(right[n] / largest);
-    }
+    const double each = share / static_cast<double>(vectors);
+    geometry_->common.reach(done);
+    geometry_->clear();
     double worst = 0;
-    for (const auto& [largest, errors, values] : sizes) {
-      const double error = errors == 0 ? 0 : std::sqrt(errors / values);
-      worst = std::isnan(error) ? INFINITY : std::max(worst, error);
+    for (int64_t vector = 0; vector < vectors && is_within_tolerance(worst); ++vector) {
+      if (vectors > 1) (*problem_.vector)->write(0, &vector, sizeof vector);
+      geometry_->clear_sizes();
+      script.run(done, each);
+      done += each;
+      geometry_->common.reach(done);
+      worst = std::max(worst, geometry_->check->error(done));
     }
     return worst;
+  }
+
+  [[nodiscard]] bool is_within_tolerance(double error) const {
+    return margin * error <= problem_.job.options().tolerance;
   }
 
   std::shared_ptr<const Job> job_;

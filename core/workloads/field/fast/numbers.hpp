@@ -10,8 +10,6 @@ namespace libcompute::core::fast {
 
 using Complex = std::complex<double>;
 
-inline constexpr DoubleDouble log2_e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
-
 inline double size_of(Complex z) {
   const double larger = std::max(std::abs(z.real()), std::abs(z.imag()));
   if (larger == 0) return 0;

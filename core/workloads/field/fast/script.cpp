@@ -62,7 +62,7 @@ Slot Script::upload_reals(std::span<const double> values) {
   return upload(std::vector<float>(values.begin(), values.end()));
 }
 
-Slot Script::add_tally() { return tallies_.emplace_back(upload(std::vector<int64_t>{0})); }
+Slot Script::add_tally() { return tallies_.emplace_back(allocate(8)); }
 
 Action Script::action_of(const std::shared_ptr<const Job>& job, const std::vector<Slot>& buffers,
                          const std::vector<Placement>& places, std::shared_ptr<Executable>* made) {
@@ -160,39 +160,63 @@ Slot Script::gather(const Indices& sources, const std::vector<double>& turn) {
   const auto reals_of = [&](size_t input) {
     return is_complex(job.inputs[input].dense.dtype) ? 2 : 1;
   };
-  then(prepare(
-      {"gather_strengths",
-       std::ssize(sources),
-       {operand(2), operand(dipoles), vector_, upload(sources), upload_reals(turn), strengths},
-       {problem_.offset(2), reals_of(2), problem_.offset(dipoles), reals_of(dipoles),
-        job.work().vectors, std::ssize(sources)}}));
+  then(prepare({"gather_strengths",
+                std::ssize(sources),
+                {operand(2), operand(dipoles), problem_.vector, upload(sources), upload_reals(turn),
+                 strengths},
+                {problem_.offset(2), reals_of(2), problem_.offset(dipoles), reals_of(dipoles),
+                 job.work().vectors, std::ssize(sources)}}));
   return strengths;
 }
 
-void Script::add_to_targets(const Indices& targets, Step step) {
-  step.buffers.insert(step.buffers.begin(), {operand(problem_.out()), vector_, upload(targets)});
+Slot Script::sum_directly(const Points& targets, const Points& sources, const Indices& order,
+                          bool counts) {
+  const Slot strengths = gather(order, matrix_of(Frame().axes, 1));
+  std::vector<Placement> operands{
+      targets.place, sources.place, {Layout::dense(problem_.complex(), {std::ssize(order)})}};
+  std::vector<Slot> buffers{targets.slot, sources.slot, strengths};
+  if (problem_.job.work().has_dipoles != 0) {
+    operands.push_back(
+        {Layout::dense(problem_.complex(), {std::ssize(order), 3}), operands[2].layout.bytes()});
+    buffers.push_back(strengths);
+  }
+  std::vector<Argument> arguments;
+  arguments.reserve(operands.size());
+  for (const Placement& operand : operands) arguments.push_back({"", "", operand.layout});
+  const std::shared_ptr<const FieldJob> job = problem_.job.direct_on(arguments);
+  const Slot values = allocate(job->outputs[0].dense.bytes());
+  operands.insert(operands.end(), {{job->outputs[0].dense}, {Layout::dense(COMPUTE_UINT64, {})}});
+  buffers.insert(buffers.end(), {values, counts ? add_tally() : allocate(8)});
+  then(prepare_direct(job, buffers, operands));
+  return values;
+}
+
+void Script::on_targets(Slot targets, Step step) {
+  step.buffers.insert(step.buffers.begin(),
+                      {operand(problem_.out()), problem_.sizes, problem_.vector, targets});
   step.integers.insert(step.integers.begin(),
                        {problem_.offset(problem_.out()), problem_.job.work().vectors});
   then(prepare(step));
 }
 
+// The pairs skipped follow from the positions, so they are read after the first whole run.
 void Script::run(double done, double share) {
-  const int64_t vectors = problem_.job.work().vectors;
-  done_ = done;
-  for (int64_t vector = 0; vector < vectors; ++vector) {
-    if (vectors > 1 || !skipped_) (*vector_)->write(0, &vector, sizeof vector);
-    for (const Action& action : actions_) {
-      action();
-      done_ += share / static_cast<double>(vectors * std::ssize(actions_));
-    }
-    if (skipped_) continue;
-    skipped_ = 0;
-    for (const Slot tally : tallies_) {
-      int64_t count = 0;
-      (*tally)->read(0, &count, sizeof count);
-      *skipped_ += count;
-    }
+  int64_t count = 0;
+  if (!skipped_) {
+    for (const Slot tally : tallies_) (*tally)->write(0, &count, sizeof count);
   }
+  done_ = done;
+  for (const Action& action : actions_) {
+    action();
+    done_ += share / static_cast<double>(actions_.size());
+  }
+  if (skipped_) return;
+  int64_t sum = 0;
+  for (const Slot tally : tallies_) {
+    (*tally)->read(0, &count, sizeof count);
+    sum += count;
+  }
+  skipped_ = sum;
 }
 
 }  // namespace libcompute::core::fast

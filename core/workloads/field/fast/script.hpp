@@ -22,6 +22,8 @@ struct Problem {
   std::vector<Placement> places;  // Of the job's operands.
   std::vector<Buffer*> buffers;   // Those of the current run.
   Progress progress;
+  Slot vector = nullptr;  // Holds the number of the current weight vector.
+  Slot sizes = nullptr;   // For each target, the summed magnitudes of what the steps added to it.
 
   [[nodiscard]] size_t out() const { return job.inputs.size(); }
   [[nodiscard]] Dtype complex() const { return job.outputs[0].dense.dtype; }
@@ -33,7 +35,7 @@ struct Problem {
   }
 };
 
-// A kernel of kernels/field/fast. Its parameters are the buffers, the integers and the reals.
+// A kernel of kernels/field. Its parameters are the buffers, the integers and the reals.
 struct Step {
   const char* kernel;
   int64_t items;
@@ -45,13 +47,19 @@ struct Step {
   int64_t parts = 0;
 };
 
+// Positions on the device.
+struct Points {
+  Slot slot;
+  Placement place;
+};
+
 // A map of vectors: the rows times a number.
 std::vector<double> matrix_of(const std::array<Vector, 3>& rows, double factor);
 
 class Script {
  public:
   // Once it needs more than `room` bytes, it only counts them, and cannot run.
-  Script(Problem& problem, int64_t room) : problem_(problem), room_(room), vector_(allocate(8)) {}
+  Script(Problem& problem, int64_t room) : problem_(problem), room_(room) {}
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] int64_t bytes() const { return std::max(bytes_, peak_); }
@@ -84,11 +92,17 @@ class Script {
   void then(Action action) { actions_.push_back(std::move(action)); }
   // Gives the weights of these sources, and then their dipoles after the map `turn`.
   Slot gather(const Indices& sources, const std::vector<double>& turn);
+  // Gives the direct sum of the sources in `order`, as [target][component].
+  Slot sum_directly(const Points& targets, const Points& sources, const Indices& order,
+                    bool counts);
   // A step whose items add to these targets. Its first parameters are those of field_steps.cl's
   // OUTPUT_BUFFERS and OUTPUT_INTEGERS, which this adds.
-  void add_to_targets(const Indices& targets, Step step);
+  void add_to_targets(const Indices& targets, Step step) {
+    on_targets(upload(targets), std::move(step));
+  }
+  void on_targets(Slot targets, Step step);
 
-  // Runs the steps for each weight vector. `share` of the progress is theirs, after `done`.
+  // Runs the steps for the current weight vector. `share` of the progress is theirs, after `done`.
   void run(double done, double share);
   // The progress that its actions report.
   void reach(double done) { done_ = done; }
@@ -108,7 +122,7 @@ class Script {
   std::vector<Slot> tallies_;
   std::vector<Action> actions_;
   std::optional<int64_t> skipped_;
-  Slot vector_;  // Holds the number of the current weight vector.
+
   double done_ = 0;
 };
 

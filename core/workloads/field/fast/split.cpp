@@ -5,6 +5,24 @@
 namespace libcompute::core::fast {
 namespace {
 
+// The powers' coefficients, highest first, of the polynomial with these values at Chebyshev nodes.
+std::vector<Complex> polynomial_through(const std::vector<Complex>& values) {
+  const int64_t count = std::ssize(values);
+  std::vector<Complex> powers(count);
+  std::vector<double> own(count + 1);
+  std::vector<double> before(count + 1);
+  own[0] = before[1] = 1;
+  for (int64_t degree = 0; degree < count; ++degree) {
+    Complex coefficient;
+    for (int64_t n = 0; n < count; ++n)
+      coefficient += values[n] * chebyshev_weight(degree, n, count);
+    for (int64_t n = 0; n < count; ++n) powers[count - 1 - n] += coefficient * own[n];
+    for (int64_t n = 0; n <= count; ++n) before[n] = (n > 0 ? 2 * own[n - 1] : 0) - before[n];
+    std::swap(own, before);
+  }
+  return powers;
+}
+
 // The short part for one variance, as a sum of Gaussians by double-exponential quadrature.
 class ShortPart {
  public:
@@ -31,6 +49,18 @@ class ShortPart {
     return sums;
   }
 
+  // Those three, in powers of 2 r / reach - 1.
+  [[nodiscard]] std::array<std::vector<Complex>, 3> polynomials(double reach,
+                                                                int64_t degree) const {
+    std::array<std::vector<Complex>, 3> values;
+    for (int64_t node = 0; node <= degree; ++node) {
+      const std::array<Complex, 3> three = at(reach * (1 + chebyshev(1, node, degree + 1)) / 2);
+      for (size_t n = 0; n < 3; ++n) values[n].push_back(three[n]);
+    }
+    for (std::vector<Complex>& some : values) some = polynomial_through(some);
+    return values;
+  }
+
   // G less the short part, at r = 0.
   [[nodiscard]] Complex smooth_at_zero() const {
     Complex sum = 1;
@@ -50,24 +80,6 @@ class ShortPart {
 
 double gaussian_volume(double variance) {
   return 2 * pi.hi * variance * std::sqrt(2 * pi.hi * variance);
-}
-
-// The powers' coefficients, highest first, of the polynomial with these values at Chebyshev nodes.
-std::vector<Complex> polynomial_through(const std::vector<Complex>& values) {
-  const int64_t count = std::ssize(values);
-  std::vector<Complex> powers(count);
-  std::vector<double> own(count + 1);
-  std::vector<double> before(count + 1);
-  own[0] = before[1] = 1;
-  for (int64_t degree = 0; degree < count; ++degree) {
-    Complex coefficient;
-    for (int64_t n = 0; n < count; ++n)
-      coefficient += values[n] * chebyshev_weight(degree, n, count);
-    for (int64_t n = 0; n < count; ++n) powers[count - 1 - n] += coefficient * own[n];
-    for (int64_t n = 0; n <= count; ++n) before[n] = (n > 0 ? 2 * own[n - 1] : 0) - before[n];
-    std::swap(own, before);
-  }
-  return powers;
 }
 
 }  // namespace
@@ -99,14 +111,19 @@ std::vector<Complex> Split::outer_kernel(Complex k) const {
   return values;
 }
 
-std::vector<Complex> Split::inner_kernel(Complex k) const {
-  const auto squared_ratio = static_cast<double>(ratio * ratio);
+// The table may be long, so the coarser grid's part comes from a polynomial, in that grid's cells.
+std::vector<Complex> Split::inner_kernel(Complex k, double coarser, double longest) const {
   const ShortPart own(k, variance / 3);
-  const ShortPart coarser(k, variance * (squared_ratio - 2.0 / 3));
-  std::vector<Complex> values{own.smooth_at_zero() - coarser.smooth_at_zero()};
-  for (int64_t square = 1; static_cast<double>(square) < reach * reach * squared_ratio; ++square) {
+  const ShortPart wide(k * coarser, variance * (1 - 2 / (3 * coarser * coarser)));
+  const std::vector<Complex> powers = wide.polynomials(reach, degree)[0];
+  std::vector<Complex> values{own.smooth_at_zero() - wide.smooth_at_zero() / coarser};
+  const double end = std::min(reach * coarser, longest);
+  for (int64_t square = 1; static_cast<double>(square) < end * end; ++square) {
     const double r = std::sqrt(square);
-    values.push_back((coarser.at(r)[0] - own.at(r)[0]) / r);
+    const double x = 2 * r / (reach * coarser) - 1;
+    Complex sum;
+    for (const Complex power : powers) sum = sum * x + power;
+    values.push_back((sum - own.at(r)[0]) / r);
   }
   for (const Complex factor = outer_factor(k); Complex & value : values) value *= factor;
   return values;
@@ -114,14 +131,9 @@ std::vector<Complex> Split::inner_kernel(Complex k) const {
 
 std::vector<Complex> Split::short_part(Complex k) const {
   const ShortPart own(k, variance);
-  std::array<std::vector<Complex>, 3> values;
-  for (int64_t node = 0; node <= degree; ++node) {
-    const std::array<Complex, 3> three = own.at(reach * (1 + chebyshev(1, node, degree + 1)) / 2);
-    for (size_t n = 0; n < 3; ++n) values[n].push_back(three[n]);
-  }
   std::vector<Complex> all;
-  for (const std::vector<Complex>& some : values)
-    std::ranges::copy(polynomial_through(some), std::back_inserter(all));
+  for (const std::vector<Complex>& powers : own.polynomials(reach, degree))
+    std::ranges::copy(powers, std::back_inserter(all));
   // The smooth part obeys Helmholtz's equation, with the Gaussian as its source.
   const Complex middle = own.smooth_at_zero();
   const Complex source =

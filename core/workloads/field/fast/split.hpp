@@ -23,15 +23,16 @@ struct Split {
   int64_t window;    // Its cells along an axis: an even number.
   int64_t segments;  // The runs of four cells that a window can meet.
   double reach;      // Of the short part.
-  int64_t ratio;     // Of a grid's cells to those of the next finer one.
+  int64_t ratio;     // Of a grid's cells to those of its tiles.
   int64_t degree;    // Of the short part's polynomials.
 
   // The grid's kernel at each squared distance below its size. Beyond, it is `outer_factor` times
   // G.
   [[nodiscard]] std::vector<Complex> outer_kernel(Complex k) const;
   [[nodiscard]] Complex outer_factor(Complex k) const;
-  // The same for the difference between a coarser grid's short part and this one's. It is 0 beyond.
-  [[nodiscard]] std::vector<Complex> inner_kernel(Complex k) const;
+  // The same for the short part of a grid whose cells are `coarser` times as wide, less this one's.
+  // It is 0 beyond the table, which needs no distance over `longest`.
+  [[nodiscard]] std::vector<Complex> inner_kernel(Complex k, double coarser, double longest) const;
   // With g the short part: polynomials in 2 r / reach - 1 for r g, r^2 g' and r^3 (g'' - g' / r),
   // from the highest power down. Then the g and g' / r that cancel the smooth part at r = 0.
   [[nodiscard]] std::vector<Complex> short_part(Complex k) const;

@@ -27,9 +27,19 @@ Way direct_way(const Accuracy& accuracy, const Cloud& targets, const Cloud& sour
 // For targets that are far from the sources. Without `write` it needs smaller clouds, and if its
 // cost is infinite too, they are not apart.
 Way far_way(const Accuracy& accuracy, Complex k, const Cloud& targets, const Cloud& sources);
-// On a grid of at most `most_cells`, if that can cost less than `to_beat`.
+
+struct GridLimits {
+  double cells;
+  double cost;         // To beat.
+  double coarser = 0;  // Asks for only the short part of a grid with this spacing.
+};
+
+inline double most_cells_for(const Cloud& targets, const Cloud& sources) {
+  return std::min(0x1p26 + 1024 * static_cast<double>(targets.size() + sources.size()), 0x1p31);
+}
+
 Way grid_way(const Accuracy& accuracy, Complex k, const Cloud& targets, const Cloud& sources,
-             double most_cells, double to_beat);
+             const GridLimits& limits);
 
 // Cuts the sum into blocks, and writes each in its cheapest way. Says false, and writes nothing,
 // if the direct sum is cheapest.

@@ -10,6 +10,7 @@ enum class Want {
   grid,        // (rows, columns), even with only one of either.
   vector,      // The same, except that one row or one column gives (N).
   points,      // As grid, except that columns headed x, y and z are picked by name.
+  components,  // The same for dx, dy and dz.
   map_points,  // The same for x and y alone, which may also be headed as longitude and latitude.
 };
 

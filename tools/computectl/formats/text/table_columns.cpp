@@ -27,6 +27,7 @@ class ColumnFinder {
     }
     found.by_name = !found.read.empty();
     for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
+    if (!found.by_name && table_.want >= Want::points) order_by_axis(found);
     if (found.read.size() < width_) require_plain_comments();
     return found;
   }
@@ -132,13 +133,32 @@ class ColumnFinder {
       if (on_map && *axis == 'z') break;
       const std::vector<size_t> found = axis_columns(names, axis, table_.want);
       if (found.size() != 1) {
-        reject("{}, line {}: there is {} column {}; points need one each of {}", table_.name,
-               heading_.line.number, found.empty() ? "no" : "more than one", axis,
-               on_map ? "x and y" : "x, y and z");
+        const bool has_d = table_.want == Want::components;
+        reject("{}, line {}: there is {} column {}{}; {}", table_.name, heading_.line.number,
+               found.empty() ? "no" : "more than one", has_d ? "d" : "", axis,
+               has_d    ? "components need one each of dx, dy and dz"
+               : on_map ? "points need one each of x and y"
+                        : "points need one each of x, y and z");
       }
       columns.push_back(found[0]);
     }
     return columns;
+  }
+
+  // Headings such as pz, py and px first differ in a letter that names the axis.
+  void order_by_axis(Columns& found) const {
+    if (found.read.size() > 3 || filled_width(found.names) != width_) return;
+    std::vector<std::pair<std::string, size_t>> names;
+    for (const size_t column : found.read)
+      names.emplace_back(lower_case(found.names[column]), column);
+    std::ranges::sort(names);
+    const std::string& first = names.front().first;
+    const size_t at = std::ranges::mismatch(first, names.back().first).in1 - first.begin();
+    for (size_t axis = 0; axis < names.size(); ++axis) {
+      if (names[axis].first[at] != "xyz"[axis]) return;
+    }
+    for (size_t axis = 0; axis < names.size(); ++axis) found.read[axis] = names[axis].second;
+    found.by_name = true;
   }
 
   // Where rows have labels, one may start as a comment does.

@@ -203,7 +203,8 @@ Cells column_of(const TableLines& table, std::span<const Line> rows, size_t colu
 }
 
 std::vector<size_t> axis_columns(const Cells& names, std::string_view axis, Want want) {
-  std::vector<size_t> found = columns_named(names, axis);
+  std::vector<size_t> found =
+      columns_named(names, (want == Want::components ? "d" : "") + std::string(axis));
   if (want != Want::map_points || axis == "z") return found;
   for (const char* other : axis == "x" ? std::vector{"lon", "lng", "long", "longitude", "easting"}
                                        : std::vector{"lat", "latitude", "northing"})
