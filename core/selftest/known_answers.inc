@@ -22,7 +22,7 @@
 {"field/dipoles", "83b9c288b7002260"},
 {"field/dipole-gradient", "ebe1f0663886dcfd"},
 {"field/grid", "a403c413269976d2"},
-{"field/grid-cluster", "e2906eac99caaedb"},
+{"field/grid-cluster", "f33f9b8bc4fbc1da"},
 {"field/grid-gradient", "8294c917ad22e6dd"},
 {"field/far-series", "35e838688a5d8d56"},
 {"stencil/empty", "2d06800538d394c2"},

@@ -243,3 +243,22 @@ TEST_CASE("bad input is refused by name") {
   check_refused("beyond the range of complex64",
                 run(array_of<double>({2, 3}, {1e-25, 0, 0, 1, 0, 0}), cube(4, 0, {}, 1), weights));
 }
+
+TEST_CASE("beside a gradient, the field may share a buffer with its weights, but not their bytes") {
+  const Call call = on_device();
+  const Array points = cube(5, 2, {}, 1);
+  const Array weights = random_array(COMPUTE_COMPLEX128, {5}, -1, 1, 2);
+  const View gradient(COMPUTE_COMPLEX128, {5, 3});
+  const Buffer both(call.devices[0], 2 * weights.bytes());
+  both.write(weights.memory());
+  Request request("field");
+  request.set("targets", points).set("sources", points).set_number("k", 3);
+  request.set("weights", weights, both);
+  request.set("gradient", gradient, Buffer(call.devices[0], 3 * weights.bytes()));
+  request.set("out", View(weights).at_offset(weights.bytes()), both).queue(call);
+  Array out(weights.dtype(), weights.shape());
+  both.read(out.memory(), weights.bytes());
+  CHECK(same_bits(out, field(call, points, points, weights, {3})));
+  request.set("out", View(weights).at_offset(weights.bytes() - 16), both);
+  check_error(COMPUTE_INVALID_ARGUMENT, "overlaps weights", [&] { request.queue(call); });
+}

@@ -90,6 +90,27 @@ class FastField(unittest.TestCase):
                     twins = np.unique(targets, axis=0, return_counts=True)[1]
                     self.assertEqual(report.pairs_skipped, (twins**2).sum() * (kind != "screen"))
 
+    def test_crowds_get_finer_grids(self):
+        random = np.random.default_rng(1)
+        spread = random.normal(size=(45000, 3))
+        # The first takes one grid that fits it, and the second takes a tile.
+        for crowd in (1e-3 * spread[:23000], 0.4 * spread * random.random((45000, 1)) ** 3):
+            points = np.concatenate([cloud("uniform", 2000, 2), 1 + crowd]).astype("f")
+            # With like weights, near neighbours do not hide the grids' part.
+            weights, report = np.ones(len(points), "F"), lc.Report()
+            got = field(points, points, weights, tolerance=1e-4, method="fast", report=report)
+            for some in (slice(0, 2000, 40), slice(2000, None, 400)):
+                self.assertLess(error(got[some], summed(points[some], points, weights, K)[0]), 1e-4)
+            self.assertGreater(report.sampled_error, 0, "it summed directly")
+
+    def test_the_check_sees_an_error_that_few_targets_have(self):
+        points, k, report = cloud("uniform", 2000, 8), K + 6j, lc.Report()
+        for source in (7, 8, 777):
+            weights = (np.arange(2000) == source).astype("F")
+            got = field(points, points, weights, k=k, tolerance=1e-4, method="fast", report=report)
+            right = summed(points, points[[source]], np.ones(1), k)[0]
+            self.assertLess(error(got, right), min(1e-4, 1.2 * report.sampled_error))
+
     def test_other_media_and_double_precision(self):
         points = cloud("uniform", 2000, 2)
         for k in (0, -K):

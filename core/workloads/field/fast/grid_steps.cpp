@@ -16,7 +16,7 @@ constexpr int64_t least_patch = 256;
 // A work-item takes about this many of a target's neighbours at most.
 constexpr int64_t slice_sources = 4096;
 
-// The first 24 bits, by Veltkamp's split. GCC 12 drops vectorised casts to float and back.
+// The first 24 bits, by Veltkamp's split. GCC 12 drops two neighbouring casts to float and back.
 double single_part(double x) {
   const double large = x * (0x1p29 + 1);
   return large - (large - x);
