@@ -91,7 +91,7 @@ TEST_CASE("the components of dipoles follow their headings, and are never the po
         "c,b,a\n1,2,3\n4,5,6\n", "1 2 3\n4 5 6\n"}) {
     check_table(text, {2, 3}, {1, 2, 3, 4, 5, 6}, Want::components);
   }
-  check_table("x,y,z,px,py,pz\n1,2,3,4,5,6\n", {1, 6}, {1, 2, 3, 4, 5, 6}, Want::components);
+  refused("x,y,z,px,py,pz\n1,2,3,4,5,6\n", "head those dx, dy and dz", Want::components);
   refused("x,dx,dy\n1,2,3\n", "no column dz", Want::components);
 }
 

@@ -55,6 +55,33 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   }
   if (4 * digits.lacking > digits.checked)
     reject_digits(digits, out, cancellation_advice(out.dtype()));
+  audit_tolerance(own, out);
+}
+
+void FieldJob::audit_tolerance(Inputs arrays, const Array& out) const {
+  if (options_.tolerance == 0 || is_double(out.dtype())) return;
+  const std::optional<Sample> some = sample(arrays, 0);
+  const Inputs part = some ? Inputs(some->inputs) : arrays;
+  const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, arguments_of(part));
+  const Array sums(job.outputs[0].dense);
+  job.reference(part, sums, nullptr);
+  // Each vector's mean squares: of the sample's errors, and of the field at all targets.
+  std::vector<std::pair<double, double>> squares(work_.vectors);
+  const auto of = [&](int64_t n) -> auto& { return squares[n / components() % work_.vectors]; };
+  for (int64_t n = 0; n < sums.count(); ++n) {
+    of(n).first += std::norm(out.value_at(some ? some->positions[n] : n) - sums.value_at(n)) /
+                   static_cast<double>(sums.count());
+  }
+  for (int64_t n = 0; n < out.count(); ++n)
+    of(n).second += std::norm(out.value_at(n)) / static_cast<double>(out.count());
+  for (const auto& [errors, values] : squares) {
+    const double error = std::sqrt(errors / values);
+    if (error > options_.tolerance && std::sqrt(errors) > smallest_normal(out.dtype())) {
+      fail(COMPUTE_CHECK_FAILED,
+           "the field has a relative error of about {:.1e}, which is over the tolerance of {}. {}",
+           error, options_.tolerance, cancellation_advice(out.dtype()));
+    }
+  }
 }
 
 }  // namespace libcompute::core

@@ -34,6 +34,8 @@ class FieldJob : public Job {
   void check_output(Inputs arrays, const Array& out) const override;
   [[nodiscard]] std::optional<Screen> screen(int32_t mode) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
+  // Fails if rounding in single precision took a direct sum past the tolerance, on a few targets.
+  void audit_tolerance(Inputs arrays, const Array& out) const;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
   // The plain path's ten roundings are of a phase of up to 24 pi, not 8 pi.

@@ -175,16 +175,17 @@ class FastField(unittest.TestCase):
                 error(got[:50, 1], summed(places[:50], places, strengths[:, 1], K)[0]), 1e-4
             )
 
-    def test_a_field_that_cancels_is_summed_directly(self):
-        points = cloud("uniform", 1000, 2)
-        sources, weights = (
-            np.concatenate([points, points + 1e-6]),
-            np.repeat([1, -1], 1000).astype("F"),
-        )
-        targets, report = cloud("screen", 2000, 2), lc.Report()
-        got = field(targets, sources, weights, tolerance=1e-4, method="fast", report=report)
+    def test_a_field_that_cancels_is_summed_directly_or_refused(self):
+        points, targets = cloud("uniform", 1000, 2), cloud("screen", 2000, 2)
+        weights, report = np.repeat([1, -1], 1000).astype("F"), lc.Report()
+        sources = np.concatenate([points, points + np.float32(0.017)])
+        got = field(targets, sources, weights, tolerance=1e-5, method="fast", report=report)
         self.assertEqual(report.sampled_error, 0)
         np.testing.assert_array_equal(got, field(targets, sources, weights))
+        sources = np.concatenate([points, points + np.float32(0.003)])
+        for options in ({"method": "fast"}, {"verify": True}):
+            with self.assertRaisesRegex(lc.Error, "over the tolerance of 1e-05.*use double"):
+                field(targets, sources, weights, tolerance=1e-5, **options)
 
     def test_a_small_memory_limit_gives_the_least_that_works(self):
         points = cloud("uniform", 2000, 2)

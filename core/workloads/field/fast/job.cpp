@@ -47,6 +47,7 @@ class FastSum final : public Executable {
       require_room(0);
     }
     geometry_->direct();
+    if (geometry_->check) audit_direct_sum();
     if (progress.callback != nullptr) progress.callback(progress.user, 1);
   }
 
@@ -92,6 +93,13 @@ class FastSum final : public Executable {
     return all;
   }
 
+  [[nodiscard]] Array download(size_t operand) const {
+    const Placement& place = problem_.places[operand];
+    Array values(place.layout);
+    problem_.buffers[operand]->read(place.offset, values.data(), place.layout.bytes());
+    return values;
+  }
+
   [[nodiscard]] bool has_moved() const {
     for (const Action& compare : geometry_->compare) compare();
     uint32_t flag = 0;
@@ -106,8 +114,7 @@ class FastSum final : public Executable {
     made->has_moved = script.upload(Indices{0});
     for (size_t n = 0; n < 2; ++n) {
       const Placement& place = problem_.places[n];
-      const Array given(place.layout);
-      problem_.buffers[n]->read(place.offset, given.data(), place.layout.bytes());
+      const Array given = download(n);
       made->is_finite &= !first_non_finite(given);
       made->points[n] = given.as(COMPUTE_FLOAT64);
       made->compare[n] = script.prepare(
@@ -155,6 +162,14 @@ class FastSum final : public Executable {
     }
     if (script) require_room(script->bytes());
     return attempts.emplace_back(std::move(script)).get();
+  }
+
+  // A fast sum mostly misses because the terms cancel, and then the direct sum may miss too.
+  void audit_direct_sum() const {
+    std::vector<Array> inputs;
+    inputs.reserve(problem_.out());
+    for (size_t n = 0; n < problem_.out(); ++n) inputs.push_back(download(n));
+    problem_.job.audit_tolerance(inputs, download(problem_.out()));
   }
 
   // Gives the largest error of any weight vector's field. It stops at one that is too large.

@@ -147,7 +147,12 @@ class ColumnFinder {
 
   // Headings such as pz, py and px first differ in a letter that names the axis.
   void order_by_axis(Columns& found) const {
-    if (found.read.size() > 3 || filled_width(found.names) != width_) return;
+    if (filled_width(found.names) != width_) return;
+    if (found.read.size() > 3) {
+      if (table_.want == Want::map_points) return;
+      reject("{0} has {1} columns, and three are needed; head those {2}x, {2}y and {2}z",
+             table_.name, found.read.size(), table_.want == Want::components ? "d" : "");
+    }
     std::vector<std::pair<std::string, size_t>> names;
     for (const size_t column : found.read)
       names.emplace_back(lower_case(found.names[column]), column);
