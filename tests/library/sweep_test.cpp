@@ -62,8 +62,7 @@ class Sweeper {
     INFO(work_.name);
     std::optional<Device> device;
     const Array expected = run(device);
-    rehearse(device, injection);
-    for (int64_t n = 0;; ++n) {
+    for (int64_t n = 0, repeats = 0;;) {
       device.reset();
       const int64_t references = calls_.references;
       calls_ = {n, injection.code, injection.only, nullptr, false, references};
@@ -86,8 +85,17 @@ class Sweeper {
       device.reset();
       // After a failure inside clFFT's planning, the backend holds on to the context on purpose.
       const bool may_hold = calls_.failed_library && work_.name.starts_with("library convolve");
-      CHECK(calls_.references >= references);
-      CHECK(calls_.references <= references + (may_hold ? 1 : 0));
+      const int64_t gained = calls_.references - references;
+      CHECK(gained >= 0);
+      // Work in pieces, or on arrays that happen to be aligned otherwise, may build another
+      // program, which the context keeps. That happens once for each program, and a leak happens
+      // every time.
+      if (gained > (may_hold ? 1 : 0)) {
+        REQUIRE_MESSAGE(++repeats < 8, "each such failure leaks " << gained << " references");
+      } else {
+        ++n;
+        repeats = 0;
+      }
     }
   }
 
@@ -98,17 +106,6 @@ class Sweeper {
     const std::unique_ptr<const void, void (*)(const void*)> cleaner(
         this, [](const void*) { compute_release_kept_memory(); });
     return work_.run({.devices = {*device}, .mode = work_.mode});
-  }
-
-  // Work that starts again in pieces may build other programs, which the context keeps.
-  void rehearse(std::optional<Device>& device, const Injection& injection) {
-    calls_ = {0, injection.code, injection.only, nullptr, false, calls_.references};
-    try {
-      run(device);
-    } catch (const Error&) {
-      // The sweep itself judges this failure.
-    }
-    calls_.calls_left = -1;
   }
 
   void check_cause(const Error& error, const Injection& injection) const {
