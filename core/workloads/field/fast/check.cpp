@@ -45,17 +45,21 @@ Check::Check(Problem& problem, int64_t room, const Cloud& targets, const Cloud& 
 void Check::draw() {
   const Array wide = read(
       ranks_, script_.problem().real_bytes() == 8 ? COMPUTE_FLOAT64 : COMPUTE_FLOAT32, 3 * lanes_);
-  const std::span<const double> ranks = wide.values<const double>();
+  const std::span<double> ranks = wide.values<double>();
+  // Whatever a faulty device gives must still sort, and name a target.
+  for (double& rank : ranks) rank = rank >= 0 ? rank : 0;
   const int64_t count = std::ssize(sample_) / 2;
   Indices lanes(lanes_);
   std::iota(lanes.begin(), lanes.end(), 0);
   std::ranges::partial_sort(
       lanes, lanes.begin() + std::min(count + 1, lanes_), {},
       [&](uint32_t lane) { return std::pair(-ranks[size_t{3} * lane], lane); });
+  const auto last = static_cast<double>(script_.problem().job.work().targets - 1);
   const double left_out = count < lanes_ ? ranks[size_t{3} * lanes[count]] : 0;
   for (int64_t n = 0; n < count; ++n) {
     const std::span<const double> own = ranks.subspan(size_t{3} * lanes[n], 3);
-    sample_[count + n] = lanes[n] + lanes_ * static_cast<int64_t>(own[2]);
+    const double index = lanes[n] + static_cast<double>(lanes_) * own[2];
+    sample_[count + n] = static_cast<uint32_t>(std::min(index, last));
     weights_[count + n] = own[1] < left_out ? left_out / own[1] : 1;
   }
   const Array places(Layout::dense(COMPUTE_FLOAT64, {2 * count, 3}));
