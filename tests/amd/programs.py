@@ -58,6 +58,8 @@ def programs_for(target: Target, build: Path, everything: bool) -> list[Program]
             "MOCK_WAVE": str(target.wave),
             "OCL_ICD_VENDORS": "libpocl.so.2",
             "LIBCOMPUTE_CACHE_DIR": "off",
+            # No kernel runs, and a fast field reads its buffers. This makes new memory zero.
+            "MALLOC_PERTURB_": "255",
         },
         stdout=subprocess.PIPE,
         text=True,
