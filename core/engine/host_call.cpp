@@ -87,7 +87,7 @@ class Launch {
   // With `settings.check_values`, it waits for a screening. `prepared` and `spares` may be null.
   Launch(const std::shared_ptr<Device>& device, const std::shared_ptr<const Job>& job,
          Prepared* prepared, Settings settings, Inputs inputs, const Array& out, Spares* spares) {
-    Plan::Places places{.screens = std::exchange(settings.check_values, false)};
+    Plan::Places places{.screens = std::exchange(settings.check_values, true)};
     settings.verify = false;
     // A callback makes the backend wait between launches, which calms a driver's hang detection.
     if (settings.progress.callback == nullptr)
@@ -147,7 +147,7 @@ class Launch {
 
 Plan& Prepared::plan_for(const std::shared_ptr<Device>& device, Settings settings,
                          const Plan::Places& wanted) {
-  settings.verify = settings.check_values = false;
+  settings.verify = false;
   if (!plan || wanted != places) {
     plan = nullptr;
     plan = std::make_unique<Plan>(device, job, settings, wanted);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/double_double.hpp"
-#include "workloads/field/job.hpp"
+#include "workloads/field/rounding_check.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -39,7 +39,6 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
   job.reference(part, sums, nullptr);
   // The bound is 320 u of the terms, and the reference is within 4 u.
   const Tolerance unresolved = job.tolerance(part).times(4 / three_digits / 320);
-  const double negligible = 0x1p20 * smallest_normal(out.dtype());
   DigitCount digits;
   for (int64_t n = 0; n < sums.count(); ++n) {
     const std::complex<double> sum = sums.value_at(n);
@@ -47,8 +46,8 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
     const int64_t position = some ? some->positions[n] : n;
     // Symmetry often leaves a derivative exactly 0, so only those that can be resolved count.
     if (std::abs(sum) > unresolved.elements[n]) {
-      if (std::abs(sum) > negligible) digits.add(out, position, sum);
-    } else if (!has_derivatives() && unresolved.elements[n] > 0x1p10 * negligible &&
+      if (std::abs(sum) > negligible()) digits.add(out, position, sum);
+    } else if (!has_derivatives() && unresolved.elements[n] > 0x1p10 * negligible() &&
                !cancels_exactly(part, work_.vectors, n)) {
       digits.add(out, position, std::nullopt);
     }
@@ -59,29 +58,17 @@ void FieldJob::audit(Inputs arrays, const Array& out, double share) const {
 }
 
 void FieldJob::audit_tolerance(Inputs arrays, const Array& out) const {
-  if (options_.tolerance == 0 || is_double(out.dtype())) return;
-  const std::optional<Sample> some = sample(arrays, 0);
-  const Inputs part = some ? Inputs(some->inputs) : arrays;
-  const FieldJob job(COMPUTE_PRECISION_DOUBLE, options_, arguments_of(part));
-  const Array sums(job.outputs[0].dense);
-  job.reference(part, sums, nullptr);
-  // Each vector's mean squares: of the sample's errors, and of the field at all targets.
-  std::vector<std::pair<double, double>> squares(work_.vectors);
-  const auto of = [&](int64_t n) -> auto& { return squares[n / components() % work_.vectors]; };
-  for (int64_t n = 0; n < sums.count(); ++n) {
-    of(n).first += std::norm(out.value_at(some ? some->positions[n] : n) - sums.value_at(n)) /
-                   static_cast<double>(sums.count());
-  }
-  for (int64_t n = 0; n < out.count(); ++n)
-    of(n).second += std::norm(out.value_at(n)) / static_cast<double>(out.count());
-  for (const auto& [errors, values] : squares) {
-    const double error = std::sqrt(errors / values);
-    if (error > options_.tolerance && std::sqrt(errors) > smallest_normal(out.dtype())) {
-      fail(COMPUTE_CHECK_FAILED,
-           "the field has a relative error of about {:.1e}, which is over the tolerance of {}. {}",
-           error, options_.tolerance, cancellation_advice(out.dtype()));
-    }
-  }
+  if (options_.tolerance == 0 || out.count() == 0) return;
+  RoundingCheck check(*this, arrays);
+  check.add(out, Box::of(outputs[0].dense.shape));
+  check.judge();
+}
+
+bool FieldJob::run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
+                           const Helpers& helpers) const {
+  Job::run_checked(arrays, out, launch, helpers);
+  if (needs_rounding_check()) audit_tolerance(arrays, out);
+  return false;
 }
 
 }  // namespace libcompute::core

@@ -21,6 +21,10 @@ class FastFieldJob final : public FieldJob, public Composite {
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
   void run_in_pieces(SplitCall& call) const override;
+
+ private:
+  // Its runs check themselves, since only they know which route they took.
+  [[nodiscard]] bool needs_rounding_check() const override { return false; }
 };
 
 }  // namespace libcompute::core

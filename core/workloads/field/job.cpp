@@ -255,6 +255,7 @@ void FieldJob::check_reach(double distance, bool is_whole) const {
 
 // Two coordinates that differ do so by at least a unit roundoff of the smaller, if neither is 0.
 std::optional<Screen> FieldJob::screen(int32_t /*mode*/) const {
+  if (needs_rounding_check()) return std::nullopt;
   const auto passes = [this](Screen::Surveyed found, Screen::Surveyed /*units*/, double /*bound*/) {
     Extremes points = found[0];
     points.add(found[1]);

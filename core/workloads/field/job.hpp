@@ -21,6 +21,10 @@ class FieldJob : public Job {
   [[nodiscard]] int64_t components() const { return work_.is_gradient != 0 ? 3 : 1; }
   // Of exp(ikR) / R.
   [[nodiscard]] std::complex<double> factor() const;
+  // A value below this may count as zero.
+  [[nodiscard]] double negligible() const {
+    return 0x1p20 * smallest_normal(outputs[0].dense.dtype);
+  }
   // The direct sum of the same kind and precision, on other arrays.
   [[nodiscard]] std::shared_ptr<FieldJob> direct_on(std::vector<Argument> arrays) const;
 
@@ -32,9 +36,11 @@ class FieldJob : public Job {
   void read_tally(const Array& tally, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override { checked_reach(arrays, true); }
   void check_output(Inputs arrays, const Array& out) const override;
+  bool run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
+                   const Helpers& helpers) const override;
   [[nodiscard]] std::optional<Screen> screen(int32_t mode) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
-  // Fails if rounding in single precision took a direct sum past the tolerance, on a few targets.
+  // Fails if rounding took the result past the tolerance, if there is one.
   void audit_tolerance(Inputs arrays, const Array& out) const;
   void reference(Inputs arrays, const Array& out, const Array* tally) const override;
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
@@ -46,6 +52,8 @@ class FieldJob : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
+  // Whether a call holds the result to the tolerance on the host.
+  [[nodiscard]] virtual bool needs_rounding_check() const { return options_.tolerance != 0; }
   static std::vector<Argument> arguments_of(Inputs arrays);
   // The largest distance along an axis. Only that of the whole problem can be too small.
   double checked_reach(Inputs arrays, bool is_whole) const;

@@ -2,7 +2,7 @@
 // in runs of whole segments.
 #include "engine/carried_sum.hpp"
 #include "engine/split_call.hpp"
-#include "workloads/field/job.hpp"
+#include "workloads/field/rounding_check.hpp"
 
 namespace libcompute::core {
 namespace {
@@ -60,6 +60,8 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
   task.job_of = [&](const Box& box) { return sum_for(box).run_from(0); };
   std::mutex mutex;
   double farthest = 0;
+  std::optional<RoundingCheck> rounding;
+  if (needs_rounding_check()) rounding.emplace(*this, host_inputs(*this));
   task.run = [&](const Stream& stream, const Box& box) {
     compute_report report{};
     double distance = 0;
@@ -76,6 +78,7 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
     call.deliver({}, out, box.begin, report);
     const std::lock_guard lock(mutex);
     farthest = std::max(farthest, distance);
+    if (rounding) rounding->add(out, box);
   };
   call.run(task);
   try {
@@ -84,6 +87,7 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
     // The targets of other parts may lie farther off.
     check_inputs(host_inputs(*this));
   }
+  if (rounding) rounding->judge();
 }
 
 }  // namespace libcompute::core

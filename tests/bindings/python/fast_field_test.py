@@ -183,9 +183,46 @@ class FastField(unittest.TestCase):
         self.assertEqual(report.sampled_error, 0)
         np.testing.assert_array_equal(got, field(targets, sources, weights))
         sources = np.concatenate([points, points + np.float32(0.003)])
-        for options in ({"method": "fast"}, {"verify": True}):
+        for options in ({}, {"method": "fast"}, {"verify": True}):
             with self.assertRaisesRegex(lc.Error, "over the tolerance of 1e-05.*use double"):
                 field(targets, sources, weights, tolerance=1e-5, **options)
+
+    def test_a_direct_sum_is_held_to_the_tolerance_on_every_route(self):
+        targets, pair = cloud("screen", 6000, 0.1), np.array([[0, 0, 0], [0, 0, 1e-5]], "f")
+        weights = np.array([[1, 1], [1, -1]], "F")  # Only the second vector cancels.
+        there = [lc.to_device(array, DEVICE) for array in (targets, pair, weights)]
+        plan = lc.plan_field(*there, K, tolerance=1e-4, check_values=True)
+        options, grid = {"tolerance": 1e-4, "result": "gradient"}, targets.reshape(60, 100, 3)
+        messages = []
+        for run in (
+            lambda: field(grid, pair, weights, **options),
+            lambda: field(grid, pair, weights, memory_limit=70000, **options),
+            lambda: lc.field(*there, K, tolerance=1e-4),
+            lambda: plan(*there),
+        ):
+            with self.assertRaisesRegex(lc.Error, "over the tolerance.*use double") as caught:
+                run()
+            messages.append(str(caught.exception))
+        self.assertEqual(messages[0], messages[1])
+        got = field(targets, pair, weights, tolerance=1e-4, precision="double")
+        self.assertLess(error(got[:99, 1], summed(targets[:99], pair, weights[:, 1], K)[0]), 1e-4)
+        with self.assertRaisesRegex(lc.Error, "even for double precision"):
+            field(targets, 1e-4 * pair.astype(float), weights, tolerance=1e-10)
+
+    def test_a_large_sum_that_is_cheaper_directly_is_held_to_the_tolerance(self):
+        points, report = cloud("uniform", 12000, 300), lc.Report()
+        sources, targets = np.concatenate([points, points + 3e-5]), cloud("surface", 23000, 300)
+        field(targets, sources, np.ones(24000, "F"), tolerance=1e-5, report=report)
+        self.assertEqual(report.sampled_error, 0)
+        with self.assertRaisesRegex(lc.Error, "over the tolerance"):
+            field(targets, sources, np.repeat([1, -1], 12000).astype("F"), tolerance=1e-5)
+
+    def test_one_strong_target_is_no_reason_to_refuse(self):
+        targets, source = cloud("screen", 3000000, 1), np.array([[0.3, 0.1, 0.2]], "f")
+        targets[0] = source[0] + [1e-4, 2e-4, 3e-4]
+        np.testing.assert_array_equal(
+            field(targets, source, waves((1,)), tolerance=1e-5), field(targets, source, waves((1,)))
+        )
 
     def test_a_small_memory_limit_gives_the_least_that_works(self):
         points = cloud("uniform", 2000, 2)

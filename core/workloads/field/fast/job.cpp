@@ -47,7 +47,8 @@ class FastSum final : public Executable {
       require_room(0);
     }
     geometry_->direct();
-    if (geometry_->check) audit_direct_sum();
+    // A fast sum mostly misses because the terms cancel, and then the direct sum may miss too.
+    if (geometry_->check || problem_.settings.check_values) audit_direct_sum();
     if (progress.callback != nullptr) progress.callback(progress.user, 1);
   }
 
@@ -164,7 +165,6 @@ class FastSum final : public Executable {
     return attempts.emplace_back(std::move(script)).get();
   }
 
-  // A fast sum mostly misses because the terms cancel, and then the direct sum may miss too.
   void audit_direct_sum() const {
     std::vector<Array> inputs;
     inputs.reserve(problem_.out());
