@@ -49,7 +49,7 @@ class Julia(unittest.TestCase):
 
     def test_the_suite(self):
         printed = self.julia("-O0", "--threads=4", harness.HERE / "julia/runtests.jl")
-        self.assertEqual(printed.count("Test Summary"), 6)
+        self.assertEqual(printed.count("Test Summary"), 7)
 
     def test_julia_keeps_the_signal_by_which_it_collects(self):
         script = """

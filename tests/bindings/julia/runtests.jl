@@ -63,6 +63,19 @@ end
                                          method = :direct))
 end
 
+@testset "axes and origins count from 1" begin
+    A = Float32[1 2 4; 8 16 32]
+    @test LC.convolve(A, Float32[1; 1;;]; device, axes = 1, shape = :valid) == [9 18 36]
+    @test LC.convolve(A, Float32[1 -1]; device, axes = 2, shape = :valid, correlate = true) ==
+          [-1 -2; -8 -16]
+    @test LC.convolve(A, ones(Float32, 1, 3); device, edge = :nearest) == [4 7 10; 32 56 80]
+    @test LC.convolve(Float32[2, NaN, 4], Float32[1, 2, 1] / 4; device, edge = :nearest,
+                      missing = :skip)[[1, 3]] == [2, 4]
+    @test LC.stencil(A; device, size = (1, 2), origin = (1, 1), max = true) == [2 4 4; 16 32 32]
+    @test LC.stencil(A; device, disk = 1) == [1 1 2; 1 2 4]
+    @test LC.scale(A, Float32[2, 3]; device, one_block = true) == cat(2A, 3A; dims = 3)
+end
+
 @testset "expressions" begin
     row = dem[7:7, :]
     @test LC.evaluate("z**2 / row + k"; z = dem, row, k = 0.5, device) == dem .* dem ./ row .+ 0.5f0
