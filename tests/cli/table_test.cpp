@@ -84,6 +84,22 @@ TEST_CASE("a row or a column is a vector only where one is wanted") {
   check_table("1\n2\n", {2, 1}, {1, 2});
 }
 
+TEST_CASE("a quoted cell may hold line breaks, but never swallows rows") {
+  const Values points{1, 2, 3, 4, 5, 6};
+  for (const char* text : {
+           "x,y,z,note\n1,2,3,\"two\nlines\"\n4,5,6,\"say \"\"7\"\"\n\n# 8,9\"\n",
+           "name;\"x\n(mm)\";\"y\n(mm)\";z\r\n\"bar\n7\";1;2;3\r\nb;4;5;6\r\n",
+           "x,y,z,pipe\n# a \"remark\n1,2,3,5\"\n4,5,6,7\"\n",
+       })
+    check_table(text, {2, 3}, points, Want::points);
+  const Array column =
+      computectl::read_table("n,\"EA\n[kN]\"\na,1\nb,2\n", "t.csv", Want::vector, "EA [kN]");
+  CHECK(column.shape() == Shape{2});
+  refused("x,y,z,note\n1,2,3,\"\n4,5,6,\"\n7,8,9,a\n", "line 2: a quoted cell runs over",
+          Want::points);
+  refused("x,y,z,note\n1,2,3,\"a\nb\"\n4,five,6,c\n", "line 4, column 2", Want::points);
+}
+
 TEST_CASE("the components of dipoles follow their headings, and are never the positions") {
   for (const char* text :
        {"z,y,x\n3,2,1\n6,5,4\n", "x,y,z,dz,dx,dy\n0,0,0,3,1,2\n9,9,9,6,4,5\n",

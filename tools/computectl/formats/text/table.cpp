@@ -10,7 +10,7 @@ namespace {
 
 class Table {
  public:
-  Table(std::string_view text, const std::string& name, Want want, const std::string& heading)
+  Table(std::string& text, const std::string& name, Want want, const std::string& heading)
       : name_(name),
         table_(text, want, name),
         heading_(find_heading(table_, heading)),
@@ -152,7 +152,7 @@ class Table {
 
 Array read_table(std::string bytes, const std::string& name, Want want,
                  const std::string& heading) {
-  const std::string text = decode_text(std::move(bytes), name);
+  std::string text = decode_text(std::move(bytes), name);
   return Table(text, name, want, heading).read();
 }
 

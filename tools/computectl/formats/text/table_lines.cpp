@@ -1,5 +1,8 @@
 // The lines of a text table that hold cells, told from comments and from the lines that settle how
 // to read it.
+#include <cctype>
+#include <utility>
+
 #include "common/errors.hpp"
 #include "formats/base/numbers.hpp"
 #include "formats/text/table_parts.hpp"
@@ -34,6 +37,51 @@ std::string_view without_comment(std::string_view line) {
     if (!in_label && !is_cells_with_error(line.substr(at))) return line.substr(0, at);
   }
   return line;
+}
+
+bool has_odd_quotes(std::string_view text) { return std::ranges::count(text, '"') % 2 != 0; }
+
+// A quote inside a word, as for inches, opens no cell.
+bool ends_in_quoted_cell(std::string_view line) {
+  if (!has_odd_quotes(line) || opens_comment(trimmed(line))) return false;
+  line = without_comment(line);
+  const size_t at = line.rfind('"');
+  return has_odd_quotes(line) && (at == 0 || !std::isalnum(static_cast<uint8_t>(line[at - 1])));
+}
+
+// A quoted cell may hold line breaks, and then its row is one Line.
+std::vector<Line> rows_of(std::string_view text) {
+  std::vector<Line> lines = lines_of(text, true);
+  auto row = lines.begin();
+  for (auto line = lines.begin(); line != lines.end(); ++line, ++row) {
+    *row = *line;
+    if (!ends_in_quoted_cell(row->text)) continue;
+    const auto last = std::ranges::find_if(line + 1, lines.end(), has_odd_quotes, &Line::text);
+    if (last == lines.end()) continue;
+    row->text = {row->text.begin(), last->text.end()};
+    line = last;
+  }
+  lines.erase(row, lines.end());
+  return lines;
+}
+
+// Makes a row's line breaks spaces. Two stray quotes, such as ditto marks, would swallow the rows
+// between them.
+void unbreak(const Line& row, const TableLines& table, std::string& text) {
+  if (row.text.find('\n') == npos && row.text.find('\r') == npos) return;
+  const auto could_be_row = [&](const Line& line) {
+    return std::ranges::any_of(line.text, is_digit) &&
+           std::cmp_greater_equal(std::ranges::count(line.text, table.separator) + 1, table.width);
+  };
+  if (std::ranges::count_if(lines_of(row.text), could_be_row) > 1) {
+    reject(
+        "{}, line {}: a quoted cell runs over several lines that could be rows; remove its line "
+        "breaks, or the quotes if they are stray",
+        table.name, row.number);
+  }
+  std::ranges::replace_if(
+      std::span(text).subspan(row.text.data() - text.data(), row.text.size()),
+      [](char c) { return c == '\n' || c == '\r'; }, ' ');
 }
 
 // sep= is Excel's.
@@ -84,11 +132,11 @@ Cells words_of(std::string_view line) {
   return words;
 }
 
-TableLines::TableLines(std::string_view text, Want want, const std::string& name)
+TableLines::TableLines(std::string& text, Want want, const std::string& name)
     : name(name), want(want) {
   std::vector<Line> doubtful;
   std::vector<Line> tabs;
-  for (const Line& line : lines_of(text, true)) {
+  for (const Line& line : rows_of(text)) {
     const std::string_view start = trimmed(line.text);
     if (start.empty()) {
       tabs.push_back(line);
@@ -110,6 +158,7 @@ TableLines::TableLines(std::string_view text, Want want, const std::string& name
     const Cells cells = cells_of(*line);
     if (cells.size() == last.size()) width = std::max(width, filled_width(cells));
   }
+  for (const Line& line : lines) unbreak(line, *this, text);
 
   const int64_t end = lines.back().number;
   // A line of hashes is a rule, unless it could be a row and touches no comment.

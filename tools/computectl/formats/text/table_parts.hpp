@@ -28,8 +28,9 @@ struct Stated {
 };
 
 struct TableLines {
-  // Refuses a text without any. `name` starts each message.
-  TableLines(std::string_view text, Want want, const std::string& name);
+  // Refuses a text without any. `name` starts each message. Line breaks inside the cells of
+  // `text` become spaces.
+  TableLines(std::string& text, Want want, const std::string& name);
 
   [[nodiscard]] Cells cells_of(const Line& line) const { return split_cells(line.text, separator); }
 
