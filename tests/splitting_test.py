@@ -258,11 +258,27 @@ class Ranks(Work):
 
     def test_the_fleet_report_names_a_slow_card(self):
         words = [MPI_PROGRAM, "selftest", "--only", "driver", "--device", "cpu", "--burn", "1s"]
+        words += ["--html", "fleet.html"]
         slow = ["env", f"LD_PRELOAD={MOCKS}/libmock_faulty_unit.so", "FAULTY_PACE=1"]
         slow += ["LIBCOMPUTE_CACHE_DIR=off"]
         done = self.attempt(*one_rank_each(words, [*slow, *words]))
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertRegex(done.stdout, r"passed.\nMuch slower than others of its model: rank 1 ")
+        self.assertIn("Much slower than others", (self.folder / "fleet.html").read_text())
+
+    def test_the_fleet_report_gives_the_cards_warnings(self):
+        card = ["env", "OCL_ICD_VENDORS=libpocl.so.2", "MOCK_BUS=0x3b", "MOCK_VENDOR_ID=0x10de"]
+        card += [
+            f"LD_PRELOAD={MOCKS}/libmock_device.so",
+            f"LD_LIBRARY_PATH={MOCKS}",
+            "MOCK_NVML=hot",
+        ]
+        words = [*card, MPI_PROGRAM, "selftest", "--only", "driver", "--burn", "0.3s"]
+        done = self.attempt(*one_rank_each(words, words))
+        self.assertEqual(done.returncode, 0, done.stdout)
+        self.assertIn("Heat or a power fault slowed the card", done.stdout)
+        self.assertRegex(done.stdout, "With a warning from the card's counters: rank 0 .*, rank 1 ")
+        self.assertRegex(done.stdout, "Sharing a card: rank 0 .*, rank 1 ")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "support/command.hpp"
 
@@ -64,8 +65,15 @@ TEST_CASE_FIXTURE(Burning, "NVML's counters are reported, and a new uncorrected 
   const auto hot = report("--burn 0.3s", as_nvidia + "MOCK_NVML=hot", 0);
   CHECK(hot["burn"]["memory_bytes"] == 9 << 20);
   CHECK(hot["checks"].back()["diagnosis"] == "throttled");
-  CHECK(contains(report("--burn 0.3s", as_nvidia + "MOCK_NVML=ecc", 1)["checks"].back()["detail"],
-                 "2 new errors"));
+  const std::string both =
+      report("--burn 0.3s --prometheus m.prom", as_nvidia + "MOCK_NVML=ecc,hot", 1)["checks"]
+          .back()["detail"];
+  CHECK(contains(both, "2 new errors that ECC could not correct. Heat or"));
+  // The card had counted three of each kind before.
+  CHECK(std::regex_search(read("m.prom"), std::regex("_corrected_errors.*\\} 0\n")));
+  CHECK(std::regex_search(read("m.prom"), std::regex("_uncorrected_errors.*\\} 2\n")));
+  CHECK(report("--burn 0.3s", as_nvidia + "MOCK_NVML=lost", 0)["checks"].back()["diagnosis"] ==
+        "counters-lost");
 }
 
 TEST_CASE_FIXTURE(Burning, "amdgpu's counters are read from its files") {
@@ -95,6 +103,24 @@ TEST_CASE_FIXTURE(Burning, "an interrupted burn reports what it has") {
   const auto device = report("--device cpu --burn 1h", "timeout --preserve-status -s INT 8", 0);
   CHECK(device["burn"]["interrupted"] == true);
   CHECK(device["burn"]["operations"] > 0);
+
+  const Outcome two = run("selftest --device cpu:0,reference --only driver --burn 1h --junit r.xml",
+                          "timeout --preserve-status -s TERM 8");
+  CHECK(two.status == 1);
+  CHECK(contains(two.out, "cpu:0 PASSED, as far as it got."));
+  CHECK(contains(two.out, "reference NOT TESTED"));
+  CHECK(contains(read("r.xml"), "<skipped message=\"it was interrupted after"));
+}
+
+TEST_CASE_FIXTURE(Burning, "a backend's name tests each of its devices, once") {
+  const std::string two = "OCL_ICD_VENDORS=libpocl.so.2 POCL_DEVICES='basic basic'";
+  const Outcome outcome = succeed("selftest --device cpu:1,cpu --only driver --json", two);
+  const auto devices = nlohmann::json::parse(outcome.out)["devices"];
+  REQUIRE(devices.size() == 2);
+  CHECK(devices[1]["name"] == "cpu:0");
+  CHECK(contains(succeed("selftest --device all --only driver", two).err, "No GPU was found"));
+  CHECK(run("selftest --device nvidia --level quick", two).status == 3);
+  CHECK(contains(succeed("selftest --device reference --level quick").out, "reference PASSED."));
 }
 
 TEST_CASE_FIXTURE(Burning, "the quick level has a short burn, and a missing device is no pass") {

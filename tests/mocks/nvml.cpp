@@ -1,5 +1,5 @@
-// A stand-in for NVML, with one card at the mock device's address. MOCK_NVML may be `ecc`, for an
-// uncorrected error after the first look, or `hot`.
+// A stand-in for NVML, with one card at the mock device's address. MOCK_NVML may hold `ecc`, for an
+// uncorrected error after the first look, `hot`, and `lost`, for a card that is gone after it.
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
@@ -10,7 +10,7 @@ namespace {
 
 bool has(std::string_view trouble) {
   const char* chosen = std::getenv("MOCK_NVML");
-  return chosen != nullptr && chosen == trouble;
+  return chosen != nullptr && std::string_view(chosen).find(trouble) != std::string_view::npos;
 }
 
 }  // namespace
@@ -18,6 +18,8 @@ bool has(std::string_view trouble) {
 // NOLINTBEGIN(readability-identifier-naming): named by NVML.
 EXPORT int nvmlInit_v2() { return 0; }
 EXPORT int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** /*card*/) {
+  static int looks = 0;
+  if (has("lost") && looks++ > 0) return 15;
   return std::string_view(address) == "0000:3b:00.0" ? 0 : 6;
 }
 EXPORT int nvmlDeviceGetPowerUsage(void* /*card*/, unsigned* milliwatts) {

@@ -148,7 +148,8 @@ class CommandLine {
     CLI::App* command = add_command("selftest", "Check that a device's answers can be trusted",
                                     "--device all --junit results.xml",
                                     [this] { return run_selftest(common_, selftest_); });
-    add(command, "--device", common_.device, "NAMES", "auto, all, or names with commas");
+    add(command, "--device", common_.device, "NAMES",
+        "auto, all, nvidia for all of its cards, or names with commas");
     add_profile(command);
     add(command, "--level", selftest_.level, "",
         "quick suits a job's prolog; full adds large and sustained memory checks")

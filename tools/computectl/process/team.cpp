@@ -18,7 +18,7 @@ std::string host_name() {
   return name.data();
 }
 
-std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank) {
+std::vector<std::string> devices_named(const std::string& wanted, const Json& devices) {
   std::vector<std::string> names;
   std::istringstream words(wanted);
   for (std::string word; std::getline(words, word, ',');) {
@@ -36,6 +36,11 @@ std::string device_for_rank(const std::string& wanted, const Json& devices, int 
     if (names.size() == known) names.push_back(word == "all" ? "auto" : word);
   }
   if (names.empty()) reject("--device is empty");
+  return names;
+}
+
+std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank) {
+  const std::vector<std::string> names = devices_named(wanted, devices);
   return names[local_rank % names.size()];
 }
 

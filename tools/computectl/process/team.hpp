@@ -49,8 +49,10 @@ class Fingerprint {
   uint32_t hash_ = 2166136261;
 };
 
-// The ranks of a host take in turn the devices that `wanted` allows: its list, all of a backend's,
-// or for `auto` the GPUs, else the first CPU device. `devices` are as device_json gives them.
+// The devices that `wanted` allows: its list, all of a backend's, or for `auto` the GPUs. A word
+// that matches none stays as it is. `devices` are as device_json gives them.
+std::vector<std::string> devices_named(const std::string& wanted, const Json& devices);
+// The ranks of a host take those in turn.
 std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank);
 
 // The type, the shape and a hash of some stretches, which is enough to tell a stale copy by.

@@ -43,33 +43,41 @@ CheckResult operation_check(const Burn& burn, int64_t operation) {
   return check;
 }
 
+// The first complaint is the gravest, and gives the diagnosis.
 CheckResult counters_check(const Burn& burn) {
   CheckResult check{.name = "burn/counters", .detail = "the card reports no trouble"};
+  if (burn.samples.empty() || burn.samples[0].counters.empty())
+    return {.name = check.name,
+            .detail = "the device has no counters to read",
+            .outcome = COMPUTE_CHECK_SKIP};
   const auto complain = [&](int32_t outcome, const char* diagnosis, const std::string& detail) {
-    return CheckResult{
-        .name = check.name, .detail = detail, .diagnosis = diagnosis, .outcome = outcome};
+    if (check.is_fault()) {
+      check.detail += ". " + detail;
+    } else {
+      check = {.name = check.name, .detail = detail, .diagnosis = diagnosis, .outcome = outcome};
+    }
   };
   if (const double count = burn.growth("uncorrected_errors"); count > 0)
-    return complain(
-        COMPUTE_CHECK_FAIL, "uncorrected-error",
-        fmt::format("The card counted {} new errors that ECC could not correct", count));
+    complain(COMPUTE_CHECK_FAIL, "uncorrected-error",
+             fmt::format("The card counted {} new errors that ECC could not correct", count));
+  if (burn.samples.back().counters.empty())
+    complain(COMPUTE_CHECK_WARN, "counters-lost",
+             "The card stopped giving its counters, so errors may have gone uncounted");
   if (const double count = burn.growth("corrected_errors"); count > 0)
-    return complain(COMPUTE_CHECK_WARN, "corrected-error",
-                    fmt::format("The card counted {} new errors that ECC corrected", count));
+    complain(COMPUTE_CHECK_WARN, "corrected-error",
+             fmt::format("The card counted {} new errors that ECC corrected", count));
   const std::vector<double> throttled = burn.steady("throttled");
   if (const auto count = std::ranges::count(throttled, 1); count > 0)
-    return complain(COMPUTE_CHECK_WARN, "throttled",
-                    fmt::format("Heat or a power fault slowed the card in {} of {} samples", count,
-                                throttled.size()));
+    complain(COMPUTE_CHECK_WARN, "throttled",
+             fmt::format("Heat or a power fault slowed the card in {} of {} samples", count,
+                         throttled.size()));
   const std::vector<double> width = burn.steady("link_width");
   const std::vector<double> most = burn.steady("most_link_width");
   if (!width.empty() && !most.empty() && width.back() < most.back())
-    return complain(
+    complain(
         COMPUTE_CHECK_WARN, "narrow-link",
         fmt::format("The card uses {} of its {} PCI Express lanes", width.back(), most.back()));
-  return burn.samples.empty() || burn.samples[0].counters.empty()
-             ? complain(COMPUTE_CHECK_SKIP, "", "the device has no counters to read")
-             : check;
+  return check;
 }
 
 }  // namespace
@@ -81,6 +89,10 @@ std::vector<CheckResult> burn_checks(const Burn& burn, const ExitReason& exit_re
                       .detail = fmt::format("After {:.1f} s: {}", burn.seconds, exit_reason.text),
                       .diagnosis = exit_reason.kind,
                       .outcome = COMPUTE_CHECK_FAIL});
+  } else if (burn.interrupted) {
+    checks.push_back({.name = "burn/load",
+                      .detail = fmt::format("it was interrupted after {:.1f} s", burn.seconds),
+                      .outcome = COMPUTE_CHECK_SKIP});
   }
   for (int64_t operation = 0; burn.seconds > 0 && operation < std::ssize(burn_operations);
        ++operation)
@@ -88,7 +100,7 @@ std::vector<CheckResult> burn_checks(const Burn& burn, const ExitReason& exit_re
   checks.push_back(counters_check(burn));
   for (CheckResult& check : checks) {
     check.layer = "burn";
-    check.intermittent = true;
+    check.intermittent = burn.seconds > 0;  // Only the load brings on faults by chance.
   }
   return checks;
 }

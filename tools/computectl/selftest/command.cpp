@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "formats/base/numbers.hpp"
 #include "formats/base/output_file.hpp"
 #include "process/worker.hpp"
@@ -17,19 +15,14 @@ Json listed_devices(double deadline) {
 }
 
 std::vector<std::string> device_names(const std::string& list, double deadline) {
+  // Listing takes a process of its own, which one known device does not need.
+  if (list == "auto" ||
+      (list.find(':') != std::string::npos && list.find(',') == std::string::npos))
+    return {list};
   std::vector<std::string> names;
-  if (list == "all") {
-    for (const Json& device : listed_devices(deadline)) {
-      if (device["kind"] != "reference" && device["duplicate"] == false)
-        names.push_back(device["name"]);
-    }
-    // With no device, or a driver that dies in listing them, trying `auto` tells the user why.
-    if (names.empty()) names.emplace_back("auto");
-    return names;
+  for (const std::string& name : devices_named(list, listed_devices(deadline))) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  std::istringstream words(list);
-  for (std::string name; std::getline(words, name, ',');) names.push_back(name);
-  if (names.empty()) reject("--device is empty");
   return names;
 }
 
@@ -49,19 +42,29 @@ std::vector<DeviceResult> test_devices(const Common& common, const Regime& regim
   std::vector<DeviceResult> results;
   const std::vector<std::string> names = device_names(common.device, regime.deadline);
   for (const std::string& name : names) {
-    results.push_back((names.size() == 1 ? supervise : supervise_one_of_many)(name, regime));
-    const DeviceResult& result = results.back();
-    if (name == "auto" && !result.device.is_null() && result.device["kind"] != "gpu") {
-      fmt::print(stderr, "No GPU was found; `computectl doctor` says why.\n");
+    if (!results.empty() && results.back().burn.interrupted) {
+      results.push_back({.name = name, .burn = {.interrupted = true}});
+    } else {
+      results.push_back((names.size() == 1 ? supervise : supervise_one_of_many)(name, regime));
     }
     if (!common.json) {
       if (results.size() > 1) fmt::print("\n");
-      print_verdict(result, verbose);
+      print_verdict(results.back(), verbose);
       std::fflush(stdout);
     }
-    if (result.burn.interrupted) break;
   }
   return results;
+}
+
+// A pass on the CPU is not what somebody who leaves the choice to us is hoping for.
+void note_missing_gpu(const Common& common, const std::vector<DeviceResult>& results) {
+  const auto is_cpu = [](const DeviceResult& result) {
+    return !result.device.is_null() && result.device["kind"] != "gpu";
+  };
+  if ((common.device == "auto" && std::ranges::any_of(results, is_cpu)) ||
+      (common.device == "all" && std::ranges::all_of(results, is_cpu)))
+    fmt::print(stderr, "No GPU was found{}; `computectl doctor` says why.\n",
+               common.team->has_ranks() ? " for some ranks" : "");
 }
 
 std::vector<DeviceResult> test_fleet(const Common& common, const Regime& regime, bool verbose) {
@@ -88,10 +91,10 @@ class Reports {
     }
   }
 
-  void write(const std::vector<DeviceResult>& results) const {
+  void write(const std::vector<DeviceResult>& results, const std::string& summary = "") const {
     if (junit_) junit_->write(junit_xml(results));
     if (prometheus_) prometheus_->write(prometheus_text(results));
-    if (html_) html_->write(selftest_html(results));
+    if (html_) html_->write(selftest_html(results, summary));
   }
 
  private:
@@ -145,6 +148,7 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
   const Reports reports(arguments, common.team->leads());
   const std::vector<DeviceResult> results = test(common, arguments, reports);
   if (!common.team->leads()) return exit_ok;
+  note_missing_gpu(common, results);
   const bool passed = std::ranges::all_of(results, &DeviceResult::passed);
   if (common.json) {
     Json report{{"passed", passed},
@@ -158,7 +162,7 @@ ExitStatus run_selftest(const Common& common, const SelftestArguments& arguments
     }
     print_json(report);
   }
-  reports.write(results);
+  reports.write(results, is_fleet ? fleet_summary(results, arguments.verbose) : "");
   const bool missing = std::ranges::any_of(results, [](const DeviceResult& result) {
     return !result.checks.empty() && result.checks.front().diagnosis == no_device;
   });

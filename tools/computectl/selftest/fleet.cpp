@@ -82,6 +82,24 @@ std::vector<std::string> slow_ones(const std::vector<DeviceResult>& ranks) {
   return slow;
 }
 
+// Of a host that has fewer cards than ranks.
+std::vector<std::string> sharing_ones(const std::vector<DeviceResult>& ranks) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> users;
+  for (const DeviceResult& rank : ranks) {
+    if (!rank.card().empty() && rank.device["kind"] == "gpu")
+      users[{rank.host, rank.card()}].push_back(rank.name);
+  }
+  std::vector<std::string> names;
+  for (const auto& [card, some] : users) {
+    if (some.size() > 1) std::ranges::copy(some, std::back_inserter(names));
+  }
+  return names;
+}
+
+bool has_card_warning(const DeviceResult& rank) {
+  return rank.count(COMPUTE_CHECK_WARN, "burn") > 0;
+}
+
 std::string listed(std::vector<std::string> names, bool verbose) {
   constexpr size_t most = 8;
   if (names.size() > most && !verbose) {
@@ -97,6 +115,7 @@ std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own) {
   std::vector<DeviceResult> ranks;
   for (const Json& sent :
        team.gather({{"name", fmt::format("rank {} on {} ({})", team.rank(), host_name(), own.name)},
+                    {"host", host_name()},
                     {"device", own.device},
                     {"checks", Json(nlohmann::json(own.checks))},
                     {"not_run", own.not_run},
@@ -104,7 +123,7 @@ std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own) {
                     {"seconds", own.seconds},
                     {"burn", Json(nlohmann::json(own.burn))}})) {
     ranks.push_back({sent["name"], sent["device"], nlohmann::json(sent["checks"]), sent["not_run"],
-                     sent["rounds"], sent["seconds"], nlohmann::json(sent["burn"])});
+                     sent["rounds"], sent["seconds"], nlohmann::json(sent["burn"]), sent["host"]});
   }
   return ranks;
 }
@@ -114,21 +133,42 @@ void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose) {
   fmt::print("{:>5}  {:<8} {:<9} {}\n", "RANKS", "VERDICT", "ANSWERS", "DEVICE AND DRIVER");
   for (const RankGroup& group : groups) {
     fmt::print("{:>5}  {:<8} {:<9} {}\n       {}\n", group.ranks.size(),
-               group.first->passed() ? "pass" : "FAIL", answers_of(*group.first),
-               hardware_of(*group.first), listed(group.ranks, verbose));
+               !group.first->passed()                       ? "FAIL"
+               : group.first->count(COMPUTE_CHECK_WARN) > 0 ? "warning"
+                                                            : "pass",
+               answers_of(*group.first), hardware_of(*group.first), listed(group.ranks, verbose));
   }
   for (const RankGroup& group : groups) {
-    if (group.first->passed() && !group.is_odd && !verbose) continue;
+    if (group.first->passed() && !group.is_odd && !has_card_warning(*group.first) && !verbose)
+      continue;
     fmt::print("\n");
     print_verdict(*group.first, verbose);
   }
-  const auto passed = std::ranges::count_if(ranks, &DeviceResult::passed);
-  fmt::print("\n{} of {} ranks passed.\n", passed, ranks.size());
-  if (const std::vector<std::string> odd = odd_ones(groups); !odd.empty()) {
-    fmt::print("The odd one{} out: {}.\n", odd.size() > 1 ? "s" : "", listed(odd, verbose));
-  }
+  fmt::print("\n{}", fleet_summary(ranks, verbose));
+}
+
+std::string fleet_summary(const std::vector<DeviceResult>& ranks, bool verbose) {
+  std::string text = fmt::format("{} of {} ranks passed.\n",
+                                 std::ranges::count_if(ranks, &DeviceResult::passed), ranks.size());
+  const auto add = [&](const char* title, const std::vector<std::string>& names) {
+    if (!names.empty()) text += fmt::format("{}: {}.\n", title, listed(names, verbose));
+  };
+  const auto those = [&](bool (*applies)(const DeviceResult&)) {
+    std::vector<std::string> names;
+    for (const DeviceResult& rank : ranks) {
+      if (applies(rank)) names.push_back(rank.name);
+    }
+    return names;
+  };
+  const std::vector<std::string> odd = odd_ones(grouped(ranks));
+  add(odd.size() > 1 ? "The odd ones out" : "The odd one out", odd);
   for (const std::string& slow : slow_ones(ranks))
-    fmt::print("Much slower than others of its model: {}.\n", slow);
+    add("Much slower than others of its model", {slow});
+  add("With a warning from the card's counters", those(has_card_warning));
+  add("Interrupted before the burn's end",
+      those([](const DeviceResult& rank) { return rank.burn.interrupted; }));
+  add("Sharing a card", sharing_ones(ranks));
+  return text;
 }
 
 Json fleet_json(const std::vector<DeviceResult>& ranks) {

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "common/markup.hpp"
+#include "formats/base/text.hpp"
 #include "selftest/selftest.hpp"
 
 namespace computectl {
@@ -32,6 +33,19 @@ std::string chart(const Burn& burn, const std::string& counter, const char* titl
     if (sample.pulsed) pulses_from = std::min(pulses_from, sample.seconds);
   }
   if (top <= 0) return "";
+  const std::vector<double> limit = burn.steady("power_limit_watts");
+  const bool has_limit = counter == "power_watts" && !limit.empty();
+  if (has_limit) top = std::max(top, limit.back());
+  std::string scales;
+  for (int n = 0; n <= 5; ++n) {
+    scales += fmt::format(
+        R"(<path d="M50 {0}h740M{1} 10v140" stroke="#ccd3dd"/><text x="44" y="{0}" dy="4">{2:.0f}</text><text x="{1}" y="168" dx="8">{3:.1f} s</text>)",
+        150 - 28 * n, 50 + 148 * n, top * n / 5, burn.seconds * n / 5);
+  }
+  if (has_limit) {
+    scales += fmt::format(R"(<path d="M50 {:.1f}h740" stroke="#566173" stroke-dasharray="6"/>)",
+                          150 - 140 * limit.back() / top);
+  }
   const auto x = [&](double seconds) { return 50 + 740 * seconds / burn.seconds; };
   std::string line;
   for (const auto& [seconds, value] : points)
@@ -41,11 +55,10 @@ std::string chart(const Burn& burn, const std::string& counter, const char* titl
     faults += fmt::format("M{:.1f} 10v140", x(fault.seconds));
   return fmt::format(
       R"(<h3>{0}</h3><svg viewBox="0 0 800 175" role="img" aria-label="{0}" font-size="12">
-<rect x="{1:.1f}" y="10" width="{2:.1f}" height="140" fill="#eef1f6"/><path d="M50 10v140h740" fill="none" stroke="#566173"/>
-<path d="{3}" stroke="#c22"/><polyline points="{4}" fill="none" stroke="#2b5cab" stroke-width="1.5"/>
-<g text-anchor="end"><text x="44" y="15">{5:.0f}</text><text x="44" y="154">0</text><text x="790" y="168">{6:.0f} s</text></g></svg>
+<rect x="{1:.1f}" y="10" width="{2:.1f}" height="140" fill="#eef1f6"/><g text-anchor="end">{5}</g>
+<path d="{3}" stroke="#c22"/><polyline points="{4}" fill="none" stroke="#2b5cab" stroke-width="1.5"/></svg>
 )",
-      title, x(pulses_from), 790 - x(pulses_from), faults, line, top, burn.seconds);
+      title, x(pulses_from), 790 - x(pulses_from), faults, line, scales);
 }
 
 }  // namespace
@@ -76,32 +89,41 @@ std::string prometheus_text(const std::vector<DeviceResult>& results) {
       [](Result result) { return result.count(COMPUTE_CHECK_FAIL); });
   add("selftest_warnings", "The checks that warned",
       [](Result result) { return result.count(COMPUTE_CHECK_WARN); });
-  add("burn_interrupted", "1 if the burn-in was stopped before its time", [](Result result) {
+  add("burn_interrupted", "1 if a signal stopped the burn-in before its time", [](Result result) {
     return result.burn.interrupted   ? std::optional(1.0)
            : result.burn.seconds > 0 ? std::optional(0.0)
                                      : std::nullopt;
   });
   add("burn_faults", "Wrong results under load",
       of_burn([](const Burn& burn) { return burn.fault_count; }));
-  add("burn_compute_units", "The compute units seen at work",
-      of_burn([](const Burn& burn) { return burn.units.size(); }));
+  add("burn_compute_units", "The compute units seen at work", [](Result result) {
+    return result.burn.units.empty() ? std::nullopt
+                                     : std::optional<double>(result.burn.units.size());
+  });
   add("burn_operations_per_second", "The speed under steady load",
       of_burn([](const Burn& burn) { return burn.steady_rate; }));
   for (const CounterKind& kind : counter_kinds) {
-    add(std::string("burn_") + kind.name,
-        std::string(kind.help) + ", at its highest under steady load", [&](Result result) {
+    constexpr std::array ways{"at its highest under steady load", "at its lowest under steady load",
+                              "new during the burn-in"};
+    add(std::string("burn_") + kind.name, fmt::format("{}, {}", kind.help, ways.at(kind.figure)),
+        [&](Result result) -> std::optional<double> {
           const std::vector<double> values = result.burn.steady(kind.name);
-          return values.empty() ? std::nullopt : std::optional(values.back());
+          if (values.empty()) return std::nullopt;
+          if (kind.figure == CounterKind::growth) return result.burn.growth(kind.name);
+          return kind.figure == CounterKind::lowest ? values.front() : values.back();
         });
   }
   return text;
 }
 
-std::string selftest_html(const std::vector<DeviceResult>& results) {
+std::string selftest_html(const std::vector<DeviceResult>& results, const std::string& summary) {
   std::string html(selftest_page_start);
+  for (const Line& line : lines_of(summary))
+    html += fmt::format("<p><b>{}</b></p>\n", escaped(std::string(line.text)));
   for (const DeviceResult& result : results) {
-    html += fmt::format("<h2>{}: {}</h2>\n<p>{}</p>\n", escaped(result.title()),
-                        result.passed() ? "passed" : "FAILED", escaped(result.card()));
+    html += fmt::format("<h2>{}</h2>\n<p>{}</p>\n<p>{}</p>\n<p><b>{}</b></p>\n",
+                        escaped(result.title()), escaped(result.card()), result.limit(),
+                        escaped(result.conclusion()));
     for (const CheckResult& check : result.checks) {
       if (!check.is_fault()) continue;
       html += fmt::format("<p><b>{} {}</b>: {}</p>\n",
@@ -113,9 +135,9 @@ std::string selftest_html(const std::vector<DeviceResult>& results) {
                                chart(result.burn, "temperature_celsius", "Temperature, C") +
                                chart(result.burn, "clock_mhz", "Clock, MHz");
     html += fmt::format("<p>{}</p>\n{}<p>{}</p>\n", escaped(burn_summary(result.burn)), charts,
-                        charts.empty()
-                            ? "The device has no counters to chart."
-                            : "The load is pulsed in the shaded part. A red line marks a fault.");
+                        charts.empty() ? "The device has no counters to chart."
+                                       : "The load is pulsed in the shaded part. A dashed line "
+                                         "marks the power limit, and a red one a fault.");
   }
   return html + "</body></html>\n";
 }

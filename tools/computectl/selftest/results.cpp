@@ -55,8 +55,10 @@ int64_t checks_without_denormals(const DeviceResult& result) {
   return std::ranges::count(result.checks, "no-denormals", &CheckResult::diagnosis);
 }
 
-std::string limit_of(const DeviceResult& result) {
-  return checks_without_denormals(result) == 0
+}  // namespace
+
+std::string DeviceResult::limit() const {
+  return checks_without_denormals(*this) == 0
              ? ""
              : "The driver declares that it has no float32 denormals. Its bits may differ from "
                "other devices' "
@@ -64,30 +66,25 @@ std::string limit_of(const DeviceResult& result) {
                "1.18e-38 in size, and nowhere else.";
 }
 
-std::string conclusion(const DeviceResult& result) {
-  const int64_t warnings = result.count(COMPUTE_CHECK_WARN) - checks_without_denormals(result);
-  if (result.passed() && result.count(COMPUTE_CHECK_WARN, "burn") > 0)
-    return "PASSED, with a warning from the card's counters.";
-  if (result.passed() && result.burn.interrupted) return "PASSED, as far as it got.";
-  if (result.passed() && warnings == 0 && !limit_of(result).empty())
-    return "PASSED, with that limit.";
-  if (result.passed()) {
-    return warnings == 0 ? "PASSED."
-                         : fmt::format(
-                               "PASSED, with {} warning{} about things that libcompute's own "
-                               "kernels do not use.",
-                               warnings, warnings == 1 ? "" : "s");
+std::string DeviceResult::conclusion() const {
+  if (checks.empty() && burn.interrupted) return "NOT TESTED: the run was interrupted before it.";
+  if (passed()) {
+    const std::string start = burn.interrupted ? "PASSED, as far as it got" : "PASSED";
+    const int64_t warnings = count(COMPUTE_CHECK_WARN) - checks_without_denormals(*this);
+    if (count(COMPUTE_CHECK_WARN, "burn") > 0)
+      return start + ", with a warning from the card's counters.";
+    if (warnings == 0) return start + (limit().empty() ? "." : ", with that limit.");
+    return fmt::format(
+        "{}, with {} warning{} about things that libcompute's own kernels do not use.", start,
+        warnings, warnings == 1 ? "" : "s");
   }
-  const std::string layer = result.layer_at_fault();
+  const std::string layer = layer_at_fault();
   if (layer.empty()) return "FAILED: no check could run.";
   if (layer == "driver")
     return "FAILED in the driver. `computectl doctor` tries each driver alone.";
-  return fmt::format(
-      "FAILED. The lowest layer at fault is: {}.{}", layer,
-      result.not_run > 0 ? fmt::format(" {} checks were not run.", result.not_run) : "");
+  return fmt::format("FAILED. The lowest layer at fault is: {}.{}", layer,
+                     not_run > 0 ? fmt::format(" {} checks were not run.", not_run) : "");
 }
-
-}  // namespace
 
 CheckResult failed_start(const std::string& why, std::string_view diagnosis) {
   return {.name = "driver/start",
@@ -143,13 +140,12 @@ void print_verdict(const DeviceResult& result, bool verbose) {
     if (!verbose || check.is_fault()) continue;
     fmt::print("  {:<8} {:<38} {}\n", outcome_names.at(check.outcome), check.name, check.detail);
   }
-  print_layers(result);
+  if (!result.checks.empty()) print_layers(result);
   if (result.burn.seconds > 0) fmt::print("\n{}\n", burn_summary(result.burn));
   print_faults(result, COMPUTE_CHECK_FAIL, verbose);
   print_faults(result, COMPUTE_CHECK_WARN, verbose);
-  if (const std::string limit = limit_of(result); !limit.empty())
-    fmt::print("\nLIMIT: {}\n", limit);
-  fmt::print("\n{} {} ({}{:.1f} s)\n", result.name, conclusion(result),
+  if (const std::string limit = result.limit(); !limit.empty()) fmt::print("\nLIMIT: {}\n", limit);
+  fmt::print("\n{} {} ({}{:.1f} s)\n", result.name, result.conclusion(),
              result.rounds > 1 ? fmt::format("{} rounds, ", result.rounds) : "", result.seconds);
 }
 
@@ -176,7 +172,7 @@ Json selftest_json(const DeviceResult& result) {
           {"device", result.device},
           {"passed", result.passed()},
           {"layer_at_fault", layer.empty() ? Json() : Json(layer)},
-          {"limit", limit_of(result).empty() ? Json() : Json(limit_of(result))},
+          {"limit", result.limit().empty() ? Json() : Json(result.limit())},
           {"not_run", result.not_run},
           {"seconds", result.seconds},
           {"checks", checks},

@@ -45,12 +45,17 @@ struct DeviceResult {
   int64_t rounds = 0;
   double seconds = 0;
   Burn burn;
+  std::string host;  // Of a rank.
 
   [[nodiscard]] int64_t count(int32_t outcome, std::string_view layer = "") const;
   // No check failed, and at least one ran to its end.
   [[nodiscard]] bool passed() const;
   // The lowest layer with a failure, or empty.
   [[nodiscard]] std::string layer_at_fault() const;
+  // Where its bits may differ from other devices', or empty.
+  [[nodiscard]] std::string limit() const;
+  // The verdict as a sentence, which starts with PASSED, FAILED or NOT TESTED.
+  [[nodiscard]] std::string conclusion() const;
   [[nodiscard]] std::string title() const;
   // Its UUID and PCI address, as far as they are known.
   [[nodiscard]] std::string card() const;
@@ -68,7 +73,7 @@ inline constexpr std::string_view selftest_page_start = R"(<!DOCTYPE html>
 <style>body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 54rem; margin: 2rem auto }</style>
 </head><body><h1>Self-test</h1>
 )";
-std::string selftest_html(const std::vector<DeviceResult>& results);
+std::string selftest_html(const std::vector<DeviceResult>& results, const std::string& summary);
 
 std::vector<CheckResult> burn_checks(const Burn& burn, const ExitReason& exit_reason);
 std::string burn_summary(const Burn& burn);
@@ -90,6 +95,8 @@ std::vector<DeviceResult> gather_fleet(Team& team, const DeviceResult& own);
 // Groups the ranks by device, driver and answers, the largest group first, and names those that
 // stand out.
 void print_fleet(const std::vector<DeviceResult>& ranks, bool verbose);
+// The report's last lines: how many passed, and which ranks stand out.
+std::string fleet_summary(const std::vector<DeviceResult>& ranks, bool verbose);
 Json fleet_json(const std::vector<DeviceResult>& ranks);
 
 }  // namespace computectl

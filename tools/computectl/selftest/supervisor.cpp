@@ -36,7 +36,13 @@ class Supervisor {
       result_.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     } while (alive && result_.seconds < regime_.soak);
-    if (alive && regime_.burn.seconds > 0 && !result_.device.is_null()) {
+    const bool burns = alive && regime_.burn.seconds > 0 && !result_.device.is_null();
+    if (burns && result_.device["kind"] == "reference") {
+      add({.name = "burn/load",
+           .layer = "burn",
+           .detail = "the device runs no kernels",
+           .outcome = COMPUTE_CHECK_SKIP});
+    } else if (burns) {
       regime_.burn.device = result_.name;
       const ExitReason exit_reason = run_burn(regime_.burn, result_.burn);
       for (const CheckResult& check : burn_checks(result_.burn, exit_reason)) add(check);
