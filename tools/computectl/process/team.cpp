@@ -18,7 +18,7 @@ std::string host_name() {
   return name.data();
 }
 
-std::vector<std::string> devices_named(const std::string& wanted, const Json& devices) {
+std::vector<std::string> devices_named(const std::string& wanted, const Json& devices, All all) {
   std::vector<std::string> names;
   std::istringstream words(wanted);
   for (std::string word; std::getline(words, word, ',');) {
@@ -27,8 +27,10 @@ std::vector<std::string> devices_named(const std::string& wanted, const Json& de
       const std::string name = device["name"];
       if (device["duplicate"] == true) continue;
       const bool is_gpu = device["kind"] == "gpu";
+      const bool is_in_all =
+          all == All::to_test ? device["kind"] != "reference" : is_gpu || device["kind"] == "cpu";
       if (name.starts_with(word + ":") || (word == "auto" && is_gpu) ||
-          (word == "all" && (is_gpu || device["kind"] == "cpu"))) {
+          (word == "all" && is_in_all)) {
         names.push_back(name);
       }
     }
@@ -40,7 +42,7 @@ std::vector<std::string> devices_named(const std::string& wanted, const Json& de
 }
 
 std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank) {
-  const std::vector<std::string> names = devices_named(wanted, devices);
+  const std::vector<std::string> names = devices_named(wanted, devices, All::to_share);
   return names[local_rank % names.size()];
 }
 

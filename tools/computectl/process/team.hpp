@@ -49,9 +49,11 @@ class Fingerprint {
   uint32_t hash_ = 2166136261;
 };
 
+// What `all` means. Work is shared among GPUs and CPUs, but accelerators need testing too.
+enum class All : uint8_t { to_share, to_test };
 // The devices that `wanted` allows: its list, all of a backend's, or for `auto` the GPUs. A word
 // that matches none stays as it is. `devices` are as device_json gives them.
-std::vector<std::string> devices_named(const std::string& wanted, const Json& devices);
+std::vector<std::string> devices_named(const std::string& wanted, const Json& devices, All all);
 // The ranks of a host take those in turn.
 std::string device_for_rank(const std::string& wanted, const Json& devices, int local_rank);
 

@@ -20,7 +20,7 @@ std::vector<std::string> device_names(const std::string& list, double deadline) 
       (list.find(':') != std::string::npos && list.find(',') == std::string::npos))
     return {list};
   std::vector<std::string> names;
-  for (const std::string& name : devices_named(list, listed_devices(deadline))) {
+  for (const std::string& name : devices_named(list, listed_devices(deadline), All::to_test)) {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
