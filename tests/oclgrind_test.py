@@ -20,6 +20,7 @@ FIELD = "field --sources sources.npy --targets targets.npy --weights"
 COMMANDS = [
     f"{FIELD} weights.npy --k 1",
     f"{FIELD} vectors.npy --k 1+0.1i",
+    f"{FIELD} vectors.npy --k 1 --tolerance 1e-2 --result gradient",
     "field --sources many.npy --targets far.npy --weights lots.npy --k 1 --precision single",
     "stencil grid.npy",
     "stencil grid.npy --neighbours 4 --edge reflect",

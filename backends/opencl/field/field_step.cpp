@@ -22,6 +22,8 @@ class FieldStep final : public Work {
                               {"PARTS", std::max<int64_t>(step.parts, 1)},
                               {"MEDIUM", step.parts > 0 && step.medium == COMPUTE_MEDIUM_DAMPED}});
     }
+    if (std::string_view(step.kernel).ends_with("sample"))
+      program.files.emplace_back("field_sample");
     kernel_ = planner.build_linear(program, step.kernel, 128);
     items_ = step.items;
     // Enough to keep a GPU busy, however long each item takes.

@@ -64,11 +64,4 @@ void FieldJob::audit_tolerance(Inputs arrays, const Array& out) const {
   check.judge();
 }
 
-bool FieldJob::run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
-                           const Helpers& helpers) const {
-  Job::run_checked(arrays, out, launch, helpers);
-  if (needs_rounding_check()) audit_tolerance(arrays, out);
-  return false;
-}
-
 }  // namespace libcompute::core

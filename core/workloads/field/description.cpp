@@ -158,6 +158,8 @@ Workload describe_field() {
     const auto options = request.options<Options>();
     if (may_be_fast(options, arrays[0].layout.count() / 3, arrays[1].layout.count() / 3))
       return std::make_shared<FastFieldJob>(precision, options, arrays);
+    if (options.tolerance != 0)
+      return std::make_shared<GuardedFieldJob>(precision, options, arrays);
     return std::make_shared<FieldJob>(precision, options, arrays);
   };
   Item dipoles =

@@ -5,6 +5,17 @@
 
 namespace libcompute::core {
 
+// A field with a tolerance, and so few pairs that it is summed directly.
+class GuardedFieldJob final : public FieldJob, public Composite {
+ public:
+  using FieldJob::FieldJob;
+
+  [[nodiscard]] std::unique_ptr<Executable> compose(const std::shared_ptr<const Job>& self,
+                                                    Device& device,
+                                                    std::span<const Placement> operands,
+                                                    const Settings& settings) const override;
+};
+
 // A field with a tolerance, and enough pairs that a fast method may pay. Its method follows from
 // the positions, and so is chosen when it runs.
 class FastFieldJob final : public FieldJob, public Composite {
@@ -21,10 +32,6 @@ class FastFieldJob final : public FieldJob, public Composite {
   [[nodiscard]] Tolerance tolerance(Inputs arrays) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
   void run_in_pieces(SplitCall& call) const override;
-
- private:
-  // Its runs check themselves, since only they know which route they took.
-  [[nodiscard]] bool needs_rounding_check() const override { return false; }
 };
 
 }  // namespace libcompute::core

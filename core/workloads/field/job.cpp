@@ -191,6 +191,13 @@ std::shared_ptr<FieldJob> FieldJob::direct_on(std::vector<Argument> arrays) cons
                                     std::move(arrays));
 }
 
+std::shared_ptr<FieldJob> FieldJob::direct() const {
+  std::vector<Argument> arguments;
+  arguments.reserve(inputs.size());
+  for (const Operand& input : inputs) arguments.push_back({"", "", input.dense});
+  return direct_on(arguments);
+}
+
 std::vector<Argument> FieldJob::arguments_of(Inputs arrays) {
   constexpr std::array names{"targets", "sources", "weights", "dipoles"};
   std::vector<Argument> all;
@@ -255,7 +262,6 @@ void FieldJob::check_reach(double distance, bool is_whole) const {
 
 // Two coordinates that differ do so by at least a unit roundoff of the smaller, if neither is 0.
 std::optional<Screen> FieldJob::screen(int32_t /*mode*/) const {
-  if (needs_rounding_check()) return std::nullopt;
   const auto passes = [this](Screen::Surveyed found, Screen::Surveyed /*units*/, double /*bound*/) {
     Extremes points = found[0];
     points.add(found[1]);
@@ -271,17 +277,24 @@ std::optional<Screen> FieldJob::screen(int32_t /*mode*/) const {
   return Screen{passes, Screen::one_unit(outputs[0].dense)};
 }
 
+std::vector<int64_t> FieldJob::sampled_targets(int64_t effort) const {
+  const int64_t terms = std::max<int64_t>(work_.sources * work_.vectors, 1);
+  std::vector<int64_t> chosen(std::min(std::max<int64_t>(effort / terms, 16), work_.targets));
+  const int64_t gaps = std::ssize(chosen) - 1;
+  const int64_t last = work_.targets - 1;
+  for (int64_t i = 1; i <= gaps; ++i) chosen[i] = last / gaps * i + last % gaps * i / gaps;
+  return chosen;
+}
+
 std::optional<Sample> FieldJob::sample(Inputs arrays, int64_t effort) const {
-  const int64_t count =
-      std::max<int64_t>(effort / std::max<int64_t>(work_.sources * work_.vectors, 1), 16);
-  if (count >= work_.targets) return std::nullopt;
+  const std::vector<int64_t> chosen = sampled_targets(effort);
+  const int64_t count = std::ssize(chosen);
+  if (count == work_.targets) return std::nullopt;
   Sample part;
   const Array targets(Layout::dense(arrays[0].dtype(), {count, 3}));
   const int64_t point_bytes = targets.layout().strides[0];
-  const int64_t gaps = count - 1;
-  const int64_t last = work_.targets - 1;
   for (int64_t i = 0; i < count; ++i) {
-    const int64_t position = last / gaps * i + last % gaps * i / gaps;
+    const int64_t position = chosen[i];
     const int64_t each = work_.vectors * components();
     for (int64_t v = 0; v < each; ++v) part.positions.push_back(position * each + v);
     std::memcpy(targets.data() + i * point_bytes, arrays[0].data() + position * point_bytes,

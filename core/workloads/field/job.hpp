@@ -27,6 +27,10 @@ class FieldJob : public Job {
   }
   // The direct sum of the same kind and precision, on other arrays.
   [[nodiscard]] std::shared_ptr<FieldJob> direct_on(std::vector<Argument> arrays) const;
+  // That of all the targets and sources, on dense arrays.
+  [[nodiscard]] std::shared_ptr<FieldJob> direct() const;
+  // Evenly spread targets: as many as have about `effort` terms, but at least 16, or all.
+  [[nodiscard]] std::vector<int64_t> sampled_targets(int64_t effort) const;
 
   [[nodiscard]] int32_t workload() const override {
     return carry == COMPUTE_CARRY_NONE ? COMPUTE_WORK_FIELD : COMPUTE_WORK_FIELD_RUN;
@@ -36,8 +40,6 @@ class FieldJob : public Job {
   void read_tally(const Array& tally, compute_report& report) const override;
   void check_inputs(Inputs arrays) const override { checked_reach(arrays, true); }
   void check_output(Inputs arrays, const Array& out) const override;
-  bool run_checked(Inputs arrays, const Array& out, const std::function<void()>& launch,
-                   const Helpers& helpers) const override;
   [[nodiscard]] std::optional<Screen> screen(int32_t mode) const override;
   void audit(Inputs arrays, const Array& out, double share) const override;
   // Fails if rounding took the result past the tolerance, if there is one.
@@ -52,8 +54,6 @@ class FieldJob : public Job {
   void run_in_pieces(SplitCall& call) const override;
 
  private:
-  // Whether a call holds the result to the tolerance on the host.
-  [[nodiscard]] virtual bool needs_rounding_check() const { return options_.tolerance != 0; }
   static std::vector<Argument> arguments_of(Inputs arrays);
   // The largest distance along an axis. Only that of the whole problem can be too small.
   double checked_reach(Inputs arrays, bool is_whole) const;

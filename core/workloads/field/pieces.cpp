@@ -61,7 +61,7 @@ void FieldJob::run_in_pieces(SplitCall& call) const {
   std::mutex mutex;
   double farthest = 0;
   std::optional<RoundingCheck> rounding;
-  if (needs_rounding_check()) rounding.emplace(*this, host_inputs(*this));
+  if (options_.tolerance != 0) rounding.emplace(*this, host_inputs(*this));
   task.run = [&](const Stream& stream, const Box& box) {
     compute_report report{};
     double distance = 0;

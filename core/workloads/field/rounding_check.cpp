@@ -5,7 +5,7 @@
 namespace libcompute::core {
 
 void RoundingCheck::MeanSquare::add(std::complex<double> value) {
-  sum += value.real() * value.real() + value.imag() * value.imag();
+  for (const long double part : {value.real(), value.imag()}) sum += part * part;
   ++count;
 }
 

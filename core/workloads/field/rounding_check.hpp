@@ -17,11 +17,13 @@ class RoundingCheck {
 
  private:
   struct MeanSquare {
-    double sum = 0;
+    long double sum = 0;  // Holds the square of any double.
     double count = 0;
 
     void add(std::complex<double> value);
-    [[nodiscard]] double root() const { return count > 0 ? std::sqrt(sum / count) : 0; }
+    [[nodiscard]] double root() const {
+      return count > 0 ? static_cast<double>(std::sqrt(sum / count)) : 0;
+    }
   };
   struct Sizes {
     MeanSquare errors, sample, all;

@@ -5,6 +5,7 @@ points and every width from 0.1 to 100 wavelengths, which takes a GPU.
 """
 
 import importlib.util
+import itertools
 import os
 import re
 import unittest
@@ -191,7 +192,8 @@ class FastField(unittest.TestCase):
         targets, pair = cloud("screen", 6000, 0.1), np.array([[0, 0, 0], [0, 0, 1e-5]], "f")
         weights = np.array([[1, 1], [1, -1]], "F")  # Only the second vector cancels.
         there = [lc.to_device(array, DEVICE) for array in (targets, pair, weights)]
-        plan = lc.plan_field(*there, K, tolerance=1e-4, check_values=True)
+        plan = lc.plan_field(*there, K, tolerance=1e-4)
+        checking = lc.plan_field(*there, K, tolerance=1e-4, check_values=True)
         options, grid = {"tolerance": 1e-4, "result": "gradient"}, targets.reshape(60, 100, 3)
         messages = []
         for run in (
@@ -199,6 +201,7 @@ class FastField(unittest.TestCase):
             lambda: field(grid, pair, weights, memory_limit=70000, **options),
             lambda: lc.field(*there, K, tolerance=1e-4),
             lambda: plan(*there),
+            lambda: checking(*there),
         ):
             with self.assertRaisesRegex(lc.Error, "over the tolerance.*use double") as caught:
                 run()
@@ -209,13 +212,47 @@ class FastField(unittest.TestCase):
         with self.assertRaisesRegex(lc.Error, "even for double precision"):
             field(targets, 1e-4 * pair.astype(float), weights, tolerance=1e-10)
 
+    def test_a_plan_refuses_just_the_direct_sums_that_miss(self):
+        targets, random = cloud("screen", 16, 0.1), np.random.default_rng(5)
+        verdicts = set()
+        for k, has_dipoles, result, positions, gap in itertools.product(
+            (0, -K + 0.3j), (False, True), ("field", "gradient"), "fd", (1e-1, 1e-3, 1e-6)
+        ):
+            points = random.random((40, 3))
+            sources = np.concatenate([points, points + gap]).astype(positions)
+            weights, dipoles = (np.concatenate([a, -a]) for a in (waves((40,)), waves((40, 3), 4)))
+            arrays = [targets.astype(positions), sources, weights.real.copy(), dipoles]
+            there = [lc.to_device(array, DEVICE) for array in arrays[: 3 + has_dipoles]]
+            options = {"form": "green", "result": result, "precision": "single"}
+            options["dipoles"] = there[3] if has_dipoles else None
+            plain = lc.plan_field(*there[:3], k, **options)(*there).read()
+            right = summed(*arrays[:3], k, dipoles if has_dipoles else None)[result == "gradient"]
+            plan = lc.plan_field(*there[:3], k, tolerance=1e-4, **options)
+            misses = error(plain, right) > 1e-4
+            verdicts.add(misses)
+            with self.subTest(k=k, dipoles=has_dipoles, result=result, type=positions, gap=gap):
+                if misses:
+                    self.assertRaisesRegex(lc.Error, "over the tolerance", plan, *there)
+                else:
+                    np.testing.assert_array_equal(plan(*there).read(), plain)
+        self.assertEqual(verdicts, {False, True})
+
+    def test_the_size_of_the_weights_does_not_change_the_verdict(self):
+        targets, pair = cloud("screen", 50, 0.1).astype(float), np.array([[0, 0, 0], [0, 0, 1e-9]])
+        for size in (1e-200, 1e200):
+            field(targets, pair, np.array([size, size]), tolerance=1e-10)
+            with self.assertRaisesRegex(lc.Error, "over the tolerance"):
+                field(targets, pair, np.array([size, -size]), tolerance=1e-10)
+
     def test_a_large_sum_that_is_cheaper_directly_is_held_to_the_tolerance(self):
         points, report = cloud("uniform", 12000, 300), lc.Report()
         sources, targets = np.concatenate([points, points + 3e-5]), cloud("surface", 23000, 300)
         field(targets, sources, np.ones(24000, "F"), tolerance=1e-5, report=report)
         self.assertEqual(report.sampled_error, 0)
+        weights = np.repeat([1, -1], 12000).astype("F")
+        there = [lc.to_device(array, DEVICE) for array in (targets, sources, weights)]
         with self.assertRaisesRegex(lc.Error, "over the tolerance"):
-            field(targets, sources, np.repeat([1, -1], 12000).astype("F"), tolerance=1e-5)
+            lc.plan_field(*there, K, tolerance=1e-5)(*there)
 
     def test_one_strong_target_is_no_reason_to_refuse(self):
         targets, source = cloud("screen", 3000000, 1), np.array([[0.3, 0.1, 0.2]], "f")

@@ -4,6 +4,7 @@
 #include "engine/host_call.hpp"
 #include "engine/split_call.hpp"
 #include "workloads/field/fast/check.hpp"
+#include "workloads/field/fast/guard.hpp"
 #include "workloads/field/fast/stages.hpp"
 #include "workloads/field/fast_job.hpp"
 
@@ -43,12 +44,14 @@ class FastSum final : public Executable {
     const std::array<int64_t, 2> tally{};
     operands.back()->write(0, tally.data(), sizeof tally);
     if (!geometry_->direct) {
-      geometry_->direct = geometry_->common.prepare_direct(direct_job(), slots(), problem_.places);
+      geometry_->direct =
+          geometry_->common.prepare_direct(problem_.job.direct(), slots(), problem_.places);
       require_room(0);
+      geometry_->guard =
+          std::make_unique<Guard>(problem_, problem_.settings.memory_limit - scratch_bytes());
     }
     geometry_->direct();
-    // A fast sum mostly misses because the terms cancel, and then the direct sum may miss too.
-    if (geometry_->check || problem_.settings.check_values) audit_direct_sum();
+    geometry_->guard->run(operands);
     if (progress.callback != nullptr) progress.callback(progress.user, 1);
   }
 
@@ -56,7 +59,7 @@ class FastSum final : public Executable {
     if (!geometry_) return 0;
     int64_t bytes = geometry_->common.bytes() + (geometry_->check ? geometry_->check->bytes() : 0);
     for (const auto& script : geometry_->attempts) bytes += script ? script->bytes() : 0;
-    return bytes;
+    return bytes + (geometry_->guard ? geometry_->guard->bytes() : 0);
   }
 
  private:
@@ -71,6 +74,7 @@ class FastSum final : public Executable {
     Action clear, clear_sizes, direct;
     Slot has_moved = nullptr;
     std::unique_ptr<Check> check;
+    std::unique_ptr<Guard> guard;                   // Of the direct sum.
     std::vector<std::unique_ptr<Script>> attempts;  // Null where the direct sum is cheaper.
   };
 
@@ -80,25 +84,11 @@ class FastSum final : public Executable {
     return all;
   }
 
-  [[nodiscard]] std::shared_ptr<const FieldJob> direct_job() const {
-    std::vector<Argument> arguments;
-    for (const Operand& input : problem_.job.inputs) arguments.push_back({"", "", input.dense});
-
-    return problem_.job.direct_on(arguments);
-  }
-
   [[nodiscard]] Cloud cloud(size_t operand) const {
     const Array& points = geometry_->points[operand];
     Cloud all{reinterpret_cast<const Vector*>(points.data()), Indices(points.count() / 3)};
     std::iota(all.indices.begin(), all.indices.end(), 0);
     return all;
-  }
-
-  [[nodiscard]] Array download(size_t operand) const {
-    const Placement& place = problem_.places[operand];
-    Array values(place.layout);
-    problem_.buffers[operand]->read(place.offset, values.data(), place.layout.bytes());
-    return values;
   }
 
   [[nodiscard]] bool has_moved() const {
@@ -115,7 +105,7 @@ class FastSum final : public Executable {
     made->has_moved = script.upload(Indices{0});
     for (size_t n = 0; n < 2; ++n) {
       const Placement& place = problem_.places[n];
-      const Array given = download(n);
+      const Array given = problem_.download(n);
       made->is_finite &= !first_non_finite(given);
       made->points[n] = given.as(COMPUTE_FLOAT64);
       made->compare[n] = script.prepare(
@@ -163,13 +153,6 @@ class FastSum final : public Executable {
     }
     if (script) require_room(script->bytes());
     return attempts.emplace_back(std::move(script)).get();
-  }
-
-  void audit_direct_sum() const {
-    std::vector<Array> inputs;
-    inputs.reserve(problem_.out());
-    for (size_t n = 0; n < problem_.out(); ++n) inputs.push_back(download(n));
-    problem_.job.audit_tolerance(inputs, download(problem_.out()));
   }
 
   // Gives the largest error of any weight vector's field. It stops at one that is too large.

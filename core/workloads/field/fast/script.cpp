@@ -43,6 +43,12 @@ int64_t direct_scratch(const FieldJob& job) {
          (work.sources * (5 + width) + 3 * sums(work.segment, 1 << 22) + sums(work.block, 1 << 23));
 }
 
+Array Problem::download(size_t operand) const {
+  Array values(places[operand].layout);
+  buffers[operand]->read(places[operand].offset, values.data(), values.layout().bytes());
+  return values;
+}
+
 Slot Script::allocate(int64_t bytes) {
   bytes_ += bytes;
   if (!fits()) return &slots_.emplace_back(nullptr);
@@ -87,7 +93,7 @@ Action Script::prepare(const Step& step) {
                                 .kernel = step.kernel,
                                 .items = step.items,
                                 .terms = step.terms,
-                                .real_bytes = problem_.real_bytes(),
+                                .real_bytes = step.is_double ? 8 : problem_.real_bytes(),
                                 .medium = field.medium,
                                 .has_dipoles = field.has_dipoles,
                                 .is_gradient = field.is_gradient,

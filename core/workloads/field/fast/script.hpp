@@ -33,6 +33,7 @@ struct Problem {
   [[nodiscard]] int64_t offset(size_t operand) const {
     return places[operand].offset / real_bytes();
   }
+  [[nodiscard]] Array download(size_t operand) const;
 };
 
 // A kernel of kernels/field. Its parameters are the buffers, the integers and the reals.
@@ -45,6 +46,7 @@ struct Step {
   int64_t terms = 1;  // For each item.
   int64_t window = 0;
   int64_t parts = 0;
+  bool is_double = false;  // Even in a job of single precision.
 };
 
 // Positions on the device.

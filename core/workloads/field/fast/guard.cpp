@@ -1,0 +1,140 @@
+#include "workloads/field/fast/guard.hpp"
+
+#include "base/double_double.hpp"
+#include "workloads/field/fast_job.hpp"
+
+namespace libcompute::core {
+namespace fast {
+namespace {
+
+class GuardedSum final : public Executable {
+ public:
+  GuardedSum(std::shared_ptr<const Job> job, const Problem& problem)
+      : job_(std::move(job)),
+        direct_(problem.device.prepare(problem.job.direct(), problem.places, problem.settings)),
+        guard_(problem, problem.settings.memory_limit - direct_->scratch_bytes()) {}
+
+  void run(std::span<Buffer* const> operands, Progress progress) override {
+    direct_->run(operands, progress);
+    guard_.run(operands);
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return direct_->scratch_bytes() + guard_.bytes();
+  }
+
+ private:
+  std::shared_ptr<const Job> job_;
+  std::unique_ptr<Executable> direct_;
+  Guard guard_;
+};
+
+}  // namespace
+
+Guard::Guard(const Problem& problem, int64_t room)
+    : problem_{problem.job, problem.device, problem.settings, problem.places,
+               std::vector<Buffer*>(problem.places.size())},
+      targets_(problem.job.sampled_targets(0)) {
+  if (problem_.device.info().has_float64 == 0 || !problem_.device.builds_opencl_c() ||
+      problem_.job.outputs[0].dense.count() == 0 || problem_.job.work().sources == 0)
+    return;
+  script_.emplace(problem_, room);
+  write_script();
+  if (!script_->fits()) script_.reset();
+}
+
+void Guard::write_script() {
+  const FieldJob& job = problem_.job;
+  Script& script = *script_;
+  const int64_t sources = job.work().sources;
+  const int64_t vectors = job.work().vectors;
+  const int64_t sums = std::ssize(targets_) * vectors;
+  const int64_t reals = sums * (2 * job.components() + 1);
+  // This evens out the two steps' loops, as a term takes far longer than an addition.
+  const int64_t shares =
+      std::min({sources, 8 * static_cast<int64_t>(std::sqrt(static_cast<double>(sources))),
+                std::max<int64_t>((1 << 16) / sums, 1)});
+  const size_t dipoles = job.inputs.size() - 1;
+  const int64_t position_bytes = element_bytes(job.inputs[0].dense.dtype);
+  const auto reals_of = [&](size_t input) {
+    return is_complex(job.inputs[input].dense.dtype) ? 2 : 1;
+  };
+  const Complex k = problem_.k();
+  const Slot chosen = script.upload(targets_);
+  const Slot parts = script.allocate(8 * reals * shares);
+  results_ = script.allocate(16 * reals);
+  script.then(script.prepare(
+      {.kernel = "sum_sample",
+       .items = sums * shares,
+       .buffers = {script.operand(0), script.operand(1), script.operand(2), script.operand(dipoles),
+                   chosen, parts},
+       .integers = {problem_.places[0].offset / position_bytes,
+                    problem_.places[1].offset / position_bytes, position_bytes, problem_.offset(2),
+                    reals_of(2), problem_.offset(dipoles), reals_of(dipoles), problem_.real_bytes(),
+                    vectors, sources, shares},
+       .reals = {k.real(), k.imag(), k.real() * one_over_pi.hi, -k.imag() * log2_e.hi},
+       .terms = sources / shares,
+       .is_double = true}));
+  script.then(script.prepare(
+      {.kernel = "add_sample",
+       .items = reals,
+       .buffers = {script.operand(problem_.out()), chosen, parts, results_},
+       .integers = {problem_.offset(problem_.out()), problem_.real_bytes(), vectors, shares},
+       .terms = shares,
+       .is_double = true}));
+  compared_.resize(reals);
+}
+
+bool Guard::is_beyond_doubt() {
+  const FieldJob& job = problem_.job;
+  script_->run(0, 0);
+  (*results_)->read(0, compared_.data(), 16 * std::ssize(compared_));
+  const std::complex<double> factor = job.factor();
+  const int64_t reals = 2 * job.components() + 1;
+  const int64_t vectors = job.work().vectors;
+  for (int64_t vector = 0; vector < vectors; ++vector) {
+    long double misses = 0;
+    long double squares = 0;
+    bool is_finite = true;
+    for (int64_t target = 0; target < std::ssize(targets_); ++target) {
+      const auto own = std::span(compared_).subspan((target * vectors + vector) * reals, reals);
+      // The sample has rounding errors too, and where all cancels they could hide the sum's.
+      const long double doubt = 0x1p-49 * std::abs(factor) * own.back().sum;
+      for (int64_t n = 0; n + 1 < reals; n += 2) {
+        const std::complex<double> given(own[n].given, own[n + 1].given);
+        const std::complex<double> right = factor * std::complex(own[n].sum, own[n + 1].sum);
+        const long double miss = std::abs(given - right) + doubt;
+        const long double size = std::abs(right);
+        is_finite &= std::isfinite(given.real()) && std::isfinite(given.imag());
+        misses += miss * miss;
+        squares += size * size;
+      }
+    }
+    const long double allowed =
+        std::max<long double>(job.options().tolerance * std::sqrt(squares), job.negligible());
+    // A NaN or an infinity speaks for itself.
+    if (is_finite && !(std::isfinite(squares) && std::sqrt(misses) <= allowed)) return false;
+  }
+  return true;
+}
+
+void Guard::run(std::span<Buffer* const> operands) {
+  std::ranges::copy(operands, problem_.buffers.begin());
+  if (script_ && is_beyond_doubt()) return;
+  std::vector<Array> inputs;
+  inputs.reserve(problem_.out());
+  for (size_t n = 0; n < problem_.out(); ++n) inputs.push_back(problem_.download(n));
+  problem_.job.audit_tolerance(inputs, problem_.download(problem_.out()));
+}
+
+}  // namespace fast
+
+std::unique_ptr<Executable> GuardedFieldJob::compose(const std::shared_ptr<const Job>& self,
+                                                     Device& device,
+                                                     std::span<const Placement> operands,
+                                                     const Settings& settings) const {
+  return std::make_unique<fast::GuardedSum>(
+      self, fast::Problem{*this, device, settings, {operands.begin(), operands.end()}});
+}
+
+}  // namespace libcompute::core
