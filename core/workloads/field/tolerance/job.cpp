@@ -3,10 +3,10 @@
 
 #include "engine/host_call.hpp"
 #include "engine/split_call.hpp"
-#include "workloads/field/fast/check.hpp"
-#include "workloads/field/fast/guard.hpp"
 #include "workloads/field/fast/stages.hpp"
 #include "workloads/field/fast_job.hpp"
+#include "workloads/field/tolerance/check.hpp"
+#include "workloads/field/tolerance/guard.hpp"
 
 namespace libcompute::core {
 namespace fast {

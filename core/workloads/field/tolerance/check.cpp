@@ -1,4 +1,4 @@
-#include "workloads/field/fast/check.hpp"
+#include "workloads/field/tolerance/check.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "workloads/field/fast/guard.hpp"
+#include "workloads/field/tolerance/guard.hpp"
 
 #include "base/double_double.hpp"
 #include "workloads/field/fast_job.hpp"
