@@ -47,6 +47,8 @@ class FastSum final : public Executable {
       geometry_->direct =
           geometry_->common.prepare_direct(problem_.job.direct(), slots(), problem_.places);
       require_room(0);
+    }
+    if (!geometry_->guard) {
       geometry_->guard =
           std::make_unique<Guard>(problem_, problem_.settings.memory_limit - scratch_bytes());
     }
