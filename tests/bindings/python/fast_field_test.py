@@ -250,6 +250,8 @@ class FastField(unittest.TestCase):
         field(targets, sources, np.ones(24000, "F"), tolerance=1e-5, report=report)
         self.assertEqual(report.sampled_error, 0)
         weights = np.repeat([1, -1], 12000).astype("F")
+        with self.assertRaisesRegex(lc.Error, "over the tolerance"):
+            field(targets, sources, weights, tolerance=1e-5)
         there = [lc.to_device(array, DEVICE) for array in (targets, sources, weights)]
         with self.assertRaisesRegex(lc.Error, "over the tolerance"):
             lc.plan_field(*there, K, tolerance=1e-5)(*there)
