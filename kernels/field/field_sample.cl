@@ -5,6 +5,7 @@
 // magnitudes of its terms added up.
 
 #define SUM_REALS (2 * COMPONENTS + 1)
+#define TEAM 128
 
 INLINE real real_at(__global const real* values, long index, long bytes) {
   return bytes == 8 ? values[index] : ((__global const float*)values)[index];
@@ -22,22 +23,28 @@ INLINE Complex product(Complex a, Complex b) {
   return result;
 }
 
-// Each sum is made by `shares` items, which take the sources in turn.
+// Each sum is made by `teams` teams of items, which take the sources in turn. A team writes the
+// reals of its part, each with the output's own beside it. Where groups are smaller than teams, a
+// team's first group does all its work.
 STEP void sum_sample(ulong first, ulong end, __global const real* targets,
                      __global const real* sources, __global const real* weights,
-                     __global const real* dipoles, __global const long* chosen,
-                     __global real* restrict parts, long targets_offset, long sources_offset,
-                     long position_bytes, long weights_offset, long weight_reals,
-                     long dipoles_offset, long dipole_reals, long bytes, long vectors, long count,
-                     long shares, real k_re, real k_im, real turning, real growth) {
-  TAKE_ITEM();
-  ulong rest = item;
-  const long share = take_digit(&rest, shares), vector = take_digit(&rest, vectors);
+                     __global const real* dipoles, __global const real* out,
+                     __global const long* chosen, __global real2* restrict pairs,
+                     long targets_offset, long sources_offset, long position_bytes,
+                     long weights_offset, long weight_reals, long dipoles_offset, long dipole_reals,
+                     long out_offset, long bytes, long vectors, long count, long teams, real k_re,
+                     real k_im, real turning, real growth) {
+  __local real parts[GROUP * SUM_REALS];
+  const ulong item = first + get_global_id(0);
+  const bool is_first = item % TEAM < GROUP;
+  ulong rest = item / TEAM;
+  const long team = take_digit(&rest, teams), vector = take_digit(&rest, vectors);
   real target[3], size = 0;
   EACH_AXIS target[axis] =
       real_at(targets, targets_offset + 3 * chosen[rest] + axis, position_bytes);
   Complex sums[3] = {{0, 0}, {0, 0}, {0, 0}};
-  for (long source = share; source < count; source += shares) {
+  for (long source = team * GROUP + get_local_id(0); is_first && source < count;
+       source += teams * GROUP) {
     real apart[3], square = 0;
     EACH_AXIS {
       apart[axis] =
@@ -71,22 +78,16 @@ STEP void sum_sample(ulong first, ulong end, __global const real* targets,
       if (GRADIENT && DIPOLES) add_product(sums + c, -dipole[c].re, -dipole[c].im, spread);
     }
   }
-  parts += item * SUM_REALS;
-  EACH_COMPONENT vstore2((real2)(sums[c].re, sums[c].im), c, parts);
-  parts[SUM_REALS - 1] = size;
-}
+  __local real* const own = parts + get_local_id(0) * SUM_REALS;
+  EACH_COMPONENT own[2 * c] = sums[c].re, own[2 * c + 1] = sums[c].im;
+  own[SUM_REALS - 1] = size;
+  barrier(CLK_LOCAL_MEM_FENCE);
 
-// Adds up one real of a sum, and puts the output's own beside it.
-STEP void add_sample(ulong first, ulong end, __global const real* out, __global const long* chosen,
-                     __global const real* restrict parts, __global real2* restrict pairs,
-                     long out_offset, long bytes, long vectors, long shares) {
-  TAKE_ITEM();
-  ulong rest = item;
-  const long part = take_digit(&rest, SUM_REALS);
-  parts += rest * shares * SUM_REALS + part;
-  real sum = 0;
-  UNROLLED_BY(8) for (long share = 0; share < shares; ++share) sum += parts[share * SUM_REALS];
-  const long vector = take_digit(&rest, vectors);
-  const long at = out_offset + (chosen[rest] * vectors + vector) * 2 * COMPONENTS + part;
-  pairs[item] = (real2)(sum, part < 2 * COMPONENTS ? real_at(out, at, bytes) : 0);
+  out_offset += (chosen[rest] * vectors + vector) * 2 * COMPONENTS;
+  for (uint part = get_local_id(0); is_first && part < SUM_REALS; part += GROUP) {
+    real sum = 0;
+    UNROLLED_BY(8) for (uint n = 0; n < GROUP; ++n) sum += parts[n * SUM_REALS + part];
+    pairs[item / TEAM * SUM_REALS + part] =
+        (real2)(sum, part < 2 * COMPONENTS ? real_at(out, out_offset + part, bytes) : 0);
+  }
 }

@@ -1,4 +1,6 @@
 // One kernel of a fast sum, whose tables and order the core has fixed.
+#include <bit>
+
 #include "opencl/work.hpp"
 
 namespace libcompute::opencl {
@@ -24,7 +26,9 @@ class FieldStep final : public Work {
     }
     if (std::string_view(step.kernel).ends_with("sample"))
       program.files.emplace_back("field_sample");
-    kernel_ = planner.build_linear(program, step.kernel, 128);
+    kernel_ = planner.build_linear(
+        program, step.kernel,
+        static_cast<int64_t>(std::bit_floor<uint64_t>(planner.group_size(128))));
     items_ = step.items;
     // Enough to keep a GPU busy, however long each item takes.
     per_launch_ =

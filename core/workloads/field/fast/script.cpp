@@ -163,15 +163,12 @@ Slot Script::gather(const Indices& sources, const std::vector<double>& turn) {
   const size_t dipoles = job.inputs.size() - 1;
   const Slot strengths =
       allocate(std::ssize(sources) * (dipoles > 2 ? 8 : 2) * problem_.real_bytes());
-  const auto reals_of = [&](size_t input) {
-    return is_complex(job.inputs[input].dense.dtype) ? 2 : 1;
-  };
   then(prepare({"gather_strengths",
                 std::ssize(sources),
                 {operand(2), operand(dipoles), problem_.vector, upload(sources), upload_reals(turn),
                  strengths},
-                {problem_.offset(2), reals_of(2), problem_.offset(dipoles), reals_of(dipoles),
-                 job.work().vectors, std::ssize(sources)}}));
+                {problem_.offset(2), problem_.reals_of(2), problem_.offset(dipoles),
+                 problem_.reals_of(dipoles), job.work().vectors, std::ssize(sources)}}));
   return strengths;
 }
 

@@ -29,6 +29,10 @@ struct Problem {
   [[nodiscard]] Dtype complex() const { return job.outputs[0].dense.dtype; }
   [[nodiscard]] int64_t real_bytes() const { return element_bytes(complex()) / 2; }
   [[nodiscard]] Complex k() const { return {job.options().k, job.options().k_imag}; }
+  // The reals in each of an input's elements.
+  [[nodiscard]] int64_t reals_of(size_t input) const {
+    return is_complex(job.inputs[input].dense.dtype) ? 2 : 1;
+  }
   // In reals.
   [[nodiscard]] int64_t offset(size_t operand) const {
     return places[operand].offset / real_bytes();

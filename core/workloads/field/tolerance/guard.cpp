@@ -7,6 +7,9 @@ namespace libcompute::core {
 namespace fast {
 namespace {
 
+constexpr int64_t team_items = 128;  // The TEAM of field_sample.cl.
+constexpr int64_t busy_teams = 512;  // Enough to keep a GPU busy.
+
 class GuardedSum final : public Executable {
  public:
   GuardedSum(std::shared_ptr<const Job> job, const Problem& problem)
@@ -49,40 +52,25 @@ void Guard::write_script() {
   const int64_t sources = job.work().sources;
   const int64_t vectors = job.work().vectors;
   const int64_t sums = std::ssize(targets_) * vectors;
-  const int64_t reals = sums * (2 * job.components() + 1);
-  // This evens out the two steps' loops, as a term takes far longer than an addition.
-  const int64_t shares =
-      std::min({sources, 8 * static_cast<int64_t>(std::sqrt(static_cast<double>(sources))),
-                std::max<int64_t>((1 << 16) / sums, 1)});
+  teams_ = std::clamp<int64_t>(sources / (2 * team_items), 1, divide_up(busy_teams, sums));
+  compared_.resize(sums * teams_ * (2 * job.components() + 1));
+  results_ = script.allocate(16 * std::ssize(compared_));
   const size_t dipoles = job.inputs.size() - 1;
   const int64_t position_bytes = element_bytes(job.inputs[0].dense.dtype);
-  const auto reals_of = [&](size_t input) {
-    return is_complex(job.inputs[input].dense.dtype) ? 2 : 1;
-  };
   const Complex k = problem_.k();
-  const Slot chosen = script.upload(targets_);
-  const Slot parts = script.allocate(8 * reals * shares);
-  results_ = script.allocate(16 * reals);
   script.then(script.prepare(
       {.kernel = "sum_sample",
-       .items = sums * shares,
+       .items = sums * teams_ * team_items,
        .buffers = {script.operand(0), script.operand(1), script.operand(2), script.operand(dipoles),
-                   chosen, parts},
+                   script.operand(problem_.out()), script.upload(targets_), results_},
        .integers = {problem_.places[0].offset / position_bytes,
                     problem_.places[1].offset / position_bytes, position_bytes, problem_.offset(2),
-                    reals_of(2), problem_.offset(dipoles), reals_of(dipoles), problem_.real_bytes(),
-                    vectors, sources, shares},
+                    problem_.reals_of(2), problem_.offset(dipoles), problem_.reals_of(dipoles),
+                    problem_.offset(problem_.out()), problem_.real_bytes(), vectors, sources,
+                    teams_},
        .reals = {k.real(), k.imag(), k.real() * one_over_pi.hi, -k.imag() * log2_e.hi},
-       .terms = sources / shares,
+       .terms = sources / (teams_ * team_items),
        .is_double = true}));
-  script.then(script.prepare(
-      {.kernel = "add_sample",
-       .items = reals,
-       .buffers = {script.operand(problem_.out()), chosen, parts, results_},
-       .integers = {problem_.offset(problem_.out()), problem_.real_bytes(), vectors, shares},
-       .terms = shares,
-       .is_double = true}));
-  compared_.resize(reals);
 }
 
 bool Guard::is_beyond_doubt() {
@@ -97,9 +85,13 @@ bool Guard::is_beyond_doubt() {
     long double squares = 0;
     bool is_finite = true;
     for (int64_t target = 0; target < std::ssize(targets_); ++target) {
-      const auto own = std::span(compared_).subspan((target * vectors + vector) * reals, reals);
+      const auto own = std::span(compared_).subspan((target * vectors + vector) * teams_ * reals,
+                                                    teams_ * reals);
+      for (int64_t team = 1; team < teams_; ++team) {
+        for (int64_t n = 0; n < reals; ++n) own[n].sum += own[team * reals + n].sum;
+      }
       // The sample has rounding errors too, and where all cancels they could hide the sum's.
-      const long double doubt = 0x1p-49 * std::abs(factor) * own.back().sum;
+      const long double doubt = 0x1p-49 * std::abs(factor) * own[reals - 1].sum;
       for (int64_t n = 0; n + 1 < reals; n += 2) {
         const std::complex<double> given(own[n].given, own[n + 1].given);
         const std::complex<double> right = factor * std::complex(own[n].sum, own[n + 1].sum);

@@ -18,7 +18,7 @@ class Guard {
   void run(std::span<Buffer* const> operands);
 
  private:
-  // The device's result for one real of the output.
+  // A team's result for one real of the output.
   struct Compared {
     double sum;  // Without the job's factor.
     double given;
@@ -30,6 +30,7 @@ class Guard {
   Problem problem_;
   std::vector<int64_t> targets_;
   std::optional<Script> script_;
+  int64_t teams_ = 1;  // Of work-items, for each sum.
   Slot results_ = nullptr;
   std::vector<Compared> compared_;
 };
