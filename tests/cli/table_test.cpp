@@ -109,6 +109,11 @@ TEST_CASE("the components of dipoles follow their headings, and are never the po
   }
   refused("x,y,z,px,py,pz\n1,2,3,4,5,6\n", "head those dx, dy and dz", Want::components);
   refused("x,dx,dy\n1,2,3\n", "no column dz", Want::components);
+  for (const Want want : {Want::points, Want::components}) {
+    check_table("x1,x2,x3\n1,2,3\n", {1, 3}, {1, 2, 3}, want);
+    for (const char* text : {"px,py,w\n1,2,3\n", "q,Pz,Px\n1,2,3\n", "x3,x2,x1\n1,2,3\n"})
+      refused(text, "leave the axes in doubt", want);
+  }
 }
 
 TEST_CASE("points are picked by the names x, y and z") {

@@ -160,10 +160,35 @@ class ColumnFinder {
     const std::string& first = names.front().first;
     const size_t at = std::ranges::mismatch(first, names.back().first).in1 - first.begin();
     for (size_t axis = 0; axis < names.size(); ++axis) {
-      if (names[axis].first[at] != "xyz"[axis]) return;
+      if (names[axis].first[at] != "xyz"[axis]) return require_no_axes_named(found);
     }
     for (size_t axis = 0; axis < names.size(); ++axis) found.read[axis] = names[axis].second;
     found.by_name = true;
+  }
+
+  // Columns are about to be taken in their order. Headings such as px, py and w, or x3, x2 and x1,
+  // speak against that.
+  void require_no_axes_named(const Columns& found) const {
+    if (table_.want == Want::map_points) return;
+    for (size_t right = 1; right < found.read.size(); ++right) {
+      for (size_t left = 0; left < right; ++left) {
+        const std::array pair{found.names[found.read[left]], found.names[found.read[right]]};
+        const std::string a = lower_case(pair[0]);
+        const std::string b = lower_case(pair[1]);
+        const size_t at = std::ranges::mismatch(a, b).in1 - a.begin();
+        if (a.size() != b.size() || at == a.size() || a.substr(at + 1) != b.substr(at + 1))
+          continue;
+        const auto [low, high] = std::minmax(a[at], b[at]);
+        const bool are_axes = low >= 'x' && high <= 'z';
+        const bool count_down = at > 0 && low >= '0' && high <= '3' && a[at] == high;
+        if (!are_axes && !count_down) continue;
+        reject(
+            "{0}, line {1}: the headings {2} and {3} leave the axes in doubt; head the three "
+            "columns {4}x, {4}y and {4}z",
+            table_.name, heading_.line.number, excerpt(pair[0]), excerpt(pair[1]),
+            table_.want == Want::components ? "d" : "");
+      }
+    }
   }
 
   // Where rows have labels, one may start as a comment does.
