@@ -79,6 +79,11 @@ __kernel GROUP_OF(GROUP) void inverse_columns(SPECTRA_PARAMETERS, uint first_pla
   store_line(v, line, FIRST, cells_out, true, me);
 }
 #else
+INLINE void load_factors(real2* factors, __global const real2* filter, Member me) {
+  FOR_BUTTERFLIES(LAST)
+    FOR_VALUES(LAST) factors[SLOT(LAST)] = filter[SLOT(LAST) * GROUP];
+}
+
 // The kernel's spectrum is stored in the order in which the items read it, by this same code: with
 // a non-zero `prepare` it writes the transformed line times that factor.
 __kernel GROUP_OF(GROUP) void filter_spectra(SPECTRA_PARAMETERS, uint lines, uint cells_in,
@@ -93,16 +98,18 @@ __kernel GROUP_OF(GROUP) void filter_spectra(SPECTRA_PARAMETERS, uint lines, uin
       (own_kernel * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
   filter += group * (SLOTS(LAST) * GROUP) + get_local_id(0);
 
-  real2 v[VALUES];
+  real2 v[VALUES], factors[VALUES];
   load_line(v, line, FIRST, cells_in, false, me);
-  fetch_values_early(filter - get_local_id(0), SLOTS(LAST) * GROUP, get_local_id(0), GROUP);
+  // Large work has registers to spare, and the transform hides the wait.
+  if (AHEAD) load_factors(factors, filter, me);
   forward(v, twiddles, me);
   if (prepare != 0) {
     FOR_BUTTERFLIES(LAST)
       FOR_VALUES(LAST) filter[SLOT(LAST) * GROUP] = v[SLOT(LAST)] * prepare;
   }
+  if (!AHEAD) load_factors(factors, filter, me);
   FOR_BUTTERFLIES(LAST)
-    FOR_VALUES(LAST) v[SLOT(LAST)] = times(v[SLOT(LAST)], filter[SLOT(LAST) * GROUP]).yx;
+    FOR_VALUES(LAST) v[SLOT(LAST)] = times(v[SLOT(LAST)], factors[SLOT(LAST)]).yx;
   if (AHEAD && get_group_id(0) + AHEAD + 1 < get_num_groups(0)) {
     const ulong tile = get_group_id(2) * ((columns - 1) / BLOCK + 1) * 2 * block_pitch;
     fetch_values_early(spectra + tile + (get_group_id(0) + AHEAD) * TRANSFORMS * LENGTH,

@@ -20,6 +20,7 @@ INLINE void find_mirrors(real2* mirrors, const real2* v, Member me) {
     return;
   }
   UNROLLED for (int part = 0; part <= SPLIT; ++part) {
+    WAIT_FOR_GROUP();
     FOR_BUTTERFLIES(LAST)
       FOR_VALUES(LAST) put(me, j + r * SPAN(LAST), part, v[SLOT(LAST)]);
     WAIT_FOR_GROUP();
@@ -29,7 +30,6 @@ INLINE void find_mirrors(real2* mirrors, const real2* v, Member me) {
         mirrors[SLOT(LAST)] =
             with_part(SPLIT && part ? mirrors[SLOT(LAST)] : (real2)0, me, k, part);
       }
-    WAIT_FOR_GROUP();
   }
 }
 

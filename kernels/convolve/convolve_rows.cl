@@ -55,7 +55,7 @@ __kernel GROUP_OF(GROUP) void rows_to_spectra(ulong first_tile, uint first_plane
       FOR_VALUES(LAST)
         ((__global real2*)(spectra + spectrum_index(j, r, block_pitch)))[row % 2] = v[SLOT(LAST)];
 #else
-
+  WAIT_FOR_GROUP();
   FOR_BUTTERFLIES(LAST)
     FOR_VALUES(LAST) {
       if (!is_stored(j, r)) MIRROR(LENGTH - j - r * SPAN(LAST)) = v[SLOT(LAST)];
@@ -110,7 +110,6 @@ __kernel GROUP_OF(GROUP) void spectra_to_rows(ulong first_tile, uint last_plane,
     FOR_VALUES(LAST) {
       if (!is_stored(j, r)) v[SLOT(LAST)] = MIRROR(LENGTH - j - r * SPAN(LAST));
     }
-  WAIT_FOR_GROUP();
 #endif
   if (AHEAD && row + 2 * AHEAD < rows) {
     fetch_early(spectra + AHEAD * BLOCK, LENGTH / ROWS_PER_TRANSFORM / BLOCK,

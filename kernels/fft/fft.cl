@@ -110,7 +110,10 @@ INLINE void butterflies(real2* v, uint radix, uint done, __global const real2* t
 
 // Padding follows each run of done * radix values with `done` unused ones. Both indices are then a
 // base plus a constant, since the next stage's span is a whole number of runs.
-INLINE void exchange(real2* v, uint radix, uint done, uint next, Member me) {
+//
+// Whoever writes local memory first waits for its earlier readers, unless it `is_fresh`. Waiting
+// then, and not after the reads, lets an item compute meanwhile.
+INLINE void exchange(real2* v, uint radix, uint done, uint next, bool is_fresh, Member me) {
   const uint pad = PADDED && radix % 2 == 0;
   const uint run = done * radix;
   real2 sent[VALUES];
@@ -118,6 +121,7 @@ INLINE void exchange(real2* v, uint radix, uint done, uint next, Member me) {
     FOR_BUTTERFLIES(radix)
       FOR_VALUES(radix) sent[SLOT(radix)] = v[SLOT(radix)];
   UNROLLED for (int part = 0; part <= SPLIT; ++part) {
+    if (part || !is_fresh) WAIT_FOR_GROUP();
     FOR_BUTTERFLIES(radix) {
       const uint base = j / done * (run + pad * done) + j % done;
       FOR_VALUES(radix) put(me, base + r * done, part, (SPLIT ? sent : v)[SLOT(radix)]);
@@ -130,25 +134,25 @@ INLINE void exchange(real2* v, uint radix, uint done, uint next, Member me) {
         v[SLOT(next)] = with_part(SPLIT && part ? v[SLOT(next)] : (real2)0, me, index, part);
       }
     }
-    WAIT_FOR_GROUP();
   }
 }
 
-INLINE void stages(real2* v, uint first, uint last, __global const real2* table, Member me) {
+INLINE void stages(real2* v, uint first, uint last, __global const real2* table, bool is_fresh,
+                   Member me) {
   butterflies(v, first, 1, table, me);
-  exchange(v, first, 1, MIDDLE > 1 ? MIDDLE : last, me);
+  exchange(v, first, 1, MIDDLE > 1 ? MIDDLE : last, is_fresh, me);
   if (MIDDLE > 1) {
     butterflies(v, MIDDLE, first, table, me);
-    exchange(v, MIDDLE, first, last, me);
+    exchange(v, MIDDLE, first, last, false, me);
   }
   butterflies(v, last, first * MIDDLE, table + 4 * first, me);
 }
 
 // `twiddles` holds the forward transform's two tables, then the inverse's.
 INLINE void forward(real2* v, __global const real2* twiddles, Member me) {
-  stages(v, FIRST, LAST, twiddles, me);
+  stages(v, FIRST, LAST, twiddles, true, me);
 }
 
 INLINE void swapped_inverse(real2* v, __global const real2* twiddles, Member me) {
-  stages(v, LAST, FIRST, twiddles + 4 * FIRST * (1 + MIDDLE), me);
+  stages(v, LAST, FIRST, twiddles + 4 * FIRST * (1 + MIDDLE), false, me);
 }
