@@ -1,10 +1,10 @@
 // The sum of exp(ikR) / R at a few targets in plain double precision, to guard a direct sum. It
 // reads the job's own arrays, whatever their types. Offsets count an array's own reals.
 //
-// A sum is of one target and one weight vector. It has 2 COMPONENTS reals and then its size, the
-// magnitudes of its terms added up.
+// A sum is of one target and one weight vector. It has 2 COMPONENTS reals, then its size, which is
+// the magnitudes of its terms added up, and then the squares of a share of the output.
 
-#define SUM_REALS (2 * COMPONENTS + 1)
+#define SUM_REALS (2 * COMPONENTS + 2)
 #define TEAM 128
 
 INLINE real real_at(__global const real* values, long index, long bytes) {
@@ -32,8 +32,9 @@ STEP void sum_sample(ulong first, ulong end, __global const real* targets,
                      __global const long* chosen, __global real2* restrict pairs,
                      long targets_offset, long sources_offset, long position_bytes,
                      long weights_offset, long weight_reals, long dipoles_offset, long dipole_reals,
-                     long out_offset, long bytes, long vectors, long count, long teams, real k_re,
-                     real k_im, real turning, real growth) {
+                     long out_offset, long bytes, long vectors, long count, long target_count,
+                     long chosen_count, long teams, real k_re, real k_im, real turning,
+                     real growth) {
   __local real parts[GROUP * SUM_REALS];
   const ulong item = first + get_global_id(0);
   const bool is_first = item % TEAM < GROUP;
@@ -78,9 +79,19 @@ STEP void sum_sample(ulong first, ulong end, __global const real* targets,
       if (GRADIENT && DIPOLES) add_product(sums + c, -dipole[c].re, -dipole[c].im, spread);
     }
   }
+  real squares = 0;
+  for (long n = (rest * teams + team) * GROUP + get_local_id(0); is_first && n < target_count;
+       n += chosen_count * teams * GROUP) {
+    EACH_COMPONENT {
+      const Complex value =
+          strength_at(out, out_offset, (n * vectors + vector) * COMPONENTS + c, 2, bytes);
+      squares = fma(value.re, value.re, fma(value.im, value.im, squares));
+    }
+  }
   __local real* const own = parts + get_local_id(0) * SUM_REALS;
   EACH_COMPONENT own[2 * c] = sums[c].re, own[2 * c + 1] = sums[c].im;
-  own[SUM_REALS - 1] = size;
+  own[SUM_REALS - 2] = size;
+  own[SUM_REALS - 1] = squares;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   out_offset += (chosen[rest] * vectors + vector) * 2 * COMPONENTS;

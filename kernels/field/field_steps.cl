@@ -54,10 +54,11 @@ STEP void clear_values(ulong first, ulong end, __global real* out, long out_offs
 
 // Of every `step`-th target, gives the highest priority, with that target's size and turn. A
 // priority is a size over the root of a number that the target's index spreads evenly up to 1.
-STEP void rank_targets(ulong first, ulong end, __global const real* restrict sizes,
-                       __global real* restrict ranks, long count, long step) {
+// Then come their outputs' largest real, and the sum of their squares in that unit.
+STEP void rank_targets(ulong first, ulong end, OUTPUT_BUFFERS, __global real* restrict ranks,
+                       OUTPUT_INTEGERS, long count, long step, real least) {
   TAKE_ITEM();
-  real highest = 0, its_size = 0, its_turn = 0, turn = 0;
+  real highest = 0, its_size = 0, its_turn = 0, turn = 0, unit = least, squares = 0;
   UNROLLED_BY(4) for (ulong target = item; target < count; target += step, ++turn) {
     uint chance = ((uint)target + 1) * 0x9e3779b9;
     chance = (chance ^ chance >> 15) * 0x85ebca6b;
@@ -66,10 +67,22 @@ STEP void rank_targets(ulong first, ulong end, __global const real* restrict siz
     its_size = priority > highest ? size : its_size;
     its_turn = priority > highest ? turn : its_turn;
     highest = priority > highest ? priority : highest;
+
+    __global const real* const own = OUTPUT_OF(target);
+    const real earlier = unit;
+    UNROLLED for (int n = 0; n < 2 * COMPONENTS; ++n) unit =
+        fabs(own[n]) > unit ? fabs(own[n]) : unit;
+    const real inverse = divide(1, unit);
+    squares *= (earlier * inverse) * (earlier * inverse);
+    UNROLLED for (int n = 0; n < 2 * COMPONENTS; ++n) squares =
+        fma(own[n] * inverse, own[n] * inverse, squares);
   }
-  ranks[3 * item] = highest;
-  ranks[3 * item + 1] = its_size;
-  ranks[3 * item + 2] = its_turn;
+  ranks += 5 * item;
+  ranks[0] = highest;
+  ranks[1] = its_size;
+  ranks[2] = its_turn;
+  ranks[3] = unit;
+  ranks[4] = squares;
 }
 
 STEP void pick_values(ulong first, ulong end, OUTPUT_BUFFERS, __global real* picked,

@@ -256,6 +256,23 @@ class FastField(unittest.TestCase):
         with self.assertRaisesRegex(lc.Error, "over the tolerance"):
             lc.plan_field(*there, K, tolerance=1e-5)(*there)
 
+    def test_a_few_strong_targets_in_the_sample_do_not_hide_a_miss(self):
+        # In a charged sphere the force cancels, except near the poles of this spiral.
+        turns = np.arange(5000) + 0.5
+        z, angle = 1 - turns / 2500, turns * np.pi * (3 - 5**0.5)
+        sphere = np.c_[np.sqrt(1 - z * z)[:, None] * np.c_[np.cos(angle), np.sin(angle)], z]
+        arrays = [0.9 * sphere, sphere, np.ones(5000, "f")]
+        options = {"form": "green", "result": "gradient", "precision": "single"}
+        right = field(*arrays, k=0, **options | {"precision": "double"})
+        self.assertGreater(error(field(*arrays, k=0, **options), right), 2e-4)
+        there = [lc.to_device(array, DEVICE) for array in arrays]
+        for more in ({}, {"method": "fast"}):
+            with self.assertRaisesRegex(lc.Error, "is over the tolerance"):
+                lc.plan_field(*there, 0, tolerance=1e-4, **options, **more)(*there)
+        with self.assertRaisesRegex(lc.Error, "is over the tolerance"):
+            field(*arrays, k=0, tolerance=1e-4, memory_limit=500000, **options)
+        self.assertLess(error(field(*arrays, k=0, tolerance=1e-3, **options), right), 1e-3)
+
     def test_one_strong_target_is_no_reason_to_refuse(self):
         targets, source = cloud("screen", 3000000, 1), np.array([[0.3, 0.1, 0.2]], "f")
         targets[0] = source[0] + [1e-4, 2e-4, 3e-4]

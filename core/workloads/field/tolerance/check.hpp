@@ -12,7 +12,7 @@ class Check {
   Check(Problem& problem, int64_t room, const Cloud& targets, const Cloud& sources);
 
   [[nodiscard]] int64_t bytes() const { return script_.bytes(); }
-  // The larger of the two relative L2 errors, for the current weight vector.
+  // The largest estimate of the relative L2 error, for the current weight vector.
   double error(double done);
 
  private:
@@ -23,6 +23,7 @@ class Check {
   int64_t lanes_;
   Indices sample_;  // The even part, and then the drawn one of the same length.
   std::vector<double> weights_;
+  double norm_ = 0;  // Of the whole field.
   Points places_;
   Slot ranks_, indices_, sums_, picked_;
 };

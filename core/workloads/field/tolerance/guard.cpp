@@ -2,6 +2,7 @@
 
 #include "base/double_double.hpp"
 #include "workloads/field/fast_job.hpp"
+#include "workloads/field/rounding_check.hpp"
 
 namespace libcompute::core {
 namespace fast {
@@ -52,8 +53,9 @@ void Guard::write_script() {
   const int64_t sources = job.work().sources;
   const int64_t vectors = job.work().vectors;
   const int64_t sums = std::ssize(targets_) * vectors;
-  teams_ = std::clamp<int64_t>(sources / (2 * team_items), 1, divide_up(busy_teams, sums));
-  compared_.resize(sums * teams_ * (2 * job.components() + 1));
+  const int64_t terms = std::max(sources, job.work().targets / std::ssize(targets_));
+  teams_ = std::clamp<int64_t>(terms / (2 * team_items), 1, divide_up(busy_teams, sums));
+  compared_.resize(sums * teams_ * (2 * job.components() + 2));
   results_ = script.allocate(16 * std::ssize(compared_));
   const size_t dipoles = job.inputs.size() - 1;
   const int64_t position_bytes = element_bytes(job.inputs[0].dense.dtype);
@@ -67,9 +69,9 @@ void Guard::write_script() {
                     problem_.places[1].offset / position_bytes, position_bytes, problem_.offset(2),
                     problem_.reals_of(2), problem_.offset(dipoles), problem_.reals_of(dipoles),
                     problem_.offset(problem_.out()), problem_.real_bytes(), vectors, sources,
-                    teams_},
+                    job.work().targets, std::ssize(targets_), teams_},
        .reals = {k.real(), k.imag(), k.real() * one_over_pi.hi, -k.imag() * log2_e.hi},
-       .terms = sources / (teams_ * team_items),
+       .terms = terms / (teams_ * team_items),
        .is_double = true}));
 }
 
@@ -78,34 +80,32 @@ bool Guard::is_beyond_doubt() {
   script_->run(0, 0);
   (*results_)->read(0, compared_.data(), 16 * std::ssize(compared_));
   const std::complex<double> factor = job.factor();
-  const int64_t reals = 2 * job.components() + 1;
+  const int64_t reals = 2 * job.components() + 2;
   const int64_t vectors = job.work().vectors;
   for (int64_t vector = 0; vector < vectors; ++vector) {
-    long double misses = 0;
-    long double squares = 0;
-    bool is_finite = true;
-    for (int64_t target = 0; target < std::ssize(targets_); ++target) {
-      const auto own = std::span(compared_).subspan((target * vectors + vector) * teams_ * reals,
-                                                    teams_ * reals);
+    SampledField field;
+    for (int64_t index = 0; index < std::ssize(targets_); ++index) {
+      const auto own =
+          std::span(compared_).subspan((index * vectors + vector) * teams_ * reals, teams_ * reals);
       for (int64_t team = 1; team < teams_; ++team) {
         for (int64_t n = 0; n < reals; ++n) own[n].sum += own[team * reals + n].sum;
       }
+      field.all += own[reals - 1].sum;
       // The sample has rounding errors too, and where all cancels they could hide the sum's.
-      const long double doubt = 0x1p-49 * std::abs(factor) * own[reals - 1].sum;
-      for (int64_t n = 0; n + 1 < reals; n += 2) {
+      const long double doubt = 0x1p-49 * std::abs(factor) * own[reals - 2].sum;
+      auto& target = field.targets.emplace_back();
+      for (int64_t n = 0; n + 2 < reals; n += 2) {
         const std::complex<double> given(own[n].given, own[n + 1].given);
         const std::complex<double> right = factor * std::complex(own[n].sum, own[n + 1].sum);
         const long double miss = std::abs(given - right) + doubt;
         const long double size = std::abs(right);
-        is_finite &= std::isfinite(given.real()) && std::isfinite(given.imag());
-        misses += miss * miss;
-        squares += size * size;
+        target.miss += miss * miss;
+        target.size += size * size;
       }
+      // The device's numbers may have overflowed where the host's would not.
+      if (!std::isfinite(target.miss + field.all)) return false;
     }
-    const long double allowed =
-        std::max<long double>(job.options().tolerance * std::sqrt(squares), job.negligible());
-    // A NaN or an infinity speaks for itself.
-    if (is_finite && !(std::isfinite(squares) && std::sqrt(misses) <= allowed)) return false;
+    if (field.excess_error(job)) return false;
   }
   return true;
 }
