@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import libcompute as lc
-from libcompute.scipy import ndimage
+from libcompute.scipy import ndimage, signal
 
 DEVICE = os.environ.get("LIBCOMPUTE_TEST_DEVICE", "cpu")
 ROUNDS = int(os.environ.get("LIBCOMPUTE_TEST_ROUNDS", "40"))
@@ -264,6 +264,19 @@ class Windows(unittest.TestCase):
             np.testing.assert_array_equal(ndimage.convolve(flat, np.ones((3, 3)) / 9), flat)
         with self.assertRaisesRegex(lc.UnsupportedError, "does not fit uint8"):
             ndimage.grey_erosion(np.array([30, 25, 5], "u1"), structure=[10, 10, 10])
+
+    def test_scipys_signal_with_axes_of_one_cell(self):
+        random = np.random.default_rng(1)
+        for shapes in itertools.product(itertools.product((1, 2, 3), repeat=2), repeat=2):
+            a, b = (random.integers(-9, 9, shape) for shape in shapes)
+            for function, taps in ((signal.convolve, b), (signal.correlate, np.flip(b))):
+                full = np.zeros(np.add(*shapes) - 1, int)
+                for (y, x), tap in np.ndenumerate(taps):
+                    full[y : y + a.shape[0], x : x + a.shape[1]] += tap * a
+                np.testing.assert_array_equal(function(a, b), full)
+                if np.subtract(*shapes).prod() >= 0:
+                    inner = (slice(min(n) - 1, max(n)) for n in zip(*shapes, strict=True))
+                    np.testing.assert_array_equal(function(a, b, "valid"), full[*inner])
 
     def test_stencils(self):
         for seed in range(ROUNDS):

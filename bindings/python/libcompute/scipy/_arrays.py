@@ -34,7 +34,7 @@ def as_type(result: Any, dtype: np.dtype[Any]) -> Any:
     if is_on_device(result):
         raise UnsupportedError(
             f"a result on a device stays {dtype_of(result)}, and SciPy's would be {dtype}; "
-            f"convert the inputs to {dtype_of(result)} first"
+            "give inputs and any output one floating type"
         )
     if dtype.kind in "biu" and result.dtype.kind == "f":
         result = np.where(

@@ -62,7 +62,10 @@ def _centres(origin: Integers, sides: Sequence[int], axes: list[int]) -> list[in
     shifts = _for_each("origin", origin, axes)
     centres = [side // 2 + operator.index(shift) for side, shift in zip(sides, shifts, strict=True)]
     if not all(0 <= centre < side for centre, side in zip(centres, sides, strict=True)):
-        raise InvalidArgumentError(f"origin is {origin!r}, which leaves a window of {tuple(sides)}")
+        raise InvalidArgumentError(
+            f"origin is {origin!r}, which leaves a window of {tuple(sides)}; "
+            "for a side of n it must be from -(n // 2) to (n - 1) // 2"
+        )
     return centres
 
 

@@ -31,12 +31,14 @@ def _convolved(first: Any, second: Any, mode: Any, axes: list[int], **options: A
         result = _convolved(first.reshape(1), second.reshape(1), mode, [0], **options)
         return result.reshape(()) if is_on_device(result) else result[0]
     # An axis of one cell only broadcasts, and so does not count towards the limit of three.
-    needed = [n for n in axes if second.shape[n] > 1 and (first.shape[n] > 1 or mode == "same")]
+    # Broadcasting neither crops `second` nor reverses it.
+    may_broadcast = mode != "same" and not options.get("correlate")
+    needed = [n for n in axes if second.shape[n] > 1 and (first.shape[n] > 1 or not may_broadcast)]
     if len(needed) > 3:
         raise UnsupportedError(f"libcompute convolves along at most 3 axes, not {len(needed)}")
     # The work runs where the grid is, and is quickest if that is the larger array.
     ranks = [(is_on_device(array), math.prod(array.shape)) for array in (first, second)]
-    if mode != "same" and not options.get("correlate") and ranks[1] > ranks[0]:
+    if may_broadcast and ranks[1] > ranks[0]:
         first, second = second, first
     return _workloads.convolve(
         first, second, shape=mode if needed else "full", axes=needed or axes[:1], **options
