@@ -116,6 +116,18 @@ TEST_CASE("the components of dipoles follow their headings, and are never the po
   }
 }
 
+TEST_CASE("no column of a table of sources is dropped or taken for weights in silence") {
+  for (const char* text :
+       {"dx,dy,dz,dx_im,dy_im,dz_im\n1,2,3,4,5,6\n", "dx,dy,dz,Im(dx)\n1,2,3,4\n"})
+    refused(text, "in one cell, as 1+2j", Want::components);
+  refused("x,y,z,q\n1,2,3,4\n5,6,7,8\n", "as t.csv:HEADING", Want::weights);
+  check_table("x,y,z\n1,2,3\n4,5,6\n", {2, 3}, {1, 2, 3, 4, 5, 6}, Want::weights);
+  const Array weights =
+      computectl::read_table("x,y,z,im,re,dx\n1,2,3,4,5,6\n1,2,3,7,8,9\n", "t.csv", Want::weights);
+  REQUIRE(weights.shape() == Shape{2});
+  CHECK(weights.values<std::complex<double>>()[1] == std::complex<double>(8, 7));
+}
+
 TEST_CASE("points are picked by the names x, y and z") {
   for (const char* text : {"name,Z (m),y_m,x\nA,3,2,1\nB,6,5,4\n", "# z y x\n3 2 1\n6 5 4\n",
                            "pos_z,pos_y,pos_x\n3,2,1\n6,5,4\n", ",x,y,z\n0,1,2,3\n1,4,5,6\n",

@@ -15,6 +15,8 @@ Shape scaled_shape(Shape shape, bool batch_first, const Argument& blocks,
     const bool is_first_list = &factors == all_factors.data() || all_factors[0].layout.rank() == 0;
     if (batch == 1 && factors.layout.rank() == 1 && is_first_list) batch = factors.layout.shape[0];
     if (factors.layout.shape == Shape{batch}) continue;
+    if (factors.layout.rank() > 1)
+      factors.reject_shape("it must be a list or a scalar, such as one column of a table");
     if (!is_first_list)
       factors.reject_shape(
           fmt::format("it must be ({},), as {} is, or a scalar", batch, all_factors[0].title()));
@@ -24,7 +26,7 @@ Shape scaled_shape(Shape shape, bool batch_first, const Argument& blocks,
         "it must be ({},) or a scalar, since {} has shape {} and the batch axis is the {} ({})",
         batch, blocks.title(), shape_text(blocks.layout.shape), batch_first ? "first" : "last",
         fits_other_end ? "is the batch axis meant to be the other one?"
-                       : "the option one block makes it one block for all factors"));
+                       : "the option one_block makes it one block for all factors"));
   }
   return shape;
 }

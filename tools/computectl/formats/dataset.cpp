@@ -316,7 +316,8 @@ Dataset read_complete_dataset(const std::string& spec, Want want) {
   if (const auto cell = nodata ? find_cell(dataset.array, *nodata) : std::nullopt) {
     reject(
         "{}: the cell [{}] is nodata ({}), and this command needs a number in every cell; fill the "
-        "gaps first, as gdal_fillnodata does, or for convolve's grid add --missing skip",
+        "gaps first, as gdal_fillnodata does, or give it to convolve first, as the grid, with "
+        "--missing skip",
         spec, fmt::join(*cell, ", "), *nodata);
   }
   return dataset;

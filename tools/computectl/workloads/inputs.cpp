@@ -78,8 +78,10 @@ void Inputs::read(std::optional<int64_t> mapped_from, Windows windows) {
   if (mapped_from) windows_ = windows;
   for (const Item& item : items_) {
     if (!has(item.name) || item.role > COMPUTE_ROLE_OPTION) continue;
-    if (item.type == COMPUTE_TYPE_FACTORS && number(item.name)) {
-      request_.set_number(item.name, *number(item.name));
+    const auto factor =
+        item.type == COMPUTE_TYPE_FACTORS ? parse_complex(text(item.name)) : std::nullopt;
+    if (factor) {
+      request_.set_number(item.name, *factor);
       has_number_input_ = true;
     } else if (item.type <= COMPUTE_TYPE_MASK) {
       files_.emplace(item.name, load(item, mapped_from));
@@ -139,6 +141,7 @@ Dataset Inputs::load(const Item& item, std::optional<int64_t> mapped_from) {
         set_missing(mask.array, validity_of(mask.array, mask.metadata.nodata), 0);
       return mask;
     }
+    case COMPUTE_TYPE_VECTOR: return read_complete_dataset(spec, Want::weights);
     default: return read_complete_dataset(spec, Want::vector);
   }
 }

@@ -43,9 +43,9 @@ class Table {
     numbers.require_clear_mark(table_.separator);
     const int64_t rows = std::ssize(heading_.rows);
     const int64_t width = std::ssize(columns_.read);
-    const bool flat = table_.want == Want::vector && (width == 1 || rows == 1);
+    const bool flat = is_vector(table_.want) && (width == 1 || rows == 1);
     const Array array = numbers.array(flat ? Shape{rows * width} : Shape{rows, width});
-    return table_.want == Want::vector && has_complex_parts() ? joined_parts(array) : array;
+    return is_vector(table_.want) && has_complex_parts() ? joined_parts(array) : array;
   }
 
  private:
@@ -72,6 +72,7 @@ class Table {
 
   [[nodiscard]] bool has_complex_parts() const {
     if (columns_.read.size() != 2 || columns_.names.size() < table_.width) return false;
+    if (columns_.by_name) return true;
     const std::string first = lower_case(columns_.names[columns_.read[0]]);
     const std::string second = lower_case(columns_.names[columns_.read[1]]);
     return (first == "re" || first == "real") && (second == "im" || second.starts_with("imag"));

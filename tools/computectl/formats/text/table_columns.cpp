@@ -1,4 +1,5 @@
 // Which of a table's columns are data, and which are labels.
+#include <regex>
 #include <set>
 
 #include "common/errors.hpp"
@@ -23,7 +24,10 @@ class ColumnFinder {
     if (!wanted.empty()) {
       found.read = {column_headed(wanted, found.names)};
     } else if (table_.want >= Want::points) {
+      if (table_.want == Want::components) require_no_imaginary_parts(found.names);
       found.read = coordinate_columns(found.names);
+    } else if (table_.want == Want::weights) {
+      found.read = values_at_points(found);
     }
     found.by_name = !found.read.empty();
     for (size_t n = found.labels; n < width_ && !found.by_name; ++n) found.read.push_back(n);
@@ -143,6 +147,31 @@ class ColumnFinder {
       columns.push_back(found[0]);
     }
     return columns;
+  }
+
+  // A table of points and more has one value for each point, and not a value in each column.
+  [[nodiscard]] std::vector<size_t> values_at_points(const Columns& found) const {
+    const auto named = [&](const char* name) {
+      return axis_columns(found.names, name, Want::points);
+    };
+    if (width_ <= found.labels + 3 || named("x").empty() || named("y").empty() ||
+        named("z").empty())
+      return {};
+    for (const auto& [real, imaginary] : {std::pair{"re", "im"}, {"real", "imag"}}) {
+      const std::vector parts{named(real), named(imaginary)};
+      if (parts[0].size() == 1 && parts[1].size() == 1) return {parts[0][0], parts[1][0]};
+    }
+    reject("{0} has the columns x, y and z among others; name the one to read, as {0}:HEADING",
+           table_.name);
+  }
+
+  void require_no_imaginary_parts(const Cells& names) const {
+    static const std::regex part("d[xyz][_. ]?i(m.*)?|im(ag)?[_. (]*d[xyz].*", std::regex::icase);
+    for (const std::string_view name : names) {
+      if (name.size() > 64 || !std::regex_match(name.begin(), name.end(), part)) continue;
+      reject("{}: {} looks like an imaginary part; write each component in one cell, as 1+2j",
+             table_.name, excerpt(name));
+    }
   }
 
   // Headings such as pz, py and px first differ in a letter that names the axis.

@@ -75,8 +75,8 @@ char settle_lone_commas(std::span<const Line> lines, Want want, const std::strin
   if (heading != nullptr && divides(heading->text, ',')) return ',';
   // Above a grid, one word may be a title or the name of its only column.
   const bool has_one_name = heading != nullptr && !divides(trimmed(heading->text), ' ');
-  if (want != Want::vector && !has_one_name) return ',';
-  if (some_without || (want == Want::vector && heading != nullptr)) return ' ';
+  if (!is_vector(want) && !has_one_name) return ',';
+  if (some_without || (is_vector(want) && heading != nullptr)) return ' ';
   reject(
       "{}, line {}: {} is ambiguous; add a first line decimal=, if it is one number, or a first "
       "line sep=, if it is two",
