@@ -40,6 +40,8 @@ TEST_CASE_FIXTURE(WithGrid, "the report names the device and what was verified")
 TEST_CASE_FIXTURE(WithGrid, "a typed factor takes the precision of the blocks") {
   succeed("scale grid.npy --by -3 --over 0.1 -o out.npy --device cpu");
   CHECK(load("out.npy").values<float>()[2] == -3 / 0.1F * 3);
+  succeed("scale grid.npy --by 1+2j -o out.npy --device cpu");
+  CHECK(load("out.npy").values<std::complex<float>>()[2] == std::complex<float>(3, 6));
 }
 
 TEST_CASE_FIXTURE(Folder, "a line takes its kernel from a row or a column of text") {
